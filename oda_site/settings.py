@@ -1,0 +1,178 @@
+"""Every setting comes from an `ODA_` environment variable; docs/reference.md lists them."""
+
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import django_stubs_ext
+import environ
+import platformdirs
+from csp.constants import NONE, SELF
+
+from oda_site import data_folder
+
+django_stubs_ext.monkeypatch()
+
+env = environ.Env()
+env.prefix = "ODA_"
+MIB = 1024 * 1024
+
+# A wheel carries templates and static files inside this package; a checkout keeps them beside it.
+PACKAGE = Path(__file__).resolve().parent
+ASSETS = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent
+
+ODA_DATA_DIR = data_folder.create(Path(env.str("DATA_DIR", platformdirs.user_data_dir("oda"))).expanduser())
+ODA_WORKSPACES_DIR = Path(env.str("WORKSPACES_DIR", platformdirs.user_data_dir("oda-workspaces"))).expanduser()
+ODA_PUBLIC_URL = env.str("PUBLIC_URL", "").rstrip("/")
+ODA_DATABASE_URL = env.str("DATABASE_URL", "")
+ODA_REDIS_URL = env.str("REDIS_URL", "")
+ODA_USE_WORKERS = bool(ODA_DATABASE_URL and ODA_REDIS_URL)
+
+ODA_MODEL = env.str("MODEL", "")
+ODA_BASE_URL = env.str("BASE_URL", "")
+ODA_API_KEY = env.str("API_KEY", "")
+ODA_CONTEXT_WINDOW = env.int("CONTEXT_WINDOW", None)
+ODA_TOOLS = env.list("TOOLS", default=[])
+ODA_MODEL_IDLE_SECONDS = env.float("MODEL_IDLE_SECONDS", 300)
+ODA_LEASE_SECONDS = env.float("LEASE_SECONDS", 15)
+ODA_SEARXNG_URL = env.str("SEARXNG_URL", "")
+ODA_HISTORY_SEARCH = env.str("HISTORY_SEARCH", "on") != "off"
+
+ODA_KEEP_CHANGES = env.str("KEEP_CHANGES", "all")
+ODA_KEEP_TURNS = env.int("KEEP_TURNS", 100)
+ODA_KEEP_DAYS = env.int("KEEP_DAYS", 30)
+ODA_SNAPSHOT_SECONDS = env.float("SNAPSHOT_SECONDS", 30)
+ODA_CARD_FILES = env.int("CARD_FILES", 500)
+ODA_COMPARE_BYTES = env.int("COMPARE_BYTES", 2 * MIB)
+ODA_COMPARE_MS = env.int("COMPARE_MS", 100)
+ODA_REVIEW_LINES = env.int("REVIEW_LINES", 5000)
+ODA_RESTORE_BYTES = env.int("RESTORE_BYTES", 32 * MIB)
+ODA_WORKSPACE_BYTES = env.int("WORKSPACE_BYTES", 2048 * MIB)
+
+SECRET_KEY = env.str("SECRET_KEY", "") or data_folder.secret_key(ODA_DATA_DIR)
+DEBUG = False
+ROOT_URLCONF = "oda_site.urls"
+ASGI_APPLICATION = "oda_site.asgi.application"
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+USE_I18N = False
+TIME_ZONE = "UTC"
+
+INSTALLED_APPS = [
+    "oda_site",
+    "sessions_app",
+    "review_app",
+    "django.contrib.admin",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.sessions",
+    "django.contrib.messages",
+    "django.contrib.staticfiles",
+    "axes",
+    "django_htmx",
+    "template_partials",
+]
+
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "csp.middleware.CSPMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.auth.middleware.LoginRequiredMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "django_htmx.middleware.HtmxMiddleware",
+    "axes.middleware.AxesMiddleware",
+]
+
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [ASSETS / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "builtins": ["template_partials.templatetags.partials", "sessions_app.templatetags.oda"],
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ],
+        },
+    }
+]
+
+DATABASES: dict[str, dict[str, Any]]
+if ODA_DATABASE_URL:
+    DATABASES = {"default": env.db_url_config(ODA_DATABASE_URL) | {"CONN_HEALTH_CHECKS": True}}
+    DATABASES["default"].setdefault("OPTIONS", {})["pool"] = {"min_size": 2, "max_size": 20}
+else:
+    DATABASES = {
+        "default": {
+            "ENGINE": "django.db.backends.sqlite3",
+            "NAME": ODA_DATA_DIR / "oda.sqlite3",
+            "OPTIONS": {
+                "transaction_mode": "IMMEDIATE",
+                "timeout": 30,
+                "init_command": "PRAGMA synchronous=NORMAL",
+            },
+        }
+    }
+
+CHANNEL_LAYERS: dict[str, dict[str, Any]] = {
+    "default": (
+        {"BACKEND": "channels_redis.pubsub.RedisPubSubChannelLayer", "CONFIG": {"hosts": [ODA_REDIS_URL]}}
+        if ODA_REDIS_URL
+        else {"BACKEND": "channels.layers.InMemoryChannelLayer"}
+    )
+}
+
+PUBLIC = urlsplit(ODA_PUBLIC_URL)
+ALLOWED_HOSTS = [PUBLIC.hostname] if PUBLIC.hostname else ["127.0.0.1", "localhost", "[::1]"]
+
+STATIC_URL = f"{PUBLIC.path}/static/"
+STATIC_ROOT = ODA_DATA_DIR / "static"
+STATICFILES_DIRS = [ASSETS / "static"]
+MEDIA_ROOT = ODA_DATA_DIR / "uploads"
+STORAGES = {
+    "default": {"BACKEND": "django.core.files.storage.FileSystemStorage"},
+    "staticfiles": {"BACKEND": "oda_site.static_files.Storage"},
+}
+# Room for a 1 MB prompt after form encoding, so that Oda's own refusal is the one people meet.
+DATA_UPLOAD_MAX_MEMORY_SIZE = 16 * MIB
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 20_000
+
+AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
+LOGIN_URL = "sign_in"
+LOGIN_REDIRECT_URL = "home"
+LOGOUT_REDIRECT_URL = "sign_in"
+# Cookies ignore ports, so Django's default names would clash with the person's own project on loopback.
+SESSION_COOKIE_NAME = "oda_session"
+CSRF_COOKIE_NAME = "oda_csrf"
+SESSION_COOKIE_AGE = 90 * 24 * 3600
+
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        "default-src": [SELF],
+        "img-src": [SELF, "data:"],
+        "object-src": [NONE],
+        "base-uri": [NONE],
+        "form-action": [SELF],
+        "frame-ancestors": [NONE],
+    }
+}
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(message)s"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": env.str("LOG_LEVEL", "WARNING")},
+    # A refusal (4xx) is an answer, not a fault of the server.
+    "loggers": {"django": {"level": "WARNING"}, "django.request": {"level": "ERROR"}},
+}

@@ -1,0 +1,31 @@
+"""Oda's real settings, pointed at a scratch folder of this test process's own."""
+
+import atexit
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import platformdirs
+
+# The system's temporary area is writable in the sandbox, which would make every denial test pass its write.
+SCRATCH = Path(tempfile.mkdtemp(dir=platformdirs.user_cache_dir("oda-tests", ensure_exists=True))).resolve()
+atexit.register(shutil.rmtree, SCRATCH, ignore_errors=True)
+
+for name in [name for name in os.environ if name.startswith("ODA_") or name.endswith("_API_KEY")]:
+    del os.environ[name]
+os.environ |= {
+    "ODA_DATA_DIR": str(SCRATCH / "data"),
+    "ODA_WORKSPACES_DIR": str(SCRATCH / "workspaces"),
+    "ODA_DATABASE_URL": os.environ.get("TEST_DATABASE_URL", ""),
+}
+
+from oda_site.settings import *  # noqa: E402, F403
+from oda_site.settings import DATABASES, ODA_DATABASE_URL, STATIC_ROOT, STORAGES  # noqa: E402
+
+if not ODA_DATABASE_URL:
+    # The usual file name, so that an `oda` process started by a test shares the test's database.
+    DATABASES["default"]["TEST"] = {"NAME": DATABASES["default"]["NAME"]}
+STATIC_ROOT.mkdir(exist_ok=True)
+STORAGES["staticfiles"] = {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"}
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
