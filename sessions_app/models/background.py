@@ -1,0 +1,39 @@
+from pathlib import Path
+
+from django.conf import settings
+from django.db import models
+
+from review_app.fields import FreeText
+from sessions_app.models.chat import Session, Version
+from sessions_app.models.lease import Leased
+
+
+class Job(Leased):
+    """A command or a helper chat that goes on after its step has settled."""
+
+    class State(models.TextChoices):
+        RUNNING = "running"
+        FINISHED = "finished"
+        STOPPED = "stopped"
+        LOST = "lost"
+
+    session = models.ForeignKey(Session, models.CASCADE, related_name="jobs")
+    description = FreeText()
+    helper = models.ForeignKey(Session, models.SET_NULL, null=True, blank=True, related_name="+")
+    state = models.CharField(max_length=10, choices=State, default=State.RUNNING, db_index=True)
+    outcome = FreeText(blank=True, help_text="Its closing words, such as an exit code or a helper's answer.")
+    reported = models.BooleanField(default=False, help_text="The model has been told that it ended.")
+    read_offset = models.PositiveBigIntegerField(default=0, help_text="How much of its output the model has seen.")
+
+    def __str__(self) -> str:
+        return self.description
+
+    @property
+    def output_path(self) -> Path:
+        return Path(settings.MEDIA_ROOT, "results", str(self.session_id), f"job-{self.pk}.log")
+
+
+class Reminder(models.Model):
+    version = models.ForeignKey(Version, models.CASCADE, related_name="reminders")
+    message = FreeText()
+    due = models.DateTimeField(db_index=True)

@@ -1,0 +1,97 @@
+import uuid
+from typing import TYPE_CHECKING
+
+from django.contrib.auth.models import User
+from django.db import models
+from django.db.models import Q, QuerySet
+from django.urls import reverse
+from django.utils import timezone
+
+from review_app.fields import FreeText
+from sessions_app.models.account import Workspace
+
+if TYPE_CHECKING:
+    from sessions_app.models import Entry, Turn
+
+
+class Mode(models.TextChoices):
+    READ_ONLY = "read-only", "Read Only"
+    WORKSPACE_WRITE = "workspace-write", "Workspace Write"
+    FULL_ACCESS = "danger-full-access", "Full access"
+    AUTO_REVIEW = "auto-review", "Auto review"
+
+
+class Session(models.Model):
+    """A chat, with all its versions."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    owner = models.ForeignKey(User, models.CASCADE, related_name="chats")
+    workspace = models.ForeignKey(Workspace, models.SET_NULL, null=True, blank=True, related_name="chats")
+    parent = models.ForeignKey("self", models.CASCADE, null=True, blank=True, related_name="helpers")
+    branched_from = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="branches")
+    depth = models.PositiveSmallIntegerField(default=0, help_text="How many chats stand above a helper chat.")
+    title = FreeText(blank=True)
+    pinned = models.BooleanField(default=False)
+    archived = models.BooleanField(default=False)
+    mode = models.CharField(max_length=20, choices=Mode, default=Mode.WORKSPACE_WRITE)
+    model_key = models.CharField(max_length=20, blank=True)
+    current_number = models.PositiveIntegerField(default=1)
+    version_count = models.PositiveIntegerField(default=1)
+    last_seq = models.PositiveIntegerField(default=0, help_text="The number of the record's newest entry.")
+    indexed_seq = models.PositiveIntegerField(default=0, help_text="Entries up to this one can be searched.")
+    queue_paused = models.BooleanField(default=False)
+    open_until = models.DateTimeField(null=True, blank=True, help_text="Pushed forward while a page shows the chat.")
+    created = models.DateTimeField(default=timezone.now)
+    updated = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        indexes = [models.Index(fields=["owner", "-updated"])]
+
+    def __str__(self) -> str:
+        return self.title or "New chat"
+
+    def get_absolute_url(self) -> str:
+        return reverse("chat", args=[self.pk])
+
+    def current_version(self) -> "Version":
+        return self.versions.get(number=self.current_number)
+
+
+class Version(models.Model):
+    """One path through a chat. It holds only its own turns, and shares its past with the versions it was cut from."""
+
+    class Kind(models.TextChoices):
+        ORIGINAL = "original"
+        EDIT = "edit"
+        REWIND = "rewind"
+        RETRY = "retry"
+
+    session = models.ForeignKey(Session, models.CASCADE, related_name="versions")
+    number = models.PositiveIntegerField(default=1)
+    kind = models.CharField(max_length=10, choices=Kind, default=Kind.ORIGINAL)
+    parent = models.ForeignKey("self", models.CASCADE, null=True, blank=True, related_name="children")
+    cut_seq = models.PositiveIntegerField(null=True, blank=True, help_text="The parent's first entry left behind.")
+    lineage = models.JSONField(default=list, help_text="[version id, cut] for each ancestor, oldest first.")
+    returned_seq = models.PositiveIntegerField(null=True, blank=True, help_text="The prompt that a rewind gave back.")
+    request_token = models.UUIDField(null=True, blank=True, unique=True, help_text="Makes a double click cut once.")
+    created = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["session", "number"], name="one_version_a_number")]
+
+    def __str__(self) -> str:
+        return f"Version {self.number}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("version", args=[self.session_id, self.number])
+
+    def on_path(self, through: str = "") -> Q:
+        """Selects the turns or entries of this version's path; `through` names the relation that leads to them."""
+        inherited = (Q(**{f"{through}version_id": pk, f"{through}seq__lt": cut}) for pk, cut in self.lineage)
+        return Q(Q(**{f"{through}version_id": self.pk}), *inherited, _connector=Q.OR)
+
+    def path_turns(self) -> "QuerySet[Turn]":
+        return self.session.turns.filter(self.on_path()).order_by("seq")
+
+    def path_entries(self) -> "QuerySet[Entry]":
+        return self.session.entries.filter(self.on_path()).order_by("seq")

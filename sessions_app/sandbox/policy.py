@@ -1,0 +1,67 @@
+"""Turns an account, a workspace and a mode into the access rule."""
+
+import os
+import tempfile
+from pathlib import Path
+
+from django.conf import settings
+
+from review_app.access import Access
+from review_app.errors import Refusal
+from sessions_app.models import Account, Mode, Session, Workspace
+
+SYSTEM_FOLDERS = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt")
+
+
+def modes_for(account: Account) -> list[Mode]:
+    return [mode for mode in Mode if account.is_trusted or mode != Mode.FULL_ACCESS]
+
+
+def chat_access(chat: Session, mode: str = "") -> Access:
+    if chat.workspace is None:
+        raise Refusal("This chat has no workspace folder, so it has no files. Start a chat in a workspace.")
+    return access_for(Account.of(chat.owner), chat.workspace, mode or chat.mode)
+
+
+def access_for(account: Account, workspace: Workspace, mode: str) -> Access:
+    folder = Path(workspace.path).resolve()
+    if not folder.is_dir():
+        raise Refusal(f"The workspace folder {workspace.path} is missing. Put it back, or work in another folder.")
+    if mode == Mode.AUTO_REVIEW or mode not in modes_for(account):
+        mode = Mode.WORKSPACE_WRITE
+    temporary = _system_temporary() if account.is_trusted else (_private_temporary(account),)
+    if mode == Mode.FULL_ACCESS:
+        return Access(str(mode), folder, temporary, writable=None)
+    return Access(
+        str(mode),
+        folder,
+        temporary,
+        writable=(folder, *temporary) if mode == Mode.WORKSPACE_WRITE else (),
+        protected=(folder / ".git" / "hooks", folder / ".git" / "config"),
+        readable=None if account.is_trusted else (*_granted(account), *temporary, *_real(*SYSTEM_FOLDERS)),
+        hidden=(settings.ODA_DATA_DIR,),
+        network=account.has_network,
+    )
+
+
+def home_of(account: Account) -> Path:
+    """Where an account's own workspaces are made."""
+    return Path(settings.ODA_WORKSPACES_DIR, f"user-{account.pk}").resolve()
+
+
+def _granted(account: Account) -> tuple[Path, ...]:
+    return _real(*account.user.workspaces.values_list("path", flat=True))
+
+
+def _system_temporary() -> tuple[Path, ...]:
+    return _real(tempfile.gettempdir(), "/tmp", "/var/tmp")
+
+
+def _private_temporary(account: Account) -> Path:
+    folder = home_of(account) / ".tmp"
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return folder
+
+
+def _real(*folders: str) -> tuple[Path, ...]:
+    return tuple(dict.fromkeys(Path(folder).resolve() for folder in folders if os.path.isdir(folder)))

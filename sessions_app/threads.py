@@ -1,0 +1,43 @@
+"""How the event loop gets blocking work done."""
+
+import asyncio
+from collections.abc import Callable
+from concurrent.futures import Executor, ThreadPoolExecutor
+from typing import ParamSpec, TypeVar
+
+from django.db import connection
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+# SQLite takes one writer at a time, and a queue is quicker than its sleep-and-retry lock.
+_writers = ThreadPoolExecutor(1 if connection.vendor == "sqlite" else 6, "oda-database")
+_workers = ThreadPoolExecutor(12, "oda-work")
+
+
+async def in_database(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+    """For short queries and transactions."""
+    return await _run(_writers, lambda: function(*args, **kwargs))
+
+
+async def in_thread(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+    """For work on files, which may be slow and may use the database too."""
+    return await _run(_workers, lambda: function(*args, **kwargs))
+
+
+async def _run(executor: Executor, function: Callable[[], T]) -> T:
+    future = asyncio.get_running_loop().run_in_executor(executor, _releasing_connection, function)
+    try:
+        return await asyncio.shield(future)
+    except asyncio.CancelledError:
+        # A thread cannot be interrupted, and a stopped turn must not be recorded while a write is still under way.
+        await asyncio.gather(future, return_exceptions=True)
+        raise
+
+
+def _releasing_connection(function: Callable[[], T]) -> T:
+    try:
+        return function()
+    finally:
+        if connection.vendor != "sqlite":
+            connection.close()
