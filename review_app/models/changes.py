@@ -1,0 +1,69 @@
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+
+from review_app.fields import FreeText, JSONText
+from review_app.models.columns import PathField, StateField
+from review_app.models.content import Manifest
+
+
+class Coverage(models.TextChoices):
+    PENDING = "pending"
+    REPOSITORY = "repository"
+    FILE_STEPS = "file-steps"
+    NOTHING = "nothing"
+
+
+class Status(models.TextChoices):
+    MODIFIED = "modified"
+    CREATED = "created"
+    DELETED = "deleted"
+
+
+class Kind(models.TextChoices):
+    TEXT = "text"
+    BINARY = "binary"
+    TOO_LARGE = "too-large"
+    REPOSITORY = "repository"
+
+
+class ChangeSet(models.Model):
+    """What one turn changed: its card."""
+
+    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE)
+    chat_key = models.UUIDField(db_index=True)
+    workspace = PathField()
+    root = PathField(null=True, help_text="The repository that holds the workspace, if any.")
+    coverage = models.CharField(max_length=10, choices=Coverage, default=Coverage.PENDING)
+    start = models.ForeignKey(Manifest, models.DO_NOTHING, null=True, db_constraint=False, related_name="+")
+    created = models.DateTimeField(default=timezone.now)
+    begun = models.DateTimeField(null=True, help_text="When the start snapshot began to read.")
+    finished = models.DateTimeField(null=True)
+    total_files = models.IntegerField(default=0)
+    added = models.BigIntegerField(default=0)
+    removed = models.BigIntegerField(default=0)
+    problem = FreeText(default="", blank=True)
+    retired = models.BooleanField(default=False)
+
+    def card_files(self) -> list["ChangedFile"]:
+        """Uses `prefetch_related("files")` when the caller did."""
+        return list(self.files.all()[: settings.ODA_CARD_FILES])
+
+
+class ChangedFile(models.Model):
+    change_set = models.ForeignKey(ChangeSet, models.CASCADE, related_name="files", db_index=False)
+    path = PathField()
+    key = models.CharField(max_length=32)
+    name = FreeText()
+    status = models.CharField(max_length=8, choices=Status)
+    kind = models.CharField(max_length=10, choices=Kind)
+    before = StateField()
+    after = StateField()
+    added = models.IntegerField(null=True)
+    removed = models.IntegerField(null=True)
+    timed_out = models.BooleanField(default=False)
+    hunks = JSONText(null=True)
+
+    class Meta:
+        ordering = ["path"]
+        constraints = [models.UniqueConstraint(fields=["change_set", "key"], name="one_row_per_changed_file")]

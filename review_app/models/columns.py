@@ -1,0 +1,32 @@
+import os
+from pathlib import Path
+from typing import Any
+
+from django.db import models
+
+from review_app.state import State
+
+
+class PathField(models.Field[Path, Path]):
+    """Kept as bytes, since a file's name need not be text."""
+
+    def get_internal_type(self) -> str:
+        return "BinaryField"
+
+    def get_prep_value(self, value: Path | None) -> bytes | None:
+        return None if value is None else os.fsencode(value)
+
+    def from_db_value(self, value: Any, expression: object, connection: object) -> Path | None:
+        return None if value is None else Path(os.fsdecode(bytes(value)))
+
+
+class StateField(models.Field[State, State]):
+    def get_internal_type(self) -> str:
+        return "TextField"
+
+    def get_prep_value(self, value: State) -> str:
+        return f"{value.mode:o} {value.size} {value.digest}"
+
+    def from_db_value(self, value: str, expression: object, connection: object) -> State:
+        mode, size, digest = value.split(" ")
+        return State(int(mode, 8), int(size), digest)
