@@ -1,0 +1,77 @@
+"""Finds the strongest matches of a phrase: those that hold it most often, and among equals the newest."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from django.db import connection
+from django.db.models import QuerySet
+
+from sessions_app.history.dialects import dialect
+from sessions_app.history.index import catch_up
+from sessions_app.history.words import Phrase
+from sessions_app.models import Session
+
+# Counting no further lets a search for a common word end early: nothing older can beat a full-strength match.
+FULL_STRENGTH = 5
+FIRST_WINDOW = 8192
+# A rank packs strength above id, so that one MAX picks a chat's best entry in either database.
+_ID_LIMIT = 2**56
+
+
+@dataclass(frozen=True)
+class Search:
+    phrase: Phrase
+    chats: QuerySet[Session]
+    scope: str
+    """An index scope that covers all of `chats`."""
+    one_a_chat: bool = False
+    types: Sequence[str] = ()
+    seq_range: tuple[int, int] | None = None
+
+    def strongest(self, limit: int) -> list[int]:
+        """The ids of the matching entries, best first."""
+        catch_up(self.chats)
+        best: dict[object, int] = {}
+        for above, up_to in _windows_from_newest():
+            for group, rank in self._ranks(above, up_to, limit):
+                best[group] = max(rank, best.get(group, 0))
+            if sum(rank >= FULL_STRENGTH * _ID_LIMIT for rank in best.values()) >= limit:
+                break
+        return [rank % _ID_LIMIT for rank in sorted(best.values(), reverse=True)[:limit]]
+
+    def _ranks(self, above: int, up_to: int, limit: int) -> list[tuple[Any, ...]]:
+        sql = dialect()
+        source, source_params = sql.candidates(self.phrase, self.scope, above, up_to)
+        conditions, condition_params = self._conditions()
+        needle = self.phrase.needle
+        with connection.cursor() as cursor:
+            cursor.execute(
+                f"""SELECT {"w.chat" if self.one_a_chat else "w.id"},
+                           MAX({sql.least}({sql.occurrences}, {FULL_STRENGTH}) * {_ID_LIMIT} + w.id)
+                    FROM {source} AND {conditions} GROUP BY 1 ORDER BY 2 DESC LIMIT %s""",
+                [needle, len(needle.encode()), *source_params, *condition_params, limit],
+            )
+            # Candidates that do not hold the phrase after all have no strength, and so come last.
+            return [(group, rank) for group, rank in cursor.fetchall() if rank >= _ID_LIMIT]
+
+    def _conditions(self) -> tuple[str, list[Any]]:
+        chats, chat_params = self.chats.order_by().values("pk").query.sql_with_params()
+        conditions, params = f"w.chat IN ({chats})", list(chat_params)
+        if types := sorted(set(self.types)):
+            conditions += f" AND w.type IN ({', '.join(['%s'] * len(types))})"
+            params += types
+        if self.seq_range:
+            conditions += " AND w.seq BETWEEN %s AND %s"
+            params += self.seq_range
+        return conditions, params
+
+
+def _windows_from_newest() -> Iterator[tuple[int, int]]:
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT COALESCE((SELECT MIN(id) FROM history_words), 1), (SELECT MAX(id) FROM history_words)")
+        oldest, up_to = cursor.fetchone()
+    size = FIRST_WINDOW
+    while up_to is not None and up_to >= oldest:
+        yield up_to - size, up_to
+        up_to, size = up_to - size, size * 4

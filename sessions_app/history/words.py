@@ -1,0 +1,78 @@
+"""What counts as a word. The index, the queries and the snippets all split text here, whatever the database."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from functools import cached_property
+
+from review_app.fields import storable
+
+# Thai, Lao, Myanmar, Khmer, Korean, Japanese and Chinese put no space between words, so each character stands alone.
+_UNSPACED = (
+    "\u0e00-\u0eff\u1000-\u109f\u1100-\u11ff\u1780-\u17ff\u2e80-\u9fff\uac00-\ud7ff\uf900-\ufaff\U00020000-\U0003ffff"
+)
+# `\w` leaves out the accents and vowel signs that Arabic, Hebrew and Indic words are spelled with.
+_MARKS = "".join(
+    mark for mark in map(chr, [*range(0x300, 0xE00), *range(0x1AB0, 0x1E00)]) if unicodedata.category(mark)[0] == "M"
+)
+_LETTER = rf"[^\W{_UNSPACED}]"
+_IN_WORD = rf"(?:{_LETTER}|[{_MARKS}])"
+_WORD = re.compile(rf"(?:{_LETTER}+|[{_MARKS}])+")
+_TOKEN = re.compile(rf"{_WORD.pattern}|\S")
+_COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
+_CONTROL = re.compile(r"[\x01-\x08\x0e-\x1f\x7f]")
+
+
+def readable(text: str) -> str:
+    """The text as a person sees it, without a terminal's colours and control characters."""
+    return _CONTROL.sub(" ", _COLOUR.sub("", storable(text)))
+
+
+def fold(text: str) -> str:
+    return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold())
+
+
+def tokens_of(text: str) -> list[str]:
+    return _TOKEN.findall(fold(readable(text)))
+
+
+def spaced(tokens: list[str]) -> str:
+    """Gives each token its own space on either side, so that a substring test finds and counts whole words."""
+    return f" {'  '.join(tokens)} "
+
+
+@dataclass(frozen=True)
+class Phrase:
+    tokens: list[str]
+    unfinished: bool = False
+    """Its last word may go on."""
+
+    @classmethod
+    def whole(cls, query: str) -> "Phrase":
+        return cls(tokens_of(query))
+
+    @classmethod
+    def being_typed(cls, query: str) -> "Phrase":
+        tokens = tokens_of(query)
+        return cls(tokens, unfinished=bool(tokens and _WORD.match(tokens[-1])))
+
+    @property
+    def needle(self) -> str:
+        """What the spaced tokens of a matching text contain."""
+        return spaced(self.tokens)[:-1] if self.unfinished else spaced(self.tokens)
+
+    def span_in(self, folded: str) -> tuple[int, int] | None:
+        if self.tokens[0] in folded and (match := self._pattern.search(folded)):
+            return match.span()
+        return None
+
+    @cached_property
+    def _pattern(self) -> re.Pattern[str]:
+        parts = [re.escape(token) for token in self.tokens]
+        for place, token in enumerate(self.tokens):
+            if _WORD.match(token):
+                # The word comes before its look-behind because `re` skips quickly to a leading literal.
+                parts[place] += f"(?<!{_IN_WORD}.{{{len(token)}}})"
+                if not (self.unfinished and place == len(parts) - 1):
+                    parts[place] += f"(?!{_IN_WORD})"
+        return re.compile(r"\s*".join(parts))

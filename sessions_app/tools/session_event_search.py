@@ -1,0 +1,51 @@
+from dataclasses import asdict
+
+from pydantic import BaseModel, Field
+
+from sessions_app.history.arguments import EventTypes, Query, SessionId
+from sessions_app.history.lookup import look_up
+from sessions_app.history.searches import CAP_REACHED, MAX_HITS, inside_chat
+from sessions_app.tools.base import Result, Tool, TurnContext
+
+
+class Arguments(BaseModel):
+    query: Query
+    session_id: SessionId = None
+    seq_from: int | None = Field(None, ge=0, description="The first entry number to look at.")
+    seq_to: int | None = Field(None, ge=0, description="The last entry number to look at.")
+    event_types: EventTypes = None
+
+
+async def run(context: TurnContext, arguments: Arguments) -> Result:
+    matches = await look_up(
+        context.chat,
+        inside_chat,
+        context.step,
+        arguments.query,
+        session_id=arguments.session_id,
+        seq_from=arguments.seq_from,
+        seq_to=arguments.seq_to,
+        types=arguments.event_types or (),
+    )
+    if not matches.hits:
+        return Result("No prior event matches found.", asdict(matches))
+    lines = [str(matches.hits[0].chat), *(f"  {hit.entry}" for hit in matches.hits)]
+    if matches.capped:
+        lines.append(CAP_REACHED)
+    return Result("\n".join(lines), asdict(matches))
+
+
+TOOL = Tool(
+    name="session_event_search",
+    description=(
+        "Search one chat's whole record for a phrase, with its other versions and what has been summarised away. "
+        f"Returns up to {MAX_HITS} entries, strongest first. In the current chat it stops before this call."
+    ),
+    arguments=Arguments,
+    run=run,
+    verb="Search session events",
+    icon="history",
+    target="query",
+    template="cards/history_search.html",
+    read_only=True,
+)
