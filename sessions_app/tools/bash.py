@@ -108,8 +108,8 @@ def _working_folder(access: Access, name: str | None) -> Path:
 TOOL = Tool(
     name="bash",
     description=(
-        "Run a command in a fresh bash shell, in the chat's sandbox. There is no input or terminal, and nothing carries "
-        "over between calls. Whatever it leaves running is killed when it ends, so start servers and watchers with "
+        "Run a command in a fresh bash shell, in the chat's sandbox. There is no input or terminal, and nothing "
+        "carries over between calls. Whatever it leaves running is killed when it ends, so start servers with "
         "run_in_background. Prefer read, edit, write, grep and glob for files."
     ),
     arguments=Arguments,

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field
 
-from review_app.access import Access
+from review_app.access import Access, Denied
 from review_app.files import display, resolve
+from sessions_app.threads import in_thread
 from sessions_app.tools.base import Result, Tool, TurnContext
 from sessions_app.tools.searching import RIPGREP_OPTIONS, each_record, expand_braces, ripgrep, search_root
 
@@ -22,12 +23,7 @@ class Arguments(BaseModel):
 
 async def run(context: TurnContext, arguments: Arguments) -> Result:
     access = context.access
-    root, pattern = search_root(access, arguments.path), arguments.pattern
-    # Starting at the folders that the pattern names is quicker, and finds files in ignored ones.
-    if leading := LEADING_FOLDERS.match(pattern):
-        root, pattern = resolve(access, os.path.join(root, os.path.expanduser(leading[0]))), pattern[leading.end() :]
-    elif "/" not in pattern:
-        pattern = f"**/{pattern}"
+    root, pattern = await in_thread(_starting_point, access, arguments)
     alternatives = [option.split("/") for option in expand_braces(pattern or "*")]
     first: list[str] = []
     count, prefix = 0, os.path.join(root, "")
@@ -40,11 +36,22 @@ async def run(context: TurnContext, arguments: Arguments) -> Result:
             bisect.insort(first, name)
             del first[PATHS:]
 
-    if not access.may_read(root) or os.path.isdir(root):
-        await each_record(access, _argv(access, search_root(access, str(root))), root, "\0", take)
+    await each_record(access, _argv(access, root), "\0", take)
     names = [display(access.workspace, Path(name)) for name in first]
     note = [f"(Showing {PATHS} of {count} files. Narrow the pattern or path to see the rest.)"] if count > PATHS else []
     return Result("\n".join(names + note) or "No files found.", {"paths": names, "count": count, "capped": bool(note)})
+
+
+def _starting_point(access: Access, arguments: Arguments) -> tuple[Path, str]:
+    """Starting at the folders that the pattern names is quicker, and finds files in ignored ones."""
+    root, pattern = search_root(access, arguments.path), arguments.pattern
+    leading = LEADING_FOLDERS.match(pattern)
+    if not leading:
+        return root, pattern if "/" in pattern else f"**/{pattern}"
+    root = resolve(access, os.path.join(root, os.path.expanduser(leading[0])))
+    if not access.may_read(root):
+        raise Denied(access.mode)
+    return root, pattern[leading.end() :]
 
 
 def _argv(access: Access, root: Path) -> list[str]:

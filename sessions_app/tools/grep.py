@@ -5,6 +5,7 @@ from pydantic import BaseModel, Field
 from review_app.access import Access
 from review_app.errors import Refusal
 from review_app.files import display
+from sessions_app.threads import in_thread
 from sessions_app.tools.base import Result, Tool, TurnContext
 from sessions_app.tools.searching import RIPGREP_OPTIONS, each_record, expand_braces, ripgrep, search_root
 
@@ -24,7 +25,7 @@ class Capped(Exception):
 
 async def run(context: TurnContext, arguments: Arguments) -> Result:
     access = context.access
-    root = search_root(access, arguments.path)
+    root = await in_thread(search_root, access, arguments.path)
     matches: Matches = {}
     messages: list[str] = []
     count = 0
@@ -43,7 +44,7 @@ async def run(context: TurnContext, arguments: Arguments) -> Result:
             matches.setdefault(Path(name), []).append((int(number), shown))
 
     try:
-        code = await each_record(access, _argv(access, arguments, root), root, "\n", take)
+        code = await each_record(access, _argv(access, arguments, root), "\n", take)
     except Capped:
         return _result(access, matches, count, capped=True)
     if code and messages and not matches:
@@ -55,10 +56,15 @@ def _argv(access: Access, arguments: Arguments, root: Path) -> list[str]:
     wanted = ["-e", arguments.pattern, "--", str(root)]
     if program := ripgrep(access):
         layout = ["--with-filename", "--line-number", "--crlf", "--max-columns=2000", "--max-columns-preview"]
-        globs = [f"--glob={glob}" for glob in (arguments.include, "!.git") if glob]
+        globs = [f"--glob={glob}" for glob in (_at_any_depth(arguments.include or ""), "!.git") if glob]
         return [program, *RIPGREP_OPTIONS, *layout, *globs, *wanted]
     globs = [f"--include={glob.rpartition('/')[2]}" for glob in expand_braces(arguments.include or "*")]
     return ["grep", "-rHnIsE", "--null", "--devices=skip", "--exclude-dir=.git", *globs, *wanted]
+
+
+def _at_any_depth(glob: str) -> str:
+    """ripgrep would anchor a glob with a slash at the workspace, even when the search starts further down."""
+    return f"**/{glob.removeprefix('./')}" if "/" in glob and not glob.startswith("!") else glob
 
 
 def _result(access: Access, matches: Matches, count: int, *, capped: bool) -> Result:
@@ -74,7 +80,7 @@ def _result(access: Access, matches: Matches, count: int, *, capped: bool) -> Re
 
 TOOL = Tool(
     name="grep",
-    description="Search the contents of files. Gives matching lines by file. Skips what git ignores, unless it is the path.",
+    description="Find matching lines in files. Skips what git ignores, unless the path names it.",
     arguments=Arguments,
     run=run,
     verb="Search",

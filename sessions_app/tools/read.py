@@ -60,6 +60,7 @@ def _read(access: Access, version_id: int, arguments: Arguments) -> Result:
         "line": first,
         "last": last,
         "total": survey.lines,
+        "partial": len(lines) > EXCERPT_LINES,
         "excerpt": [_shortened(line, EXCERPT_CHARACTERS, "…") for line in lines[:EXCERPT_LINES]],
     }
     return Result("\n".join(numbered) or "(The file is empty.)", card)

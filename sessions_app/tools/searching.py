@@ -34,9 +34,7 @@ def search_root(access: Access, name: str | None) -> Path:
     return root
 
 
-async def each_record(
-    access: Access, argv: Sequence[str], root: Path, separator: str, take: Callable[[str], None]
-) -> int:
+async def each_record(access: Access, argv: Sequence[str], separator: str, take: Callable[[str], None]) -> int:
     """Hands each record of the program's output to `take`, which may raise to end the search. Returns the exit code."""
     unfinished = ""
 
@@ -48,7 +46,7 @@ async def each_record(
             take(record)
 
     # The program is Oda's choice and only reads, and `take` applies the read rule, so it needs nobody's approval.
-    command = await sandbox.prepare(access, argv, cwd=root if os.path.isdir(root) else None, or_unconfined=True)
+    command = await sandbox.prepare(access, argv, or_unconfined=True)
     try:
         async with asyncio.timeout(SECONDS):
             code = await command.stream(split)
@@ -60,13 +58,13 @@ async def each_record(
 
 
 def expand_braces(pattern: str) -> list[str]:
-    patterns = [pattern]
-    for index, _ in enumerate(patterns):
-        while found := BRACES.search(patterns[index]):
-            options = [
-                found.string[: found.start()] + part + found.string[found.end() :] for part in found[1].split(",")
-            ]
-            patterns[index : index + 1] = options
-            if len(patterns) > ALTERNATIVES:
-                raise Refusal(f"The pattern has more than {ALTERNATIVES} alternatives. Use a simpler one.")
-    return patterns
+    expanded, waiting = [], [pattern]
+    while waiting:
+        if len(expanded) + len(waiting) > ALTERNATIVES:
+            raise Refusal(f"The pattern has more than {ALTERNATIVES} alternatives. Use a simpler one.")
+        pattern = waiting.pop()
+        if found := BRACES.search(pattern):
+            waiting += (pattern[: found.start()] + part + pattern[found.end() :] for part in found[1].split(","))
+        else:
+            expanded.append(pattern)
+    return expanded
