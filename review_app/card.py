@@ -61,6 +61,8 @@ def _kind_by_state(before: State, after: State) -> Kind | None:
 def listed_as(change_set: ChangeSet, access: Access, path: Path) -> Path | None:
     """Where a file step's write shows on the card: as itself, as the nested repository around it, or nowhere."""
     root = change_set.root
+    if path.is_relative_to(settings.ODA_DATA_DIR.resolve()):
+        return None
     if root and path.is_relative_to(root):
         inner_folders = path.parents[: len(path.parts) - len(root.parts) - 1]
         return next((folder for folder in reversed(inner_folders) if os.path.lexists(folder / ".git")), path)
@@ -69,7 +71,7 @@ def listed_as(change_set: ChangeSet, access: Access, path: Path) -> Path | None:
 
 
 def add_late_write(change_set: ChangeSet, access: Access, write: FileWrite) -> None:
-    """Brings a finished card up to date. The caller holds the path's lock; doing it twice changes nothing."""
+    """Brings a finished card up to date. The caller holds the path's lock."""
     path = listed_as(change_set, access, write.path)
     if path is None or change_set.coverage == Coverage.NOTHING:
         return

@@ -15,7 +15,7 @@ from review_app import card, disk, store
 from review_app.access import Access
 from review_app.errors import Refusal
 from review_app.files import NotRegular, display, explained
-from review_app.locks import path_lock
+from review_app.locks import path_lock, recording_lock
 from review_app.models import ChangeSet, FileWrite, RestoredFile
 from review_app.state import State, path_key
 
@@ -32,7 +32,7 @@ def write(
 ) -> None:
     """One file step's write. `expected` is the digest that the caller saw on disk, or None if there was no file."""
     path = Path(os.path.realpath(path))
-    with exclusive(access, path):
+    with recording_lock(change_set.pk, shared=True), exclusive(access, path):
         before, old = disk.look(path, hash_any_size=True)
         if before.exists and not before.is_file:
             raise NotRegular
@@ -61,7 +61,7 @@ def exclusive(access: Access, path: Path) -> Iterator[None]:
 
 
 def apply(entry: FileWrite, access: Access, old: bytes | None, new: bytes | None) -> None:
-    """Saves `entry` and makes it come true, inside `exclusive`. `old` is what the file holds; None for `new` deletes."""
+    """Saves `entry` and makes it come true, inside `exclusive`. The file holds `old`; None for `new` deletes."""
     entry.key, entry.new_folders = path_key(entry.path), disk.check_allowed(access, entry.path)
     name = display(access.workspace, entry.path)
     sides = {entry.before.digest: old, entry.after.digest: new}

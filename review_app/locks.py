@@ -11,8 +11,13 @@ from review_app.state import path_key
 
 
 def path_lock(path: Path) -> AbstractContextManager[None]:
-    """Paths share 256 locks, so never take a second while holding one."""
+    """Paths share 256 locks, so take no other lock while holding one."""
     return _lock(f"path-{path_key(path)[:2]}")
+
+
+def recording_lock(change_set_id: int, *, shared: bool = False) -> AbstractContextManager[None]:
+    """A snapshot holds it alone and writes share it, so each write falls wholly before or after a snapshot."""
+    return _lock(f"recording-{change_set_id % 256}", fcntl.LOCK_SH if shared else fcntl.LOCK_EX)
 
 
 def restore_lock(restore_id: int) -> AbstractContextManager[None]:
@@ -20,9 +25,9 @@ def restore_lock(restore_id: int) -> AbstractContextManager[None]:
 
 
 @contextmanager
-def _lock(name: str) -> Iterator[None]:
+def _lock(name: str, kind: int = fcntl.LOCK_EX) -> Iterator[None]:
     folder = settings.ODA_DATA_DIR / "locks"
     folder.mkdir(exist_ok=True)
     with (folder / name).open("a") as file:
-        fcntl.flock(file, fcntl.LOCK_EX)
+        fcntl.flock(file, kind)
         yield

@@ -1,0 +1,85 @@
+"""Plays the part of a chat: turns, file steps and rewinds, with nothing but the review layer's own calls."""
+
+import itertools
+import os
+import subprocess
+import sys
+import textwrap
+import uuid
+from contextlib import contextmanager
+from pathlib import Path
+
+from django.conf import settings
+from django.db import connection
+
+from review_app import files, journal, recording
+from review_app.access import Access
+
+
+def access_to(folder, **overrides):
+    usual = {"mode": "workspace-write", "workspace": folder, "temporary": (), "writable": (folder,)}
+    return Access(**usual | {"hidden": (settings.ODA_DATA_DIR,)} | overrides)
+
+
+class Chat:
+    def __init__(self, owner_id, access, key=None):
+        self.owner_id, self.access, self.key = owner_id, access, key or uuid.uuid4()
+        self.turns = []
+        self.steps = itertools.count(1)
+
+    def begin(self):
+        self.turns.append(recording.open_change_set(self.owner_id, self.key, self.access))
+        recording.begin(self.turns[-1], self.access)
+        return self.turns[-1]
+
+    def finish(self):
+        recording.finish(self.turns[-1], self.access)
+        return self.turns[-1]
+
+    @contextmanager
+    def turn(self):
+        yield self.begin()
+        self.finish()
+
+    def write(self, name, content):
+        path = files.resolve(self.access, name)
+        expected = files.digest(path.read_bytes()) if path.is_file() else None
+        step = next(self.steps)
+        journal.write(self.turns[-1], self.access, path, content, expected=expected, step_key=step)
+        return step
+
+    def turn_writing(self, contents):
+        with self.turn() as change_set:
+            for name, content in contents.items():
+                self.write(name, content)
+        return change_set
+
+    def start_process(self, script):
+        """Runs `script` in another process, where `chat` is this chat and `die()` is a kill."""
+        preamble = f"""
+            import os, signal, uuid, pathlib, django
+            from django.conf import settings
+            settings.DATABASES["default"]["NAME"] = {str(connection.settings_dict["NAME"])!r}
+            django.setup()
+            from review_app.models import *
+            from tests.review_app.chat import Chat, access_to
+            folder = pathlib.Path({str(self.access.workspace)!r})
+            chat = Chat({self.owner_id}, access_to(folder), uuid.UUID("{self.key}"))
+            chat.turns = list(ChangeSet.objects.filter(chat_key=chat.key).order_by("pk"))
+            def die(*args, **kwargs): os.kill(os.getpid(), signal.SIGKILL)
+        """
+        return subprocess.Popen(
+            [sys.executable, "-c", textwrap.dedent(preamble) + textwrap.dedent(script)],
+            cwd=Path(__file__).parents[2],
+            env=os.environ | {"DJANGO_SETTINGS_MODULE": "oda_site.settings"},
+        )
+
+
+def card(change_set):
+    change_set.refresh_from_db()
+    return {row.name: (row.status, row.added, row.removed) for row in change_set.files.all()}
+
+
+def fingerprint(folder):
+    """Every path under `folder` with its time and bytes, to show that nothing there was touched."""
+    return {path: (path.lstat().st_mtime_ns, path.is_file() and path.read_bytes()) for path in folder.rglob("*")}
