@@ -43,7 +43,7 @@ def look_in(folder: int, name: str | bytes, *, hash_any_size: bool = False) -> t
                 content += file.read(settings.ODA_RESTORE_BYTES)
             return State.of(content, status.st_mode), content
         if hash_any_size:
-            return State(status.st_mode, status.st_size, hashlib.file_digest(file, "sha256").hexdigest()), None  # type: ignore[arg-type]
+            return State(status.st_mode, status.st_size, hashlib.file_digest(file, "sha256").hexdigest()), None
         return State.unread(status), None
 
 

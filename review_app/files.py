@@ -5,8 +5,8 @@ import os
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from io import BufferedReader
 from pathlib import Path
-from typing import BinaryIO
 
 from review_app.access import Access, Denied
 from review_app.errors import Refusal
@@ -75,7 +75,7 @@ def open_folder(folder: Path, *, make: int = 0) -> Iterator[int]:
         os.close(handle)
 
 
-def open_leaf(folder: int, name: str | bytes) -> BinaryIO:
+def open_leaf(folder: int, name: str | bytes) -> BufferedReader:
     # Merely opening a device can act on it, so look first; then look again at what was really opened.
     if not stat.S_ISREG(os.lstat(name or ".", dir_fd=folder).st_mode):
         raise NotRegular
@@ -86,7 +86,7 @@ def open_leaf(folder: int, name: str | bytes) -> BinaryIO:
     return open(handle, "rb")
 
 
-def open_regular(access: Access, path: Path, *, verb: str = "read") -> BinaryIO:
+def open_regular(access: Access, path: Path, *, verb: str = "read") -> BufferedReader:
     path = Path(os.path.realpath(path))
     if not access.may_read(path):
         raise Denied(access.mode)

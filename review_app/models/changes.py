@@ -1,3 +1,5 @@
+from pathlib import Path
+
 from django.conf import settings
 from django.db import models
 from django.utils import timezone
@@ -32,8 +34,8 @@ class ChangeSet(models.Model):
 
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE)
     chat_key = models.UUIDField(db_index=True)
-    workspace = PathField()
-    root = PathField(null=True, help_text="The repository that holds the workspace, if any.")
+    workspace: PathField[Path] = PathField()
+    root: PathField[Path | None] = PathField(null=True, help_text="The repository that holds the workspace, if any.")
     coverage = models.CharField(max_length=10, choices=Coverage, default=Coverage.PENDING)
     start = models.ForeignKey(Manifest, models.DO_NOTHING, null=True, db_constraint=False, related_name="+")
     created = models.DateTimeField(default=timezone.now)
@@ -52,8 +54,8 @@ class ChangeSet(models.Model):
 
 class ChangedFile(models.Model):
     change_set = models.ForeignKey(ChangeSet, models.CASCADE, related_name="files", db_index=False)
-    path = PathField()
-    key = models.CharField(max_length=32)
+    path: PathField[Path] = PathField()
+    key = models.CharField(max_length=32, db_index=True)
     name = FreeText()
     status = models.CharField(max_length=8, choices=Status)
     kind = models.CharField(max_length=10, choices=Kind)

@@ -1,13 +1,15 @@
 import os
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from django.db import models
 
 from review_app.state import State
 
+P = TypeVar("P", Path, Path | None)
 
-class PathField(models.Field[Path, Path]):
+
+class PathField(models.Field[P, P]):
     """Kept as bytes, since a file's name need not be text."""
 
     def get_internal_type(self) -> str:

@@ -1,11 +1,12 @@
 from dataclasses import dataclass, field
 from datetime import timedelta
+from pathlib import Path
 
 from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
-from review_app.fields import FreeText
+from review_app.fields import FreeText, JSONText
 from review_app.models.changes import ChangeSet
 from review_app.models.columns import PathField, StateField
 
@@ -30,6 +31,8 @@ class Restore(models.Model):
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE)
     chat_key = models.UUIDField(db_index=True)
     kind = models.CharField(max_length=7, choices=Kind, default=Kind.RESTORE)
+    source = models.CharField(max_length=32, blank=True, help_text="For a revert, its comparison's fingerprint.")
+    hunks = JSONText(default=list, help_text="For a revert, the indexes of the hunks that it took back.")
     created = models.DateTimeField(default=timezone.now)
     finished = models.DateTimeField(null=True)
     undo_begun = models.DateTimeField(null=True)
@@ -41,7 +44,8 @@ class Restore(models.Model):
 
     @property
     def can_undo(self) -> bool:
-        return not self.undone and not self.expired and any(file.written for file in self._files())
+        """Stays true after an undo that had to skip a file, whose earlier bytes may exist nowhere else."""
+        return not self.expired and any(file.written and not file.undone for file in self._files())
 
     def report(self) -> Report:
         report = Report()
@@ -73,7 +77,7 @@ class Restore(models.Model):
 
 class RestoredFile(models.Model):
     restore = models.ForeignKey(Restore, models.CASCADE, related_name="files")
-    path = PathField()
+    path: PathField[Path] = PathField()
     name = FreeText()
     seen = StateField(help_text="What was on disk when the person chose; anything else is left alone.")
     target = StateField()
@@ -96,7 +100,7 @@ class FileWrite(models.Model):
     step_key = models.BigIntegerField(null=True)
     restored_file = models.ForeignKey(RestoredFile, models.CASCADE, null=True, related_name="writes")
     is_undo = models.BooleanField(default=False)
-    path = PathField()
+    path: PathField[Path] = PathField()
     key = models.CharField(max_length=32, db_index=True)
     before = StateField()
     after = StateField()
