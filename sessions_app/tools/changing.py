@@ -4,7 +4,6 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from review_app import journal
 from review_app.access import Access
@@ -66,7 +65,7 @@ async def change_file(context: TurnContext, retry: wider.Retry, name: str, verb:
 
 
 def change_card(before: bytes | None, after: bytes) -> Card:
-    card: dict[str, Any] = step_change(before, after)
+    card = step_change(before, after)
     card["line"] = card.pop("first_line")
     return card
 

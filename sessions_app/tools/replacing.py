@@ -34,9 +34,10 @@ def _with_endings(lines: list[str], match: re.Match[str]) -> str:
     if len(set(endings)) == 1:
         return endings[0].join(lines)
     chosen: list[str] = []
-    for _, old_start, old_end, new_start, new_end in Levenshtein.opcodes(old_lines, lines):
+    for run in Levenshtein.opcodes(old_lines, lines):
         # A kept or changed line has the ending of the one in its place; an added line, of the one above.
-        chosen += (endings[max(min(old_start + step, old_end - 1), 0)] for step in range(new_end - new_start))
+        last = max(run.src_end - 1, 0)
+        chosen += (endings[min(run.src_start + step, last)] for step in range(run.dest_end - run.dest_start))
     return "".join(line + ending for line, ending in zip(lines[:-1], chosen, strict=False)) + lines[-1]
 
 

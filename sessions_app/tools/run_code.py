@@ -37,6 +37,7 @@ class Calls:
         self._room = asyncio.Semaphore(CALLS_AT_ONCE)
         self._running: set[asyncio.Task[str]] = set()
         self._ended = False
+        self._fault: Exception | None = None
 
     def functions(self) -> dict[str, Callable[..., Awaitable[str]]]:
         return {tool.replace("-", "_"): self._function(tool) for tool in self._context.callable_tools}
@@ -46,6 +47,8 @@ class Calls:
         for task in self._running:
             task.cancel()
         await asyncio.gather(*self._running, return_exceptions=True)
+        if self._fault:
+            raise self._fault
 
     def _function(self, tool: str) -> Callable[..., Awaitable[str]]:
         async def function(*positional: Any, **arguments: Any) -> str:
@@ -66,6 +69,10 @@ class Calls:
                 return await self._context.call(tool, arguments)
             except Refusal as refusal:
                 raise RuntimeError(str(refusal)) from None
+            except Exception as fault:
+                # Such as the end of the turn, which the code must not be able to catch and forget.
+                self._fault = fault
+                raise
 
 
 async def run(context: TurnContext, arguments: Arguments) -> Result:

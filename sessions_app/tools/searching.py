@@ -58,7 +58,8 @@ async def each_record(access: Access, argv: Sequence[str], separator: str, take:
 
 
 def expand_braces(pattern: str) -> list[str]:
-    expanded, waiting = [], [pattern]
+    expanded: list[str] = []
+    waiting = [pattern]
     while waiting:
         if len(expanded) + len(waiting) > ALTERNATIVES:
             raise Refusal(f"The pattern has more than {ALTERNATIVES} alternatives. Use a simpler one.")

@@ -73,7 +73,7 @@ def _load(access: Access, account: Account, name: str) -> Result:
 
 TOOL = Tool(
     name="skill",
-    description="Load the instructions of one of the listed skills. Do it first when a task fits a skill's description.",
+    description="Load a listed skill's instructions. Do it first when a task fits the skill's description.",
     arguments=Arguments,
     run=run,
     verb="Load skill",

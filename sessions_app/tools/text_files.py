@@ -50,6 +50,13 @@ def new_hash() -> "hashlib._Hash":
     return hashlib.sha256()
 
 
+def digest_of(file: BinaryIO) -> str:
+    content = new_hash()
+    while chunk := file.read(CHUNK_BYTES):
+        content.update(chunk)
+    return content.hexdigest()
+
+
 def remember_read(version_id: int, path: Path, content_digest: str) -> None:
     Read.objects.bulk_create(
         [Read(version_id=version_id, path_digest=digest(bytes(path)), content_digest=content_digest)],

@@ -42,7 +42,7 @@ async def access_for_command(context: TurnContext, retry: Retry) -> Access:
     if mode is None or NARROW_TO_WIDE.index(mode) <= NARROW_TO_WIDE.index(access.mode):
         return access
     _check_request(context, retry)
-    full = mode == Mode.FULL_ACCESS
+    full = mode == NARROW_TO_WIDE[-1]
     await context.ask(
         "run a command with full access" if full else "run a command that can change the workspace", widen_to=mode
     )

@@ -1,5 +1,4 @@
 import codecs
-import hashlib
 from functools import partial
 
 from pydantic import Field
@@ -9,7 +8,7 @@ from review_app.files import Missing, explained, open_regular
 from sessions_app.tools import wider
 from sessions_app.tools.base import Card, Result, Tool, TurnContext
 from sessions_app.tools.changing import Change, Target, change_card, change_file
-from sessions_app.tools.text_files import encoded, new_hash
+from sessions_app.tools.text_files import digest_of, encoded
 
 
 class Arguments(wider.Retry):
@@ -33,7 +32,7 @@ def _plan(content: bytes, target: Target) -> Change:
         seen = target.digest_when_read()
         if seen is None:
             raise Refusal(f'cannot overwrite existing "{target.name}" without reading it first')
-        if hashlib.file_digest(file, new_hash).hexdigest() != seen:  # type: ignore[arg-type]
+        if digest_of(file) != seen:
             raise target.stale("write")
         file.seek(0)
         if file.read(len(codecs.BOM_UTF8)) == codecs.BOM_UTF8:

@@ -1,0 +1,21 @@
+def test_a_command_asks_where_no_sandbox_can_hold_it(broken_bubblewrap, chat, model, folder, settings):
+    settings.ODA_DATA_DIR = folder / "data"
+    for answer, made in [("reject", False), ("allow", True)]:
+        model.will_call("bash", command="touch made", description="Make a file")
+        chat.start("Go")
+        assert chat.approval().question == "run a command without a sandbox"
+        chat.answer(answer)
+        chat.wait()
+        assert (folder / "made").exists() == made
+
+
+def test_a_denial_is_named_with_the_way_to_retry(backend, chat):
+    step = chat.call("bash", command="touch ../outside", description="Write outside")
+    assert "\n[sandbox: file access denied under workspace-write mode]\n" in step.result
+    assert 'sandbox_permissions "danger-full-access"' in step.result
+    assert step.result.endswith("[exit code: 1]")
+
+
+def test_searches_work_in_each_sandbox(backend, chat):
+    assert chat.call("grep", pattern="Sample").result == "README.md\n  1: # Sample"
+    assert chat.call("glob", pattern="*.md").result == "README.md"
