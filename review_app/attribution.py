@@ -61,9 +61,11 @@ def with_own_writes(
         listed = card.listed_as(change_set, access, path)
         first, last = writes[0], writes[-1]
         if listed == path:
-            preceded_snapshot = change_set.begun is not None and first.created < change_set.begun
-            before = first.before if preceded_snapshot else at_start.get(path, first.before)
-            if path in changes:
+            before = at_start.get(path, first.before)
+            # The journal knows better when its write came before the snapshot, or the snapshot did not read the file.
+            if not before.was_read or (change_set.begun and first.created < change_set.begun):
+                before = first.before
+            if path in changes and changes[path][1].was_read:
                 changes[path] = before, changes[path][1]
             else:
                 changes[path] = before, _on_disk(change_set, access, last) if look else last.after

@@ -72,8 +72,7 @@ def undo(restore: Restore, access: Access) -> None:
     """Brings back what the restore overwrote. Files that an earlier undo had to skip are tried again."""
     with restore_lock(restore.pk):
         _refresh(restore)
-        waiting = restore.files.filter(written=True, undone=False)
-        files, again = list(waiting), restore.undone
+        files, again = list(restore.files.filter(written=True, undone=False)), restore.undone
         if restore.expired:
             raise Refusal("this restore is more than 30 days old, and what it overwrote is no longer kept")
         if not files and not restore.undo_begun:
@@ -84,7 +83,7 @@ def undo(restore: Restore, access: Access) -> None:
         _move_all(restore, access, files, undoing=True)
         restore.undone = True
         restore.save(update_fields=["undone"])
-        if again and waiting.count() == len(files):
+        if again and restore.files.filter(written=True, undone=False).count() == len(files):
             left = "".join(f'; "{file.name}" was left alone: {file.undo_reason}' for file in files[:3])
             raise Refusal(ALREADY_UNDONE + left)
 

@@ -66,13 +66,14 @@ class Restore(models.Model):
         return report
 
     def _files(self) -> list["RestoredFile"]:
-        if self.finished is None or (self.undo_begun and not self.undone):
+        files = list(self.files.all())
+        if any(not file.written and not file.reason for file in files) or (self.undo_begun and not self.undone):
             # Imported here because the journal is built on these models.
             from review_app.journal import settle
 
             settle(FileWrite.objects.filter(restored_file__restore=self))
             return list(RestoredFile.objects.filter(restore=self))
-        return list(self.files.all())
+        return files
 
 
 class RestoredFile(models.Model):

@@ -12,7 +12,7 @@ from pathlib import Path
 from django.conf import settings
 from django.db import connection
 
-from review_app import files, journal, recording
+from review_app import files, journal, ranges, recording, restore, revert
 from review_app.access import Access
 
 
@@ -54,6 +54,30 @@ class Chat:
                 self.write(name, content)
         return change_set
 
+    def plan(self, start=0):
+        return restore.plan(self.key, self.turns[start:], self.access)
+
+    def rewind(self, start=0, *, everything=False):
+        keys = [item.key for item in self.plan(start) if item.ticked or everything]
+        prepared = restore.prepare(self.owner_id, self.key, self.turns[start:], self.access, keys, report_unticked=True)
+        restore.carry_out(prepared, self.access)
+        return prepared
+
+    def revert(self, file_diff, hunk=None):
+        if hunk is None:
+            prepared = revert.prepare_file(self.owner_id, self.key, file_diff, self.access)
+        else:
+            prepared = revert.prepare_hunk(self.owner_id, self.key, file_diff, hunk, self.access)
+        restore.carry_out(prepared, self.access)
+        return prepared
+
+    def diff_of(self, name, before, after):
+        """The comparison of a turn in which a command changed one file."""
+        (self.access.workspace / name).write_bytes(before)
+        with self.turn() as change_set:
+            (self.access.workspace / name).write_bytes(after)
+        return ranges.combined([change_set])[0]
+
     def start_process(self, script):
         """Runs `script` in another process, where `chat` is this chat and `die()` is a kill."""
         preamble = f"""
@@ -83,3 +107,8 @@ def card(change_set):
 def fingerprint(folder):
     """Every path under `folder` with its time and bytes, to show that nothing there was touched."""
     return {path: (path.lstat().st_mtime_ns, path.is_file() and path.read_bytes()) for path in folder.rglob("*")}
+
+
+def numbered(count, **changed):
+    """Lines "1" to `count`, where `n3="x"` replaces line 3."""
+    return "".join(changed.get(f"n{number}", str(number)) + "\n" for number in range(1, count + 1)).encode()

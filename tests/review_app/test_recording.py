@@ -297,6 +297,11 @@ def test_files_past_the_workspace_cap_are_listed_without_contents(chat, folder, 
     assert card(turn) == {"z.txt": ("modified", None, None)}
 
 
+def test_step_on_a_file_past_the_workspace_cap_is_compared_in_full(chat, settings):
+    settings.ODA_WORKSPACE_BYTES = 1
+    assert card(chat.turn_writing({"README.md": b"other\n"})) == {"README.md": ("modified", 1, 1)}
+
+
 def test_totals_cover_files_left_off_the_card(chat, folder, settings):
     settings.ODA_CARD_FILES = 2
     with chat.turn() as turn:
