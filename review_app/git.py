@@ -13,5 +13,5 @@ def environment(private: Path) -> dict[str, str]:
         "GIT_CONFIG_GLOBAL": os.devnull,
         "GIT_ATTR_NOSYSTEM": "1",
         "GIT_OPTIONAL_LOCKS": "0",
-        "GIT_DIR": str(private / "git"),
+        "GIT_DIR": str(private),
     }

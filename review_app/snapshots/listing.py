@@ -1,7 +1,6 @@
 """Git lists names and judges ignore rules, and does nothing else. It works in a private git folder."""
 
 import os
-import shutil
 import subprocess
 import time
 from collections.abc import Collection, Iterator
@@ -21,17 +20,18 @@ from review_app.files import open_folder, open_leaf
 from review_app.scratch import private_folder
 from review_app.snapshots import repository
 
-# With sparse checkouts switched off, git would expand a sparse index, and that needs the repository's objects.
-CONFIG = """[core]
-repositoryformatversion = 1
+LARGEST_INDEX = 512 * 1024 * 1024
+CONFIG = "[core]\nrepositoryformatversion = 1\n[extensions]\nobjectformat = {}\n"
+# Without these settings git expands a sparse index, which needs the repository's objects. With them it tries to
+# collapse a full one, which is slow. So they are given only for an index that has the sparse extension.
+SPARSE_EXTENSION = b"sdir\0\0\0\0"
+SPARSE_CONFIG = """[core]
 sparseCheckout = true
 sparseCheckoutCone = true
 [index]
 sparse = true
 [sparse]
 expectFilesOutsideOfPatterns = true
-[extensions]
-objectformat = {object_format}
 """
 
 
@@ -87,8 +87,8 @@ def start_listing(root: Path, access: Access, deadline: float, *, without_delete
     off_limits = (*access.hidden, settings.ODA_DATA_DIR.resolve())
     hidden = sorted({str(path.relative_to(root)) for path in off_limits if path.is_relative_to(root)})
     with private_folder() as private:
-        _make_git_folder(private, excludes, sha256=repository.uses_sha256(common))
-        _copy_index(own, private / "git")
+        sparse = _copy_index(own, private)
+        _make_git_folder(private, excludes, sha256=repository.uses_sha256(common), sparse=sparse)
         arguments = ["ls-files", "-z", "-t", "-c", "-o", "--sparse", "--exclude-standard", "--exclude=!.gitignore"]
         arguments += ["--deleted"] * without_deleted
         with _start(private, root if root.is_dir() else _empty_tree(private), arguments) as process:
@@ -100,7 +100,7 @@ def ignored(rules: IgnoreRules, names: Collection[bytes], deadline: float) -> se
     if not names:
         return set()
     with private_folder() as private:
-        _make_git_folder(private, os.fsencode(rules["excludes"]), sha256=False)
+        _make_git_folder(private, os.fsencode(rules["excludes"]))
         tree = _empty_tree(private)
         folders = {b"/".join(name.split(b"/")[:depth]) for name in names for depth in range(name.count(b"/") + 1)}
         for name, text in rules["files"].items():
@@ -124,14 +124,14 @@ def _under(name: str, folders: list[str]) -> bool:
     return any(f"{name}/".startswith(f"{folder}/") for folder in folders)
 
 
-def _make_git_folder(private: Path, excludes: bytes, *, sha256: bool) -> None:
-    folder = private / "git"
-    for part in ("", "objects", "refs", "info"):
-        (folder / part).mkdir()
-    (folder / "HEAD").write_text("ref: refs/heads/main\n")
-    (folder / "config").write_text(CONFIG.format(object_format="sha256" if sha256 else "sha1"))
-    (folder / "info" / "exclude").write_bytes(excludes)
-    (folder / "info" / "sparse-checkout").write_text("/*\n!/*/\n")
+def _make_git_folder(private: Path, excludes: bytes, *, sha256: bool = False, sparse: bool = False) -> None:
+    for part in ("objects", "refs", "info"):
+        (private / part).mkdir()
+    (private / "HEAD").write_text("ref: refs/heads/main\n")
+    (private / "config").write_text(CONFIG.format("sha256" if sha256 else "sha1") + SPARSE_CONFIG * sparse)
+    (private / "info" / "exclude").write_bytes(excludes)
+    if sparse:
+        (private / "info" / "sparse-checkout").write_text("/*\n!/*/\n")
 
 
 def _empty_tree(private: Path) -> Path:
@@ -139,11 +139,17 @@ def _empty_tree(private: Path) -> Path:
     return private / "tree"
 
 
-def _copy_index(source: Path, target: Path) -> None:
+def _copy_index(source: Path, target: Path) -> bool:
+    """Returns whether it is a sparse index."""
     with suppress(FileNotFoundError, NotADirectoryError), open_folder(source) as folder:
-        for name in ("index", *(name for name in os.listdir(source) if name.startswith("sharedindex."))):
-            with open_leaf(folder, name) as original, (target / name).open("wb") as copy:
-                shutil.copyfileobj(original, copy, 1024 * 1024)
+        for name in (*(name for name in os.listdir(source) if name.startswith("sharedindex.")), "index"):
+            with open_leaf(folder, name) as original:
+                if os.fstat(original.fileno()).st_size > LARGEST_INDEX:
+                    raise GitFailed("the repository's index is too large")
+                content = original.read()
+            (target / name).write_bytes(content)
+        return SPARSE_EXTENSION in content[-1024:]
+    return False
 
 
 @contextmanager
