@@ -67,7 +67,8 @@ def label_chats(reach: Reach, chat_ids: Collection[UUID]) -> dict[UUID, ChatLabe
     availability = _read_or(availability_of, chat_ids, lambda error: "unavailable")
     if not len(rows) == len(titles) == len(availability) == len(chat_ids):
         raise Refusal(CHANGED)
-    parents = _parents(reach, {parent for _, _, parent in rows if parent})
+    parent_ids = {parent for _, _, parent in rows if parent}
+    parents = _parents(reach, parent_ids) if parent_ids else {}
     return {
         pk: ChatLabel(str(pk), titles[pk], availability[pk], timestamp(created), parents.get(parent, ""))
         for pk, created, parent in rows

@@ -1,6 +1,6 @@
 """Finds the strongest matches of a phrase: those that hold it most often, and among equals the newest."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -33,11 +33,14 @@ class Search:
         """The ids of the matching entries, best first."""
         catch_up(self.chats)
         best: dict[object, int] = {}
-        for above, up_to in _windows_from_newest():
-            for group, rank in self._ranks(above, up_to, limit):
+        oldest, up_to = _indexed_ids()
+        window, unbeatable = FIRST_WINDOW, 0
+        while up_to >= oldest and unbeatable < limit:
+            for group, rank in self._ranks(up_to - window, up_to, limit):
                 best[group] = max(rank, best.get(group, 0))
-            if sum(rank >= FULL_STRENGTH * _ID_LIMIT for rank in best.values()) >= limit:
-                break
+            unbeatable = sum(rank >= FULL_STRENGTH * _ID_LIMIT for rank in best.values())
+            # A rare phrase is cheap to look for, and a common one will soon have filled the list.
+            up_to, window = up_to - window, window * (2 if unbeatable else 16)
         return [rank % _ID_LIMIT for rank in sorted(best.values(), reverse=True)[:limit]]
 
     def _ranks(self, above: int, up_to: int, limit: int) -> list[tuple[Any, ...]]:
@@ -67,11 +70,8 @@ class Search:
         return conditions, params
 
 
-def _windows_from_newest() -> Iterator[tuple[int, int]]:
+def _indexed_ids() -> tuple[int, int]:
     with connection.cursor() as cursor:
-        cursor.execute("SELECT COALESCE((SELECT MIN(id) FROM history_words), 1), (SELECT MAX(id) FROM history_words)")
-        oldest, up_to = cursor.fetchone()
-    size = FIRST_WINDOW
-    while up_to is not None and up_to >= oldest:
-        yield up_to - size, up_to
-        up_to, size = up_to - size, size * 4
+        cursor.execute("SELECT (SELECT MIN(id) FROM history_words), (SELECT MAX(id) FROM history_words)")
+        oldest, newest = cursor.fetchone()
+    return oldest or 1, newest or 0

@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from dataclasses import dataclass
-from functools import cached_property
 
 from review_app.fields import storable
 
@@ -16,9 +15,10 @@ _MARKS = "".join(
     mark for mark in map(chr, [*range(0x300, 0xE00), *range(0x1AB0, 0x1E00)]) if unicodedata.category(mark)[0] == "M"
 )
 _LETTER = rf"[^\W{_UNSPACED}]"
-_IN_WORD = rf"(?:{_LETTER}|[{_MARKS}])"
 _WORD = re.compile(rf"(?:{_LETTER}+|[{_MARKS}])+")
 _TOKEN = re.compile(rf"{_WORD.pattern}|\S")
+_NEXT_TOKEN = re.compile(rf"\s*+({_TOKEN.pattern})")
+_INSIDE_WORD = re.compile(rf"(?<={_LETTER}|[{_MARKS}])(?={_LETTER}|[{_MARKS}])")
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
 _CONTROL = re.compile(r"[\x01-\x08\x0e-\x1f\x7f]")
 
@@ -62,17 +62,19 @@ class Phrase:
         return spaced(self.tokens)[:-1] if self.unfinished else spaced(self.tokens)
 
     def span_in(self, folded: str) -> tuple[int, int] | None:
-        if self.tokens[0] in folded and (match := self._pattern.search(folded)):
-            return match.span()
+        """The first match, found without splitting the whole of a long text."""
+        start = -1
+        while (start := folded.find(self.tokens[0], start + 1)) >= 0:
+            if not _INSIDE_WORD.match(folded, start) and (end := self._end_of_match(folded, start)):
+                return start, end
         return None
 
-    @cached_property
-    def _pattern(self) -> re.Pattern[str]:
-        parts = [re.escape(token) for token in self.tokens]
-        for place, token in enumerate(self.tokens):
-            if _WORD.match(token):
-                # The word comes before its look-behind because `re` skips quickly to a leading literal.
-                parts[place] += f"(?<!{_IN_WORD}.{{{len(token)}}})"
-                if not (self.unfinished and place == len(parts) - 1):
-                    parts[place] += f"(?!{_IN_WORD})"
-        return re.compile(r"\s*".join(parts))
+    def _end_of_match(self, folded: str, place: int) -> int | None:
+        for number, wanted in enumerate(self.tokens, 1):
+            if not (token := _NEXT_TOKEN.match(folded, place)):
+                return None
+            may_go_on = self.unfinished and number == len(self.tokens)
+            if not (token[1].startswith(wanted) if may_go_on else token[1] == wanted):
+                return None
+            place = token.start(1) + len(wanted)
+        return place

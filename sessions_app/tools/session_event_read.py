@@ -11,6 +11,7 @@ from sessions_app.history.lookup import look_up
 from sessions_app.tools.base import Card, Result, Tool, TurnContext
 
 CARD_CHARACTERS = 20_000
+SHORT_ENOUGH_TO_REPEAT = 200
 
 
 class Arguments(BaseModel):
@@ -32,11 +33,23 @@ def _text(reading: Reading) -> str:
     heading = f"seq {entry.seq} | {entry.type} | {timestamp(entry.created)} | version {entry.version.number}"
     sections = [f"{reading.chat}\n{heading}", entry.text]
     if entry.data:
-        sections.append(f"Saved with it: {storable(json.dumps(entry.data, ensure_ascii=False))}")
+        data = json.dumps(_without_repeats(entry.data, entry.text), ensure_ascii=False)
+        sections.append(f"Saved with it: {storable(data)}")
     for name, neighbours in ("Before:", reading.before), ("After:", reading.after):
         if neighbours:
             sections.append("\n  ".join([name, *map(str, neighbours)]))
     return "\n\n".join(sections)
+
+
+def _without_repeats(value: object, text: str) -> object:
+    """A call's arguments and an answer's words are saved twice, and twice could pass the limit on a result."""
+    if isinstance(value, dict):
+        return {key: _without_repeats(inner, text) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [_without_repeats(inner, text) for inner in value]
+    return (
+        "(given above)" if isinstance(value, str) and len(value) > SHORT_ENOUGH_TO_REPEAT and value in text else value
+    )
 
 
 def _card(reading: Reading) -> Card:
