@@ -100,6 +100,15 @@ def test_nested_repository_is_one_entry_at_most(chat, folder, committed):
     assert card(dissolved) == {"inner": ("deleted", None, None)}
 
 
+def test_submodule_is_listed_when_it_moves_to_another_commit(chat, folder):
+    git(folder, "-c", "protocol.file.allow=always", "submodule", "add", "-q", str(folder), "sub")
+    with chat.turn() as edited:
+        (folder / "sub/README.md").write_text("changed\n")
+    with chat.turn() as committed:
+        commit_all(folder / "sub")
+    assert (card(edited), card(committed)) == ({}, {"sub": ("modified", None, None)})
+
+
 def test_kill_during_a_snapshot_leaves_both_repositories_untouched(chat, folder):
     git(folder, "init", "-q", "inner")
     commit_all(folder / "inner")

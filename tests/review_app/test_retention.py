@@ -1,5 +1,6 @@
 import os
 import random
+import time
 from datetime import timedelta
 
 import pytest
@@ -90,3 +91,24 @@ def test_restart_keeps_what_the_setting_says(chat, settings, keep, expected):
     retention.start_of_run()
     assert [diff.state for diff in ranges.combined(chat.turns)] == expected
     assert ChangeSet.objects.get().total_files == len(expected)
+
+
+def test_turns_keep_their_content_while_another_process_prunes_without_pause(chat, folder, scratch):
+    script = f"""
+        from review_app import retention
+        started = pathlib.Path({str(scratch)!r}, "started")
+        started.touch()
+        while started.exists():
+            retention.prune(days=1, turns=1)
+    """
+    pruner = chat.start_process(script)
+    try:
+        while not (scratch / "started").exists() and pruner.poll() is None:
+            time.sleep(0.05)
+        for number in range(20):
+            # The same few contents recur, so that turns reuse blobs which are about to be pruned.
+            before, after = b"%d\n" % (number % 5), b"%d\n" % ((number + 2) % 5)
+            assert chat.diff_of("a", before, after).sides == (before, after)
+    finally:
+        (scratch / "started").unlink(missing_ok=True)
+        assert pruner.wait() == 0
