@@ -37,7 +37,7 @@ def open_picture(file: BinaryIO, name: str) -> "Image":
 
 
 def attach(chat: Session, image: "Image", name: str) -> Attachment:
-    kind, content = _encode(image)
+    kind, content = encode(image)
     attachment = Attachment(owner_id=chat.owner_id, name=name, media_type=f"image/{kind}")
     attachment.file.save(f"{attachment.pk}.{kind}", ContentFile(content), save=False)
     with transaction.atomic():
@@ -50,7 +50,7 @@ def card_entry(attachment: Attachment) -> dict[str, str]:
     return {"id": str(attachment.pk), "name": attachment.name}
 
 
-def _encode(image: "Image") -> tuple[str, bytes]:
+def encode(image: "Image") -> tuple[str, bytes]:
     from PIL import Image
 
     photograph = image.format == "JPEG"

@@ -56,6 +56,17 @@ def _read(access: Access, chat: Session, arguments: Arguments) -> Result:
     return result
 
 
+def text_of(content: bytes) -> str:
+    """For a PDF that a person attached to a message."""
+    import pypdfium2
+
+    try:
+        with _PDFIUM, closing(pypdfium2.PdfDocument(content)) as document:
+            return "\n\n".join(_text(page) for page in document)
+    except pypdfium2.PdfiumError as error:
+        raise Refusal(str(error)) from None
+
+
 def _wanted(pages: str, total: int, name: str) -> Iterator[int]:
     ranges = []
     for part in pages.split(","):
@@ -93,11 +104,15 @@ def _read_pages(chat: Session, document: Any, wanted: Iterator[int], name: str) 
     return Result(f"{text}\n\n(Read {summary}.{advice})", card, images=images)
 
 
+def _text(page: Any) -> str:
+    with closing(page.get_textpage()) as text_page:
+        return str(text_page.get_text_bounded()).replace("\r\n", "\n").strip()
+
+
 def _contents(page: Any) -> "tuple[str, Image | None]":
     from pypdfium2.raw import FPDF_PAGEOBJ_IMAGE, FPDF_PAGEOBJ_PATH
 
-    with closing(page.get_textpage()) as text_page:
-        text = text_page.get_text_bounded().replace("\r\n", "\n").strip()
+    text = _text(page)
     if len(text) >= SCAN_CHARACTERS or not any(page.get_objects([FPDF_PAGEOBJ_IMAGE, FPDF_PAGEOBJ_PATH])):
         return text, None
     with closing(page.render(scale=PAGE_PIXELS / max(*page.get_size(), 1))) as bitmap:
