@@ -67,6 +67,9 @@ async def change_file(context: TurnContext, retry: wider.Retry, name: str, verb:
 def change_card(before: bytes | None, after: bytes) -> Card:
     card = step_change(before, after)
     card["line"] = card.pop("first_line")
+    # A folded card shows four lines at each end, which must not all go to context.
+    if changed := [index for index, (sign, _) in enumerate(card["lines"]) if sign != " "]:
+        card["lines"] = card["lines"][max(changed[0] - 1, 0) : changed[-1] + 2]
     return card
 
 

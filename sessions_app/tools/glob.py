@@ -7,12 +7,15 @@ from pathlib import Path
 from pydantic import BaseModel, Field
 
 from review_app.access import Access, Denied
+from review_app.errors import Refusal
 from review_app.files import display, resolve
 from sessions_app.threads import in_thread
 from sessions_app.tools.base import Result, Tool, TurnContext
 from sessions_app.tools.searching import RIPGREP_OPTIONS, each_record, expand_braces, ripgrep, search_root
 
 PATHS = 100
+# Matching tries every way to share a path among them.
+DEEP_WILDCARDS = 4
 LEADING_FOLDERS = re.compile(r"[^*?\[{]*/")
 
 
@@ -22,6 +25,8 @@ class Arguments(BaseModel):
 
 
 async def run(context: TurnContext, arguments: Arguments) -> Result:
+    if arguments.pattern.count("**") > DEEP_WILDCARDS:
+        raise Refusal(f'The pattern has more than {DEEP_WILDCARDS} "**". Use a simpler one.')
     access = context.access
     root, pattern = await in_thread(_starting_point, access, arguments)
     alternatives = [option.split("/") for option in expand_braces(pattern or "*")]

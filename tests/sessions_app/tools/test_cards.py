@@ -33,6 +33,14 @@ def test_a_change_card_marks_a_jump_and_totals_the_change(chat, folder):
     assert "└ +2 -2 · 1 file" in body
 
 
+def test_a_small_change_is_in_view_without_unfolding(chat, folder):
+    (folder / "f").write_text("above\n" * 9 + "a\nb\nc\n" + "below\n" * 9)
+    chat.call("read", file_path="f")
+    step = chat.call("edit", file_path="f", old_string="a\nb\nc", new_string="x\ny\nz")
+    assert "".join(sign for sign, _ in step.card["lines"]) == " ---+++ "
+    assert step.card["line"] == 10
+
+
 def test_no_card_shows_markup_as_markup(chat, model):
     model.will_call_all(
         ("write", {"file_path": MARKUP, "content": MARKUP}),

@@ -35,6 +35,7 @@ def test_matches_are_grouped_by_file(either_program, chat, files):
 def test_a_bad_search_says_why(either_program, chat):
     assert chat.call("grep", pattern="(a").result.startswith("Error: The search could not run")
     assert chat.call("grep", pattern="a", path="gone").result == 'Error: cannot search "gone": not found'
+    assert "Use a simpler one" in chat.call("glob", pattern="**/*/" * 20).result
 
 
 def test_searches_say_when_they_are_capped(either_program, chat, files):
