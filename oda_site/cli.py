@@ -3,10 +3,19 @@
 import os
 import sys
 
+WITHOUT_DATABASE = {"help", "--help", "-h", "--version", "makemigrations", "migrate"}
+
 
 def main() -> None:
     # People start Oda inside their own Django projects, whose settings must not be picked up.
     os.environ["DJANGO_SETTINGS_MODULE"] = "oda_site.settings"
+    import django
     from django.core.management import execute_from_command_line
 
-    execute_from_command_line(["oda", *(sys.argv[1:] or ["serve"])])
+    arguments = sys.argv[1:] or ["serve"]
+    django.setup()
+    if arguments[0] not in WITHOUT_DATABASE:
+        from oda_site.bootstrap import prepare_database
+
+        prepare_database()
+    execute_from_command_line(["oda", *arguments])

@@ -34,6 +34,7 @@ ODA_API_KEY = env.str("API_KEY", "")
 ODA_CONTEXT_WINDOW = env.int("CONTEXT_WINDOW", None)
 ODA_TOOLS = env.list("TOOLS", default=[])
 ODA_MODEL_IDLE_SECONDS = env.float("MODEL_IDLE_SECONDS", 300)
+ODA_RETRY_SECONDS = env.float("RETRY_SECONDS", 1)
 ODA_LEASE_SECONDS = env.float("LEASE_SECONDS", 15)
 ODA_SEARXNG_URL = env.str("SEARXNG_URL", "")
 ODA_HISTORY_SEARCH = env.str("HISTORY_SEARCH", "on") != "off"
@@ -51,6 +52,7 @@ ODA_WORKSPACE_BYTES = env.int("WORKSPACE_BYTES", 2048 * MIB)
 
 SECRET_KEY = env.str("SECRET_KEY", "") or data_folder.secret_key(ODA_DATA_DIR)
 DEBUG = False
+CSRF_FAILURE_VIEW = "oda_site.sign_in.stale_form"
 ROOT_URLCONF = "oda_site.urls"
 ASGI_APPLICATION = "oda_site.asgi.application"
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
@@ -84,6 +86,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
+    "sessions_app.views.responses.RefusalMiddleware",
     "axes.middleware.AxesMiddleware",
 ]
 

@@ -1,5 +1,7 @@
+import asyncio
 import shutil
 import tempfile
+import threading
 from pathlib import Path
 
 import hypothesis
@@ -9,7 +11,10 @@ from django.contrib.auth.models import User
 from django.db import connection
 
 from oda_site.bootstrap import create_sqlite_file
+from sessions_app.actions import runtime
+from tests.support.chat import Chat
 from tests.support.git import commit_all, git
+from tests.support.model_server import ScriptedModel
 
 hypothesis.settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(hypothesis.HealthCheck)
@@ -58,3 +63,52 @@ def owner(transactional_db):
 @pytest.fixture
 def outsider(transactional_db):
     return User.objects.create_user("outsider")
+
+
+@pytest.fixture(scope="session")
+def model_server():
+    with ScriptedModel() as server:
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
+def model(model_server, settings):
+    """The scripted model, set up as ODA_MODEL. With nothing scripted it answers "Done."."""
+    for name, value in model_server.environment.items():
+        setattr(settings, name, value)
+    settings.ODA_RETRY_SECONDS = 0.01
+    yield model_server
+    refused = model_server.refused
+    model_server.reset()
+    assert not refused, "Oda sent a request that a real provider would refuse"
+
+
+@pytest.fixture(scope="session")
+def event_loop_thread():
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, daemon=True).start()
+    return loop
+
+
+@pytest.fixture
+def on_loop(event_loop_thread, transactional_db):
+    """Lets turns run in this process as they do in a server. Call it to run a coroutine on their loop."""
+
+    def run(coroutine):
+        return asyncio.run_coroutine_threadsafe(coroutine, event_loop_thread).result(120)
+
+    runtime.attach(event_loop_thread, for_all_turns=True)
+    yield run
+    run(runtime.shut_down())
+    runtime.attach(None)
+
+
+@pytest.fixture
+def make_chat(model, on_loop):
+    return lambda user, folder: Chat(user, folder, model)
+
+
+@pytest.fixture
+def chat(folder, owner, make_chat):
+    return make_chat(owner, folder)

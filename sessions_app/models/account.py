@@ -17,7 +17,9 @@ class Account(models.Model):
     trusted = models.BooleanField(
         default=False, help_text="May open any folder and use Full access: in effect an administrator of the server."
     )
-    network = models.BooleanField(default=False, help_text="Gives an ordinary account's commands and web tools network.")
+    network = models.BooleanField(
+        default=False, help_text="Gives an ordinary account's commands and web tools network."
+    )
     max_running_turns = models.PositiveIntegerField(null=True, blank=True, help_text="Empty means no limit.")
     max_tokens_a_day = models.PositiveBigIntegerField(null=True, blank=True, help_text="Empty means no limit.")
     text_size = models.CharField(max_length=10, choices=TextSize, default=TextSize.NORMAL)

@@ -1,6 +1,5 @@
 from pathlib import Path
 
-from django.conf import settings
 from django.db import models
 
 from review_app.fields import FreeText
@@ -30,7 +29,7 @@ class Job(Leased):
 
     @property
     def output_path(self) -> Path:
-        return Path(settings.MEDIA_ROOT, "results", str(self.session_id), f"job-{self.pk}.log")
+        return Session(pk=self.session_id).results_folder / f"job-{self.pk}.log"
 
 
 class Reminder(models.Model):

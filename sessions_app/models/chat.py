@@ -1,13 +1,15 @@
 import uuid
+from pathlib import Path
 from typing import TYPE_CHECKING
 
+from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import models
 from django.db.models import Q, QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
-from review_app.fields import FreeText
+from review_app.fields import FreeText, JSONText
 from sessions_app.models.account import Workspace
 
 if TYPE_CHECKING:
@@ -19,6 +21,15 @@ class Mode(models.TextChoices):
     WORKSPACE_WRITE = "workspace-write", "Workspace Write"
     FULL_ACCESS = "danger-full-access", "Full access"
     AUTO_REVIEW = "auto-review", "Auto review"
+
+    @property
+    def explanation(self) -> str:
+        return {
+            Mode.READ_ONLY: "Reads, and changes nothing.",
+            Mode.WORKSPACE_WRITE: "Changes files in the workspace, and asks for anything wider.",
+            Mode.FULL_ACCESS: "No sandbox: it can change whatever you can.",
+            Mode.AUTO_REVIEW: "Workspace Write, and the model screens each command first.",
+        }[self]
 
 
 class Session(models.Model):
@@ -39,6 +50,7 @@ class Session(models.Model):
     version_count = models.PositiveIntegerField(default=1)
     last_seq = models.PositiveIntegerField(default=0, help_text="The number of the record's newest entry.")
     indexed_seq = models.PositiveIntegerField(default=0, help_text="Entries up to this one can be searched.")
+    revision = models.PositiveIntegerField(default=0, help_text="Rises with each change around its turns.")
     queue_paused = models.BooleanField(default=False)
     open_until = models.DateTimeField(null=True, blank=True, help_text="Pushed forward while a page shows the chat.")
     created = models.DateTimeField(default=timezone.now)
@@ -52,6 +64,11 @@ class Session(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("chat", args=[self.pk])
+
+    @property
+    def results_folder(self) -> Path:
+        """Holds the output that is too large for the database."""
+        return Path(settings.MEDIA_ROOT, "results", str(self.pk))
 
     def current_version(self) -> "Version":
         return self.versions.get(number=self.current_number)
@@ -72,7 +89,7 @@ class Version(models.Model):
     parent = models.ForeignKey("self", models.CASCADE, null=True, blank=True, related_name="children")
     cut_seq = models.PositiveIntegerField(null=True, blank=True, help_text="The parent's first entry left behind.")
     lineage = models.JSONField(default=list, help_text="[version id, cut] for each ancestor, oldest first.")
-    returned_seq = models.PositiveIntegerField(null=True, blank=True, help_text="The prompt that a rewind gave back.")
+    returned = JSONText(default=dict, blank=True, help_text="The prompt that a rewind gave back to the message box.")
     request_token = models.UUIDField(null=True, blank=True, unique=True, help_text="Makes a double click cut once.")
     created = models.DateTimeField(default=timezone.now)
 

@@ -4,7 +4,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from review_app.fields import FreeText, JSONText
-from review_app.models import Restore
+from review_app.models import Report, Restore
 from sessions_app.models.chat import Session, Version
 from sessions_app.models.turn import Turn
 
@@ -44,3 +44,15 @@ class Entry(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("entry", args=[self.session_id, self.seq])
+
+    def report(self) -> Report | None:
+        """A restore is noted before it touches the disk, so what came of it is read from its own rows."""
+        if self.restore is None:
+            return None
+        return self.restore.undo_report() if self.data["kind"] == "undo" else self.restore.report()
+
+    def outcome(self) -> str:
+        report = self.report() or Report()
+        lines = [f"put back: {name}" for name in report.restored] + [f"deleted: {name}" for name in report.deleted]
+        lines += [f"left alone: {name} ({reason})" for name, reason in report.skipped]
+        return "".join(f"\n- {line}" for line in lines)

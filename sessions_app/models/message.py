@@ -26,6 +26,11 @@ class Attachment(models.Model):
     def is_image(self) -> bool:
         return self.media_type.startswith("image/")
 
+    @property
+    def reference(self) -> dict[str, str]:
+        """How entries and queued messages name it."""
+        return {"id": str(self.pk), "name": self.name, "media_type": self.media_type}
+
 
 class QueuedMessage(models.Model):
     """A message that Oda has accepted. It waits here until a turn takes it."""

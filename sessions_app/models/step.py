@@ -3,6 +3,7 @@ from django.utils import timezone
 
 from review_app.fields import FreeText, JSONText
 from sessions_app.models.chat import Session, Version
+from sessions_app.models.entry import Entry
 from sessions_app.models.turn import Turn
 
 
@@ -41,6 +42,17 @@ class Step(models.Model):
 
     def __str__(self) -> str:
         return self.tool
+
+    @classmethod
+    def for_call(cls, turn: Turn, call: Entry, after_seq: int) -> "Step":
+        tool, arguments = call.data["tool"], call.data["arguments"]
+        return cls(
+            turn=turn, after_seq=after_seq, call_seq=call.seq, call_id=call.data["id"], tool=tool, arguments=arguments
+        )
+
+    @property
+    def running(self) -> bool:
+        return self.state == self.State.RUNNING
 
 
 class Approval(models.Model):

@@ -24,6 +24,7 @@ class Turn(Leased):
     seq = models.PositiveIntegerField(help_text="The number of the entry that opened the turn.")
     number = models.PositiveIntegerField(help_text="Its place on the version's path, from 1.")
     kind = models.CharField(max_length=10, choices=Kind, default=Kind.PROMPT)
+    opens_version = models.BooleanField(default=False, help_text="It is the first turn of its version's own.")
     state = models.CharField(max_length=10, choices=State, default=State.RUNNING)
     claimed = models.BooleanField(default=False, help_text="A runner has taken it; no other may.")
     attended = models.BooleanField(default=True, help_text="Somebody can be asked for approval.")
@@ -47,3 +48,7 @@ class Turn(Leased):
     @property
     def running(self) -> bool:
         return self.state == self.State.RUNNING
+
+    def last_answer(self) -> str:
+        answer = self.entries.filter(type="answer", shown=True).order_by("seq").last()
+        return answer.text if answer else ""

@@ -18,15 +18,25 @@ def modes_for(account: Account) -> list[Mode]:
 
 
 def chat_access(chat: Session, mode: str = "") -> Access:
+    access = access_for(Account.of(chat.owner), _workspace_of(chat), mode or chat.mode)
+    if not access.workspace.is_dir():
+        raise Refusal(f"The workspace folder {chat.workspace} is missing. Put it back, or work in another folder.")
+    return access
+
+
+def recording_access(chat: Session) -> Access:
+    """Snapshots leave out Oda's data in every mode, and must also see that a turn removed its own folder."""
+    return access_for(Account.of(chat.owner), _workspace_of(chat), Mode.READ_ONLY)
+
+
+def _workspace_of(chat: Session) -> Workspace:
     if chat.workspace is None:
         raise Refusal("This chat has no workspace folder, so it has no files. Start a chat in a workspace.")
-    return access_for(Account.of(chat.owner), chat.workspace, mode or chat.mode)
+    return chat.workspace
 
 
 def access_for(account: Account, workspace: Workspace, mode: str) -> Access:
     folder = Path(workspace.path).resolve()
-    if not folder.is_dir():
-        raise Refusal(f"The workspace folder {workspace.path} is missing. Put it back, or work in another folder.")
     if mode == Mode.AUTO_REVIEW or mode not in modes_for(account):
         mode = Mode.WORKSPACE_WRITE
     temporary = _system_temporary() if account.is_trusted else (_private_temporary(account),)

@@ -13,3 +13,20 @@ register = template.Library()
 @cache
 def icon(name: str, size: int = 16) -> SafeString:
     return mark_safe(lucide(name, size=size, **{"class": "icon", "aria-hidden": "true"}))
+
+
+@register.filter
+def markdown(text: str) -> SafeString:
+    from sessions_app.live.markdown import render
+
+    return render(text)
+
+
+@register.filter
+def last_paragraph(reasoning: str) -> str:
+    return reasoning.strip().rpartition("\n\n")[2][:300]
+
+
+@register.filter
+def compact_number(number: int) -> str:
+    return f"{number / 1e6:.1f}M" if number >= 1e6 else f"{number / 1e3:.1f}k" if number >= 1e3 else str(number)

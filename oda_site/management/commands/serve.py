@@ -1,0 +1,88 @@
+import errno
+import ipaddress
+import socket
+import threading
+import webbrowser
+from argparse import ArgumentParser
+from contextlib import suppress
+from typing import Any
+
+from django.conf import settings
+from django.core.management.base import CommandError
+from django.db import connection
+
+from oda_site import bootstrap, sign_in, static_files
+from review_app import retention
+from sessions_app.actions import housekeeping, runtime, workspaces
+from sessions_app.history import availability
+from sessions_app.management.base import OdaCommand, find_user
+from sessions_app.models import Account, Read
+
+DEFAULT_PORT = 8765
+
+
+class Command(OdaCommand):
+    help = "Serves Oda, and prints a link that signs the owner in."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("folder", nargs="?", help="Becomes a workspace; the link opens a new chat in it.")
+        parser.add_argument("--host", default="127.0.0.1")
+        parser.add_argument("--port", type=int, default=DEFAULT_PORT, help="0 takes any free one.")
+        parser.add_argument("--no-browser", action="store_true")
+
+    def handle(self, *args: Any, folder: str | None, host: str, port: int, no_browser: bool, **options: Any) -> None:
+        listener = _listen(host, port)
+        workspace = workspaces.add(Account.of(find_user(None)), folder) if folder else None
+        with bootstrap.data_folder_lock():
+            static_files.collect_if_changed()
+        availability.mark_server_start()
+        retention.start_of_run()
+        if connection.vendor == "sqlite":
+            Read.objects.all().delete()
+        if settings.ODA_PUBLIC_URL:
+            return self._serve(listener, f"Serving {settings.ODA_PUBLIC_URL}", "")
+        link = _address(host, listener) + sign_in.link_for(find_user(None))
+        link += f"?workspace={workspace.pk}" if workspace else ""
+        return self._serve(listener, f"Open {link}", "" if no_browser else link)
+
+    def _serve(self, listener: socket.socket, greeting: str, link_to_open: str) -> None:
+        from oda_site.server import serve
+
+        def ready() -> None:
+            runtime.spawn(housekeeping.keep_sweeping)
+            runtime.spawn(housekeeping.keep_pruning)
+            self.stdout.write(greeting)
+            self.stdout.flush()
+            if link_to_open:
+                threading.Thread(target=webbrowser.open, args=[link_to_open], daemon=True).start()
+
+        connection.close()
+        serve(listener, ready)
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host, port), family=family, backlog=1024)
+    except (OSError, OverflowError) as error:
+        cause = "it is in use" if getattr(error, "errno", 0) == errno.EADDRINUSE else str(error)
+        raise CommandError(
+            f"Oda cannot listen on port {port} of {host}: {cause}. Pick another with --port or --host."
+        ) from error
+
+
+def _address(host: str, listener: socket.socket) -> str:
+    """Also lets requests name the host, since the person asked to be reached by it."""
+    bound, port = listener.getsockname()[:2]
+    if ipaddress.ip_address(bound).is_unspecified:
+        host = "::1" if ":" in bound else "127.0.0.1"
+        settings.ALLOWED_HOSTS += [socket.gethostname(), *_own_addresses()]
+    host = f"[{host}]" if ":" in host else host
+    settings.ALLOWED_HOSTS.append(host)
+    return f"http://{host}:{port}"
+
+
+def _own_addresses() -> list[str]:
+    with suppress(OSError):
+        return socket.gethostbyname_ex(socket.gethostname())[2]
+    return []

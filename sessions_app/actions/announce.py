@@ -1,0 +1,110 @@
+"""Wakes whoever is watching. The rows hold the truth, so a lost announcement only costs up to a second."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from typing import Any
+from uuid import UUID
+
+from channels.layers import get_channel_layer
+from django.db import transaction
+from django.db.models import F
+
+from sessions_app.actions import runtime
+from sessions_app.models import Session
+
+logger = logging.getLogger(__name__)
+POLL_SECONDS = 1
+
+
+def pages_of(chat_id: UUID) -> str:
+    return f"pages.{chat_id}"
+
+
+def runners_of(chat_id: UUID) -> str:
+    return f"runners.{chat_id}"
+
+
+def sidebars_of(user_id: int) -> str:
+    return f"sidebars.{user_id}"
+
+
+def progress(chat: Session) -> None:
+    _after_commit(pages_of(chat.pk))
+
+
+def changed(chat: Session) -> None:
+    Session.objects.filter(pk=chat.pk).update(revision=F("revision") + 1)
+    _after_commit(pages_of(chat.pk), runners_of(chat.pk), sidebars_of(chat.owner_id))
+
+
+def _after_commit(*groups: str) -> None:
+    for group in groups:
+        transaction.on_commit(lambda group=group: runtime.spawn(send, group, {"type": "wake"}))  # type: ignore[misc]
+
+
+async def send(group: str, message: dict[str, Any]) -> None:
+    try:
+        await asyncio.wait_for(_layer().group_send(group, message), POLL_SECONDS)
+    except Exception as error:  # Whatever is wrong with the layer, polling takes over.
+        logger.info("could not announce to %s: %r", group, error)
+
+
+class Inbox:
+    """Keeps only the newest message of each type, so a slow reader skips ahead instead of falling behind."""
+
+    def __init__(self) -> None:
+        self._newest: dict[str, dict[str, Any]] = {}
+        self._filled = asyncio.Event()
+
+    def put(self, message: dict[str, Any]) -> None:
+        self._newest[message["type"]] = message
+        self._filled.set()
+
+    async def take(self, timeout: float = POLL_SECONDS) -> dict[str, dict[str, Any]]:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(timeout):
+                await self._filled.wait()
+        self._filled.clear()
+        taken, self._newest = self._newest, {}
+        return taken
+
+
+@asynccontextmanager
+async def listening(*groups: str) -> AsyncIterator[Inbox]:
+    inbox = Inbox()
+    pump = asyncio.create_task(_pump(groups, inbox))
+    try:
+        yield inbox
+    finally:
+        pump.cancel()
+
+
+async def _pump(groups: tuple[str, ...], inbox: Inbox) -> None:
+    while True:
+        try:
+            await _receive(groups, inbox)
+        except Exception as error:  # As in send.
+            logger.info("could not listen to %s: %r", groups, error)
+            await asyncio.sleep(POLL_SECONDS)
+
+
+async def _receive(groups: tuple[str, ...], inbox: Inbox) -> None:
+    layer = _layer()
+    channel = await layer.new_channel()
+    try:
+        for group in groups:
+            await layer.group_add(group, channel)
+        # Something may have been announced before we had joined.
+        inbox.put({"type": "wake"})
+        while True:
+            inbox.put(await layer.receive(channel))
+    finally:
+        for group in groups:
+            with suppress(Exception):
+                await layer.group_discard(group, channel)
+
+
+def _layer() -> Any:
+    return get_channel_layer()

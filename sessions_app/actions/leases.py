@@ -1,0 +1,81 @@
+"""Keeps the lease of a running turn or job, apart from the work itself, and cancels the work when it must end."""
+
+import asyncio
+import logging
+from collections.abc import Coroutine
+from datetime import timedelta
+from typing import Any, TypeVar
+
+from django.conf import settings
+from django.db import DatabaseError
+from django.db.models import QuerySet
+
+from sessions_app.actions import announce
+from sessions_app.models import Job, Turn
+from sessions_app.models.lease import lease_end
+from sessions_app.threads import in_database
+
+T = TypeVar("T")
+logger = logging.getLogger(__name__)
+held_here: set[object] = set()
+"""The tokens of work that is alive in this process, however late its renewals run."""
+
+
+class Stopped(Exception):
+    """The work was cancelled on request, or because its lease went to someone else."""
+
+
+def held(row: Turn | Job) -> QuerySet[Any]:
+    """The row, as long as the lease is still ours."""
+    return type(row).objects.filter(pk=row.pk, lease_token=row.lease_token, state="running")
+
+
+class Lease:
+    def __init__(self, row: Turn | Job) -> None:
+        self._row = row
+        self._must_end = asyncio.Event()
+        self.woken = asyncio.Event()
+
+    async def __aenter__(self) -> "Lease":
+        held_here.add(self._row.lease_token)
+        self._keeper = asyncio.create_task(self._keep())
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        self._keeper.cancel()
+        held_here.discard(self._row.lease_token)
+
+    def stop(self) -> None:
+        self._must_end.set()
+
+    async def until_stopped(self, work: Coroutine[Any, Any, T]) -> T:
+        """Returns only once the work has wound down, however it ends."""
+        task, must_end = asyncio.create_task(work), asyncio.create_task(self._must_end.wait())
+        try:
+            await asyncio.wait([task, must_end], return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            must_end.cancel()
+            task.cancel()
+            await asyncio.wait([task])
+        if task.cancelled():
+            raise Stopped
+        return task.result()
+
+    async def _keep(self) -> None:
+        async with announce.listening(announce.runners_of(self._row.session_id)) as inbox:
+            while True:
+                await inbox.take()
+                try:
+                    if not await in_database(self._renew):
+                        self.stop()
+                except DatabaseError as error:
+                    logger.warning("could not renew a lease: %s", error)
+                self.woken.set()
+                self.woken = asyncio.Event()
+
+    def _renew(self) -> bool:
+        until = lease_end()
+        if until - self._row.lease_until > timedelta(seconds=settings.ODA_LEASE_SECONDS / 5):
+            held(self._row).update(lease_until=until)
+            self._row.lease_until = until
+        return held(self._row).filter(stop_requested=False, session__owner__is_active=True).exists()

@@ -1,0 +1,57 @@
+"""The event loop on which this process runs turns and jobs, reachable from any thread."""
+
+import asyncio
+import contextvars
+import logging
+from collections.abc import Callable, Coroutine
+from typing import Any, ParamSpec, TypeVar
+
+P = ParamSpec("P")
+T = TypeVar("T")
+logger = logging.getLogger(__name__)
+
+_loop: asyncio.AbstractEventLoop | None = None
+_tasks: set[asyncio.Task[Any]] = set()
+takes_turns = False
+"""Whether turns that nobody has claimed should run here. `oda run` leaves them to the server."""
+
+
+def attach(loop: asyncio.AbstractEventLoop | None, *, for_all_turns: bool = False) -> None:
+    global _loop, takes_turns
+    _loop, takes_turns = loop, for_all_turns
+
+
+def spawn(work: Callable[P, Coroutine[Any, Any, Any]], *args: P.args, **kwargs: P.kwargs) -> None:
+    """Does nothing in a command that has no loop: the processes that have one also poll the rows."""
+    if _loop is not None:
+        # A fresh context, or the task would be tied to the request's executor and die with it.
+        _loop.call_soon_threadsafe(lambda: _start(work(*args, **kwargs)), context=contextvars.Context())
+
+
+def wait_for(work: Coroutine[Any, Any, T]) -> T:
+    """For a view that needs what lives on the loop, such as a model's connections."""
+    assert _loop is not None
+    return contextvars.Context().run(asyncio.run_coroutine_threadsafe, work, _loop).result()
+
+
+def _start(work: Coroutine[Any, Any, Any]) -> None:
+    task = asyncio.create_task(work)
+    _tasks.add(task)
+    task.add_done_callback(_forget)
+
+
+def _forget(task: asyncio.Task[Any]) -> None:
+    _tasks.discard(task)
+    if not task.cancelled() and task.exception():
+        logger.error("background work failed", exc_info=task.exception())
+
+
+async def shut_down() -> None:
+    """Stops every turn and job of this process, and waits until each has been recorded."""
+    global takes_turns
+    takes_turns = False
+    await asyncio.sleep(0)
+    for task in _tasks:
+        task.cancel()
+    while _tasks:
+        await asyncio.wait(_tasks)

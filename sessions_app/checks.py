@@ -1,0 +1,37 @@
+"""What `oda check` adds to Django's checks. Oda runs without each of these, so they are warnings."""
+
+import shutil
+from typing import Any
+
+from django.core import checks
+from django.db import DatabaseError
+
+from review_app.errors import Refusal
+from sessions_app.agent import choices
+
+
+def check_git(**kwargs: Any) -> list[checks.CheckMessage]:
+    if shutil.which("git"):
+        return []
+    problem = "git is unavailable, so edits made by commands are not recorded."
+    return [checks.Warning(problem, hint="Install git, and put it on PATH.", id="oda.W001")]
+
+
+def check_sandbox(**kwargs: Any) -> list[checks.CheckMessage]:
+    from sessions_app import sandbox
+
+    if sandbox.describe():
+        return []
+    problem = "No sandbox works here, so every command asks for approval."
+    return [checks.Warning(problem, hint="Install bubblewrap, and allow it user namespaces.", id="oda.W002")]
+
+
+def check_model(**kwargs: Any) -> list[checks.CheckMessage]:
+    try:
+        for choice in choices.available() or [choices.require("")]:
+            choice.connection()
+    except Refusal as refusal:
+        return [checks.Warning(str(refusal), id="oda.W003")]
+    except DatabaseError:
+        return [checks.Warning("The database is not ready.", hint="Run: oda migrate", id="oda.W004")]
+    return []

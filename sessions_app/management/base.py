@@ -1,0 +1,51 @@
+"""What Oda's commands share."""
+
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
+from django.core.management.base import BaseCommand, CommandError
+
+from review_app.errors import Refusal
+from sessions_app.models import Session, Turn, Version
+
+
+class WrongCall(CommandError):
+    def __init__(self, message: str) -> None:
+        super().__init__(message, returncode=2)
+
+
+class OdaCommand(BaseCommand):
+    # `oda check` runs the checks; running them here too would slow every start.
+    requires_system_checks: list[str] = []
+
+    def execute(self, *args: Any, **options: Any) -> Any:
+        try:
+            return super().execute(*args, **options)
+        except Refusal as refusal:
+            raise CommandError(refusal) from refusal
+
+
+def find_user(name: str | None) -> User:
+    users = User.objects.filter(is_active=True).order_by("pk")
+    user = (users.filter(username=name) if name else users.filter(is_superuser=True)).first()
+    if user is None and name:
+        raise WrongCall(f'There is no active user "{name}". Check the name in the admin site.')
+    if user is None:
+        raise WrongCall("Oda has no owner yet. Make one with: oda createsuperuser")
+    return user
+
+
+def find_chat(chat_id: str) -> Session:
+    try:
+        return Session.objects.get(pk=chat_id)
+    except (Session.DoesNotExist, ValidationError):
+        raise WrongCall(f'There is no chat "{chat_id}". Its id is in its address, after /chats/.') from None
+
+
+def find_turn(version: Version, number: int) -> Turn:
+    turns = version.path_turns().exclude(kind=Turn.Kind.COMPACTION)
+    turn = turns.filter(number=number).first()
+    if turn is None:
+        raise WrongCall(f"There is no turn {number}. This version of the chat has {turns.count()}, counted from 1.")
+    return turn

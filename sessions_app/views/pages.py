@@ -1,0 +1,72 @@
+"""The chat's page, and the pieces of it that load later."""
+
+from typing import Any
+from uuid import UUID
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_GET
+
+from sessions_app.actions import news
+from sessions_app.agent import choices
+from sessions_app.live import sidebar, surroundings, timeline
+from sessions_app.models import Entry, Step, Version
+from sessions_app.views.access import account_of, chat_for, user_of, version_for
+from sessions_app.views.responses import is_fragment, number_in
+
+
+def page(request: HttpRequest, template: str, context: dict[str, Any], status: int = 200) -> HttpResponse:
+    """The whole frame for a browser that asks for an address, and only what changes for htmx."""
+    frame: dict[str, Any] = {"frame": "fragment.html", "account": account_of(request)}
+    if not is_fragment(request):
+        frame |= {"frame": "frame.html", "groups": sidebar.groups(user_of(request).pk)}
+    return render(request, template, frame | context, status=status)
+
+
+@require_GET
+def home(request: HttpRequest) -> HttpResponse:
+    latest = user_of(request).chats.filter(parent=None, archived=False).order_by("-updated").first()
+    return redirect(latest) if latest else page(request, "welcome.html", {"models": choices.available()})
+
+
+@require_GET
+def chat(request: HttpRequest, chat_id: UUID, number: int | None = None) -> HttpResponse:
+    version = version_for(request, chat_id, number) if number else chat_for(request, chat_id).current_version()
+    items = timeline.opened_at(version, number_in(request, "at"))
+    last_turn = next((item.turn for item in reversed(items) if isinstance(item, timeline.TurnView)), None)
+    return page(request, "chat/page.html", surroundings.of(version, last_turn) | {"items": items})
+
+
+@require_GET
+def turns(request: HttpRequest, chat_id: UUID, number: int) -> HttpResponse:
+    version = version_for(request, chat_id, number)
+    gap = timeline.Gap(number_in(request, "after"), number_in(request, "before"), "forward" in request.GET)
+    context = {"chat": version.session, "version": version, "items": timeline.stretch(version, gap)}
+    return render(request, "chat/items.html", context)
+
+
+@require_GET
+def entry(request: HttpRequest, chat_id: UUID, seq: int) -> HttpResponse:
+    """Opens a version that shows the entry, at the entry."""
+    chat = chat_for(request, chat_id)
+    found = get_object_or_404(chat.entries.select_related("turn", "version"), seq=seq)
+    current = chat.current_version()
+    version: Version = current if current.path_entries().filter(seq=seq).exists() else found.version
+    at = found.turn.seq if found.turn else seq
+    return redirect(f"{version.get_absolute_url()}?at={at}&show={_element_of(found)}")
+
+
+def _element_of(entry: Entry) -> str:
+    if entry.type == Entry.Type.SHORTENED:
+        return f"turn-{entry.turn_id}"
+    call_seq = entry.cites[0] if entry.type == Entry.Type.RESULT and entry.cites else entry.seq
+    if step := Step.objects.filter(turn=entry.turn_id, call_seq=call_seq).first():
+        return f"step-{step.pk}"
+    return timeline.Block(entry).id if entry.shown else f"turn-{entry.turn_id}"
+
+
+@require_GET
+def drift(request: HttpRequest, chat_id: UUID, number: int) -> HttpResponse:
+    version = version_for(request, chat_id, number)
+    running = version.session.turns.filter(state="running").exists()
+    return render(request, "chat/drift.html", {"names": [] if running else news.differing_files(version)})

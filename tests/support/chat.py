@@ -1,0 +1,90 @@
+"""Uses a chat over HTTP, as its page does."""
+
+import uuid
+
+from django.test import Client
+from django.urls import reverse
+
+from sessions_app.actions import chats
+from sessions_app.models import Approval, Step, Workspace
+from tests.support.waiting import eventually
+
+
+class Chat:
+    def __init__(self, user, folder, model):
+        workspace = Workspace.objects.get_or_create(owner=user, path=str(folder))[0] if folder else None
+        self._session, self._model = chats.create(user, workspace), model
+        self.id = self._session.pk
+        self.client = Client(headers={"HX-Request": "true", "Host": "localhost"})
+        self.client.force_login(user, "django.contrib.auth.backends.ModelBackend")
+
+    @property
+    def session(self):
+        self._session.refresh_from_db()
+        return self._session
+
+    @property
+    def version(self):
+        return self.session.current_version()
+
+    @property
+    def turns(self):
+        return list(self.version.path_turns())
+
+    def url(self, name, *arguments):
+        return reverse(name, args=[self.id, *arguments])
+
+    def get(self, name, *arguments, **query):
+        response = self.client.get(self.url(name, *arguments), query)
+        assert response.status_code == 200, response.text
+        return response.text
+
+    def post(self, name, /, *arguments, **data):
+        response = self.client.post(self.url(name, *arguments), data)
+        assert response.status_code < 400, response.text
+        return response
+
+    def refusal(self, name, /, *arguments, **data):
+        response = self.client.post(self.url(name, *arguments), data)
+        assert response.status_code == 422, response.text
+        return response.text
+
+    def page(self):
+        return self.get("chat")
+
+    def start(self, text, **data):
+        self.post("send", self.session.current_number, text=text, **{"token": uuid.uuid4()} | data)
+
+    def wait(self):
+        """Returns the last turn, once none is running."""
+        eventually(lambda: not self._session.turns.filter(state="running").exists(), patience=120)
+        return self._session.turns.order_by("seq").last()
+
+    def send(self, text, **data):
+        self.start(text, **data)
+        return self.wait()
+
+    def call(self, tool, /, **arguments):
+        """Runs a turn in which the model makes this one call."""
+        self._model.will_call(tool, **arguments)
+        turn = self.send("Go ahead")
+        assert turn.state == "completed", turn.error
+        return turn.steps.filter(parent=None).exclude(tool=Step.THINK).earliest("pk")
+
+    def stop(self):
+        self.post("stop")
+        return self.wait()
+
+    def set_mode(self, mode):
+        self.post("set_mode", mode=mode)
+
+    def approval(self):
+        return eventually(Approval.objects.filter(step__turn__session=self.id, answer="").first)
+
+    def answer(self, answer, instructions=""):
+        self.post("answer", self.approval().pk, answer=answer, instructions=instructions)
+
+    def step_body(self, step):
+        response = self.client.get(reverse("step_body", args=[step.pk]))
+        assert response.status_code == 200, response.text
+        return response.text

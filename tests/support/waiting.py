@@ -1,0 +1,10 @@
+import time
+
+
+def eventually(condition, patience=30):
+    """Returns the condition's first true value."""
+    deadline = time.monotonic() + patience
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.01)
+    return value
