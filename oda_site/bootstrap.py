@@ -8,7 +8,7 @@ from pathlib import Path
 
 from django.conf import settings
 from django.contrib.auth.models import User
-from django.core.management import call_command
+from django.core.management import CommandError, call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
@@ -26,6 +26,31 @@ def create_sqlite_file(path: Path) -> None:
         database.executescript("PRAGMA auto_vacuum=INCREMENTAL; PRAGMA journal_mode=WAL;")
 
 
+def _lacks_migrations() -> bool:
+    executor = MigrationExecutor(connection)
+    return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
+
+
+def require_migrations() -> None:
+    """Several processes share PostgreSQL, so it changes only when an administrator says so."""
+    if connection.vendor != "sqlite" and _lacks_migrations():
+        raise CommandError("The database is new, or older than this version of Oda. Run: oda migrate")
+
+
+def require_postgresql() -> None:
+    """The pool would wait half a minute, and then keep the reason to itself."""
+    if connection.vendor == "sqlite":
+        return
+    import psycopg
+
+    parameters = connection.get_connection_params()
+    parameters.setdefault("connect_timeout", 10)
+    try:
+        psycopg.connect(**parameters).close()
+    except psycopg.OperationalError as error:
+        raise SystemExit(f"Oda cannot reach PostgreSQL: {str(error).strip()}\nCheck ODA_DATABASE_URL.") from error
+
+
 def prepare_database() -> None:
     if connection.vendor != "sqlite":
         return
@@ -33,8 +58,7 @@ def prepare_database() -> None:
         path = Path(connection.settings_dict["NAME"])
         if not path.exists():
             create_sqlite_file(path)
-        executor = MigrationExecutor(connection)
-        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        if _lacks_migrations():
             call_command("migrate", verbosity=0, skip_checks=True)
         if not User.objects.filter(is_superuser=True).exists():
             User.objects.create_superuser("owner")

@@ -3,7 +3,8 @@
 import os
 import sys
 
-WITHOUT_DATABASE = {"help", "--help", "-h", "--version", "makemigrations", "migrate"}
+WITHOUT_DATABASE = {"help", "--help", "-h", "--version", "makemigrations"}
+WITHOUT_SET_UP = {*WITHOUT_DATABASE, "migrate", "load_backup"}
 
 
 def main() -> None:
@@ -14,8 +15,10 @@ def main() -> None:
 
     arguments = sys.argv[1:] or ["serve"]
     django.setup()
-    if arguments[0] not in WITHOUT_DATABASE:
-        from oda_site.bootstrap import prepare_database
+    from oda_site import bootstrap
 
-        prepare_database()
+    if arguments[0] not in WITHOUT_DATABASE:
+        bootstrap.require_postgresql()
+    if arguments[0] not in WITHOUT_SET_UP:
+        bootstrap.prepare_database()
     execute_from_command_line(["oda", *arguments])

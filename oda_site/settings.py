@@ -1,5 +1,7 @@
 """Every setting comes from an `ODA_` environment variable; docs/reference.md lists them."""
 
+from datetime import timedelta
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -8,6 +10,7 @@ import django_stubs_ext
 import environ
 import platformdirs
 from csp.constants import NONE, SELF
+from django.http.request import split_domain_port
 
 from oda_site import data_folder
 
@@ -27,6 +30,14 @@ ODA_PUBLIC_URL = env.str("PUBLIC_URL", "").rstrip("/")
 ODA_DATABASE_URL = env.str("DATABASE_URL", "")
 ODA_REDIS_URL = env.str("REDIS_URL", "")
 ODA_USE_WORKERS = bool(ODA_DATABASE_URL and ODA_REDIS_URL)
+
+PUBLIC = urlsplit(ODA_PUBLIC_URL)
+if ODA_PUBLIC_URL and not (PUBLIC.scheme in ("http", "https") and PUBLIC.hostname):
+    raise SystemExit("ODA_PUBLIC_URL is not a web address. Write it whole, as in https://example.com/oda.")
+if ODA_DATABASE_URL and urlsplit(ODA_DATABASE_URL).scheme not in ("postgres", "postgresql"):
+    raise SystemExit("ODA_DATABASE_URL must start with postgresql://. Leave it unset to use SQLite.")
+if (ODA_DATABASE_URL or ODA_REDIS_URL) and not find_spec("procrastinate"):
+    raise SystemExit("PostgreSQL and Redis need Oda's team extra. In its source folder, run: pip install '.[team]'")
 
 ODA_MODEL = env.str("MODEL", "")
 ODA_BASE_URL = env.str("BASE_URL", "")
@@ -109,7 +120,9 @@ TEMPLATES = [
 DATABASES: dict[str, dict[str, Any]]
 if ODA_DATABASE_URL:
     DATABASES = {"default": env.db_url_config(ODA_DATABASE_URL) | {"CONN_HEALTH_CHECKS": True}}
-    DATABASES["default"].setdefault("OPTIONS", {})["pool"] = {"min_size": 2, "max_size": 20}
+    POOL = {"min_size": 2, "max_size": env.int("DATABASE_CONNECTIONS", 16)}
+    DATABASES["default"].setdefault("OPTIONS", {})["pool"] = POOL
+    INSTALLED_APPS.append("procrastinate.contrib.django")
 else:
     DATABASES = {
         "default": {
@@ -131,8 +144,16 @@ CHANNEL_LAYERS: dict[str, dict[str, Any]] = {
     )
 }
 
-PUBLIC = urlsplit(ODA_PUBLIC_URL)
-ALLOWED_HOSTS = [PUBLIC.hostname] if PUBLIC.hostname else ["127.0.0.1", "localhost", "[::1]"]
+ALLOWED_HOSTS = [split_domain_port(PUBLIC.netloc)[0]] if ODA_PUBLIC_URL else ["127.0.0.1", "localhost", "[::1]"]
+FORCE_SCRIPT_NAME = PUBLIC.path or None
+SESSION_COOKIE_PATH = CSRF_COOKIE_PATH = f"{PUBLIC.path}/"
+if PUBLIC.scheme == "https":
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_REDIRECT_EXEMPT = ["health/$"]
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    # HSTS for subdomains, and preloading it, bind hosts that are not Oda's. They are for the domain's owner to choose.
+    SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 
 STATIC_URL = f"{PUBLIC.path}/static/"
 STATIC_ROOT = ODA_DATA_DIR / "static"
@@ -151,6 +172,15 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
 ]
+# By name and address together, so that neither a stranger nor a colleague behind the same router locks anyone out.
+AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
+AXES_FAILURE_LIMIT = 5
+AXES_COOLOFF_TIME = timedelta(minutes=15)
+AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = AXES_ENABLE_ADMIN = False
+AXES_CLIENT_IP_CALLABLE = "oda_site.throttle.client_address"
+AXES_USERNAME_CALLABLE = "oda_site.throttle.typed_name"
+AXES_LOCKOUT_CALLABLE = "oda_site.throttle.locked_out"
 LOGIN_URL = "sign_in"
 LOGIN_REDIRECT_URL = "home"
 LOGOUT_REDIRECT_URL = "sign_in"

@@ -1,4 +1,4 @@
-"""Signing in: with a password, or with the link that `oda serve` prints."""
+"""Signing in: with a password, an invitation, or the link that `oda serve` prints."""
 
 from typing import Any
 
@@ -8,6 +8,7 @@ from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.forms import PasswordChangeForm, SetPasswordForm
 from django.contrib.auth.models import User
 from django.contrib.auth.tokens import PasswordResetTokenGenerator
+from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse, reverse_lazy
@@ -53,6 +54,29 @@ class SignIn(views.LoginView):
         if is_fragment(request):
             return HttpResponseClientRedirect(reverse("sign_in"))
         return super().get(request, *args, **kwargs)
+
+
+@require_GET
+@login_not_required
+def instead_of_admin_login(request: HttpRequest) -> HttpResponse:
+    if request.user.is_authenticated and not request.user.is_staff:
+        raise PermissionDenied
+    if request.user.is_authenticated:
+        return redirect("admin:index")
+    return views.redirect_to_login(request.GET.get("next") or reverse("admin:index"))
+
+
+class AcceptInvitation(views.PasswordResetConfirmView):
+    """Choosing the password spends the link. Opening it does not, so a chat program's preview does no harm."""
+
+    template_name = "registration/invitation.html"
+    post_reset_login = True
+    post_reset_login_backend = PASSWORD_BACKEND
+    success_url = reverse_lazy("home")
+
+    def get_user(self, uidb64: str) -> Any:
+        user = super().get_user(uidb64)
+        return user if user and user.is_active else None
 
 
 class ChangePassword(views.PasswordChangeView):

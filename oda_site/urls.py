@@ -3,14 +3,16 @@ from django.contrib.auth import views as auth
 from django.urls import include, path
 
 from oda_site import sign_in
-
-admin.site.site_header = admin.site.site_title = "Oda administration"
+from oda_site.health import health
 
 urlpatterns = [
     path("sign-in/", sign_in.SignIn.as_view(), name="sign_in"),
     path("sign-in/<int:user_id>/<token>/", sign_in.by_link, name="sign_in_link"),
     path("sign-out/", auth.LogoutView.as_view(), name="sign_out"),
     path("password/", sign_in.ChangePassword.as_view(), name="password"),
+    path("invitation/<uidb64>/<token>/", sign_in.AcceptInvitation.as_view(), name="invitation"),
+    path("health/", health, name="health"),
+    path("admin/login/", sign_in.instead_of_admin_login),
     path("admin/", admin.site.urls),
     path("", include("sessions_app.urls")),
 ]

@@ -5,14 +5,23 @@ from collections.abc import Callable
 from concurrent.futures import Executor, ThreadPoolExecutor
 from typing import ParamSpec, TypeVar
 
+from django.conf import settings
 from django.db import connection
+from django.urls import set_script_prefix
 
 P = ParamSpec("P")
 T = TypeVar("T")
+POOL_CHECK_SECONDS = 2
+
+
+def adopt_sub_path() -> None:
+    """Django tells only requests that Oda lives under a sub-path, yet sockets and turns make addresses too."""
+    set_script_prefix(settings.FORCE_SCRIPT_NAME or "/")
+
 
 # SQLite takes one writer at a time, and a queue is quicker than its sleep-and-retry lock.
-_writers = ThreadPoolExecutor(1 if connection.vendor == "sqlite" else 6, "oda-database")
-_workers = ThreadPoolExecutor(12, "oda-work")
+_writers = ThreadPoolExecutor(1 if connection.vendor == "sqlite" else 6, "oda-database", adopt_sub_path)
+_workers = ThreadPoolExecutor(12, "oda-work", adopt_sub_path)
 
 
 async def in_database(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
@@ -23,6 +32,13 @@ async def in_database(function: Callable[P, T], *args: P.args, **kwargs: P.kwarg
 async def in_thread(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
     """For work on files, which may be slow and may use the database too."""
     return await _run(_workers, lambda: function(*args, **kwargs))
+
+
+async def keep_connections_fresh() -> None:
+    """After PostgreSQL restarts, the pool would try its dead connections one by one, waiting longer after each."""
+    while pool := getattr(connection, "pool", None):
+        await asyncio.sleep(POOL_CHECK_SECONDS)
+        await asyncio.to_thread(pool.check)
 
 
 async def _run(executor: Executor, function: Callable[[], T]) -> T:

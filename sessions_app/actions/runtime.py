@@ -6,6 +6,8 @@ import logging
 from collections.abc import Callable, Coroutine
 from typing import Any, ParamSpec, TypeVar
 
+from sessions_app import threads
+
 P = ParamSpec("P")
 T = TypeVar("T")
 logger = logging.getLogger(__name__)
@@ -25,7 +27,7 @@ def spawn(work: Callable[P, Coroutine[Any, Any, Any]], *args: P.args, **kwargs: 
     """Does nothing in a command that has no loop: the processes that have one also poll the rows."""
     if _loop is not None:
         # A fresh context, or the task would be tied to the request's executor and die with it.
-        _loop.call_soon_threadsafe(lambda: _start(work(*args, **kwargs)), context=contextvars.Context())
+        _loop.call_soon_threadsafe(lambda: start(work(*args, **kwargs)), context=contextvars.Context())
 
 
 def wait_for(work: Coroutine[Any, Any, T]) -> T:
@@ -34,10 +36,13 @@ def wait_for(work: Coroutine[Any, Any, T]) -> T:
     return contextvars.Context().run(asyncio.run_coroutine_threadsafe, work, _loop).result()
 
 
-def _start(work: Coroutine[Any, Any, Any]) -> None:
+def start(work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
+    """As `spawn`, from the loop itself."""
+    threads.adopt_sub_path()
     task = asyncio.create_task(work)
     _tasks.add(task)
     task.add_done_callback(_forget)
+    return task
 
 
 def _forget(task: asyncio.Task[Any]) -> None:

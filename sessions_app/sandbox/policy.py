@@ -19,6 +19,10 @@ def modes_for(account: Account) -> list[Mode]:
 
 def chat_access(chat: Session, mode: str = "") -> Access:
     access = access_for(Account.of(chat.owner), _workspace_of(chat), mode or chat.mode)
+    if access.readable is not None and access.workspace not in access.readable:
+        raise Refusal(
+            f"The workspace folder {chat.workspace} is missing, or closed to your account. Ask an administrator."
+        )
     if not access.workspace.is_dir():
         raise Refusal(f"The workspace folder {chat.workspace} is missing. Put it back, or work in another folder.")
     return access
@@ -42,13 +46,15 @@ def access_for(account: Account, workspace: Workspace, mode: str) -> Access:
     temporary = _system_temporary() if account.is_trusted else (_private_temporary(account),)
     if mode == Mode.FULL_ACCESS:
         return Access(str(mode), folder, temporary, writable=None)
+    granted = None if account.is_trusted else _granted(account)
+    own = (folder,) if granted is None or folder in granted else ()
     return Access(
         str(mode),
         folder,
         temporary,
-        writable=(folder, *temporary) if mode == Mode.WORKSPACE_WRITE else (),
+        writable=(*own, *temporary) if mode == Mode.WORKSPACE_WRITE else (),
         protected=(folder / ".git" / "hooks", folder / ".git" / "config"),
-        readable=None if account.is_trusted else (*_granted(account), *temporary, *_real(*SYSTEM_FOLDERS)),
+        readable=None if granted is None else (*granted, *temporary, *_system_folders()),
         hidden=(settings.ODA_DATA_DIR,),
         network=account.has_network,
     )
@@ -59,8 +65,24 @@ def home_of(account: Account) -> Path:
     return Path(settings.ODA_WORKSPACES_DIR, f"user-{account.pk}").resolve()
 
 
+def in_system_folder(path: Path) -> bool:
+    """Every account can read those."""
+    return any(path.is_relative_to(folder) for folder in _real(*SYSTEM_FOLDERS))
+
+
 def _granted(account: Account) -> tuple[Path, ...]:
-    return _real(*account.user.workspaces.values_list("path", flat=True))
+    """Not through links: whoever can write above a granted folder could point one anywhere."""
+    paths = account.user.workspaces.values_list("path", flat=True)
+    return _real(*(path for path in paths if os.path.realpath(path) == path))
+
+
+def _system_folders() -> tuple[Path, ...]:
+    if in_system_folder(settings.ODA_WORKSPACES_DIR.resolve()):
+        raise Refusal(
+            "The server keeps its workspaces in a system folder, where accounts could read each other's. "
+            "Ask an administrator to move ODA_WORKSPACES_DIR, such as to /srv/oda."
+        )
+    return _real(*SYSTEM_FOLDERS)
 
 
 def _system_temporary() -> tuple[Path, ...]:

@@ -13,6 +13,7 @@ from django.db import connection
 
 from oda_site import bootstrap, sign_in, static_files
 from review_app import retention
+from sessions_app import sandbox, threads
 from sessions_app.actions import housekeeping, runtime, workspaces
 from sessions_app.history import availability
 from sessions_app.management.base import OdaCommand, find_user
@@ -31,6 +32,7 @@ class Command(OdaCommand):
         parser.add_argument("--no-browser", action="store_true")
 
     def handle(self, *args: Any, folder: str | None, host: str, port: int, no_browser: bool, **options: Any) -> None:
+        bootstrap.require_migrations()
         listener = _listen(host, port)
         workspace = workspaces.add(Account.of(find_user(None)), folder) if folder else None
         with bootstrap.data_folder_lock():
@@ -49,8 +51,11 @@ class Command(OdaCommand):
         from oda_site.server import serve
 
         def ready() -> None:
+            runtime.spawn(sandbox.probe)
             runtime.spawn(housekeeping.keep_sweeping)
-            runtime.spawn(housekeeping.keep_pruning)
+            runtime.spawn(threads.keep_connections_fresh)
+            if not settings.ODA_USE_WORKERS:
+                runtime.spawn(housekeeping.keep_pruning)
             self.stdout.write(greeting)
             self.stdout.flush()
             if link_to_open:

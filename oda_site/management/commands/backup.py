@@ -1,0 +1,22 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandError
+
+from oda_site import backup
+from sessions_app.management.base import OdaCommand
+
+
+class Command(OdaCommand):
+    help = "Writes the database, uploads and secret key to one zip file, also while Oda runs. Workspaces are left out."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("file", type=Path, help="The new file.")
+
+    def handle(self, *args: Any, file: Path, **options: Any) -> None:
+        try:
+            backup.write(file)
+        except OSError as error:
+            raise CommandError(f"{file} could not be written: {error.strerror}. Check its folder.") from error
+        self.stdout.write(f"Wrote {file}. It holds every chat and Oda's secret key, so keep it private.")

@@ -1,0 +1,53 @@
+from django.contrib import admin
+from django.db.models import QuerySet, TextField
+from django.db.models.functions import Left
+from django.http import HttpRequest
+
+from sessions_app.admin.base import ForStaff, link, verbatim
+from sessions_app.models import Step
+
+GLIMPSE = 100
+
+
+def glimpsed(steps: QuerySet[Step]) -> QuerySet[Step]:
+    """For lists, which need only the start of columns that may be large."""
+    starts = {f"{name}_start": Left(name, GLIMPSE, output_field=TextField()) for name in ("arguments", "result")}
+    return steps.annotate(**starts).defer("arguments", "result", "card")
+
+
+class StepAdmin(ForStaff[Step]):
+    list_display = ["tool", "state", "glimpse", "in_turn", "chat", "turn__session__owner", "started"]
+    list_filter = ["turn__session__owner", "state", "tool", "started"]
+    search_fields = ["tool", "arguments", "result"]
+    search_help_text = "By tool, arguments or result."
+    ordering = ["-pk"]
+    fields = [
+        *("tool", "state", "in_turn", "chat", "parent", "helper", "started", "ended"),
+        *("request", "answers", "note", "outcome"),
+    ]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Step]:
+        return glimpsed(super().get_queryset(request).select_related("turn__session__owner"))
+
+    @admin.display(description="arguments")
+    def glimpse(self, step: Step) -> str:
+        return str(vars(step)["arguments_start"])
+
+    @admin.display(description="turn")
+    def in_turn(self, step: Step) -> str:
+        return link(step.turn)
+
+    def chat(self, step: Step) -> str:
+        return link(step.turn.session)
+
+    @admin.display(description="arguments")
+    def request(self, step: Step) -> str:
+        return verbatim(step.arguments)
+
+    @admin.display(description="approvals")
+    def answers(self, step: Step) -> str:
+        return "\n".join(f"{asked.question}: {asked.answer or 'waiting'}" for asked in step.approvals.order_by("pk"))
+
+    @admin.display(description="result")
+    def outcome(self, step: Step) -> str:
+        return verbatim(step.result)

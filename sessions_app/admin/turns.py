@@ -1,0 +1,106 @@
+from typing import Any
+
+from django.contrib import admin
+from django.core.paginator import Paginator
+from django.db.models import Exists, OuterRef, QuerySet, Subquery, TextField
+from django.db.models.functions import Left
+from django.http import HttpRequest, HttpResponse
+
+from review_app import render, store
+from review_app.models import ChangedFile, ChangeSet, Kind
+from review_app.ranges import FileDiff
+from sessions_app.admin.base import ForStaff, link, verbatim
+from sessions_app.admin.retiring import retire
+from sessions_app.admin.steps import GLIMPSE, glimpsed
+from sessions_app.models import Entry, Turn
+
+FILES_A_PAGE = 20
+
+
+class Changes(admin.SimpleListFilter):
+    title = parameter_name = "changes"
+    CONDITIONS: dict[str, dict[str, Any]] = {
+        "kept": {"change_set__total_files__gt": 0, "change_set__retired": False},
+        "retired": {"change_set__total_files__gt": 0, "change_set__retired": True},
+        "none": {"change_set__total_files": 0},
+        "incomplete": {"change_set__problem__gt": ""},
+    }
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return [(name, name.capitalize()) for name in self.CONDITIONS]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Turn]) -> QuerySet[Turn]:
+        return queryset.filter(**self.CONDITIONS.get(self.value() or "", {}))
+
+
+class TurnAdmin(ForStaff[Turn]):
+    list_display = ["__str__", "glimpse", "chat", "session__owner", "state", "changes", "started"]
+    list_filter = ["session__owner", "state", Changes, "kind", "started"]
+    search_fields = ["session__title", "session__owner__username", "error"]
+    search_help_text = "By prompt, changed file, chat, owner or error."
+    ordering = ["-pk"]
+    actions = [retire]
+    fields = ["chat", "version", "kind", "state", "started", "ended", "prompt", "answer", "error", "changes"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Turn]:
+        start = _opening_entry().values(start=Left("text", GLIMPSE, output_field=TextField()))
+        turns = super().get_queryset(request).select_related("session__owner", "change_set")
+        return turns.annotate(prompt_start=Subquery(start))
+
+    def get_search_results(
+        self, request: HttpRequest, queryset: QuerySet[Turn], search_term: str
+    ) -> tuple[QuerySet[Turn], bool]:
+        found, _ = super().get_search_results(request, queryset, search_term)
+        if search_term:
+            files = ChangedFile.objects.filter(change_set=OuterRef("change_set"), name__icontains=search_term)
+            found |= queryset.filter(Exists(files) | Exists(_opening_entry().filter(text__icontains=search_term)))
+        return found, False
+
+    def render_change_form(
+        self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
+    ) -> HttpResponse:
+        turn = kwargs["obj"]
+        context["steps"] = glimpsed(turn.steps.order_by("pk"))
+        if turn.change_set:
+            context |= _comparisons(turn.change_set, request.GET.get("file", ""), request.GET.get("page"))
+        return super().render_change_form(request, context, *args, **kwargs)
+
+    @admin.display(description="prompt")
+    def glimpse(self, turn: Turn) -> str:
+        return vars(turn)["prompt_start"] or ""
+
+    def chat(self, turn: Turn) -> str:
+        return link(turn.session)
+
+    def prompt(self, turn: Turn) -> str:
+        return verbatim(turn.entries.filter(seq=turn.seq).values_list("text", flat=True).first() or "")
+
+    def answer(self, turn: Turn) -> str:
+        return verbatim(turn.last_answer())
+
+    @admin.display(ordering="change_set__total_files")
+    def changes(self, turn: Turn) -> str:
+        card = turn.change_set
+        if card is None or not card.total_files:
+            return "Not all recorded" if card and card.problem else ""
+        files = "1 file" if card.total_files == 1 else f"{card.total_files} files"
+        return f"{files}, +{card.added} -{card.removed}{', retired' if card.retired else ''}"
+
+
+def _opening_entry() -> QuerySet[Entry]:
+    return Entry.objects.filter(session=OuterRef("session"), seq=OuterRef("seq"))
+
+
+def _comparisons(change_set: ChangeSet, key: str, page_number: str | None) -> dict[str, Any]:
+    """The first rows of each file on the page, or all the rows of the one file that `key` names."""
+    whole = key.isalnum()
+    files = change_set.files.filter(key=key) if whole else change_set.files.all()
+    page = Paginator(files, FILES_A_PAGE).get_page(page_number)
+    compared = [] if change_set.retired else [row for row in page if row.kind in (Kind.TEXT, Kind.BINARY)]
+    contents = store.fetch_many(change_set.owner_id, [state for row in compared for state in (row.before, row.after)])
+    diffs = [
+        FileDiff(change_set.owner_id, row, scope="turn", retired=change_set.retired, contents=contents) for row in page
+    ]
+    count = None if whole else render.FIRST_ROWS
+    comparisons = [(diff, render.notices(diff), render.rows(diff, split=False, count=count)) for diff in diffs]
+    return {"change_set": change_set, "page": page, "comparisons": comparisons, "one_file": whole}
