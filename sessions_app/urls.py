@@ -78,9 +78,9 @@ urlpatterns = [
     path("settings/", settings.overview, name="settings"),
     path("settings/text-size/", settings.text_size, name="text_size"),
     path("settings/<slug:kind>/new/", settings.service, name="service"),
-    path("settings/<slug:kind>/new/test/", settings.test_service, name="test_service"),
+    path("settings/<slug:kind>/new/test/", settings.try_service, name="test_service"),
     path("settings/<slug:kind>/<int:pk>/", settings.service, name="service"),
-    path("settings/<slug:kind>/<int:pk>/test/", settings.test_service, name="test_service"),
+    path("settings/<slug:kind>/<int:pk>/test/", settings.try_service, name="test_service"),
     path("settings/<slug:kind>/<int:pk>/delete/", settings.delete_service, name="delete_service"),
 ]
 

@@ -121,7 +121,7 @@ class RunningStep:
         approval = await self._writer.write(lambda: self._open_approval(question))
         while not approval.answer:
             await self._host.lease.woken.wait()
-            await in_database(approval.refresh_from_db)
+            await in_database(approval.refresh_from_db, fields=["answer", "instructions"])
         await self._writer.write(lambda: self._writer.save_step(self.step))
         if approval.answer != Approval.Answer.ALLOW:
             self._host.refused_retries.add(call)

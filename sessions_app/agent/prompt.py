@@ -1,4 +1,4 @@
-"""The standing instructions and tool definitions. Nothing in them changes by the minute, so providers can cache them."""
+"""The standing instructions and tool definitions. They do not change by the minute, so providers can cache them."""
 
 import platform
 from collections.abc import Iterable

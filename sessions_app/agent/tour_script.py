@@ -65,16 +65,27 @@ def fixing(subtotal: str, money: str, ending: str) -> tuple[Reply, ...]:
 FIXED = """I fixed both faults. Now try this:
 
 1. Click a step to see what it did.
-2. Click the card below to **review** the changes. There, click a line number to **comment**, or use **Revert this change**.
-3. Point at your message and choose **Edit**. Add the words *another way* and send it, restoring the files. Then use **Compare versions** beside the ‹ 2/2 › switcher."""
+2. Click the card below to **review** the changes. There, click a line number to **comment**, or use \
+**Revert this change**.
+3. Point at your message and choose **Edit**. Add the words *another way* and send it, restoring the \
+files. Then use **Compare versions** beside the ‹ 2/2 › switcher."""
 FIXED_AGAIN = """This is a second version of the chat, with another fix. The first is still there: use the ‹ › switcher \
-on your message, or **Compare versions** to see both side by side. **Undo restore** above takes the restore back."""
+on your message, or **Compare versions** to see both side by side. **Undo restore** above takes it back."""
 PRICE_CODE = """\
 text = await read(file_path="prices.csv")
 for name in ["tea", "coffee"]:
     print(await grep(pattern=name, include="*.csv"))
 print(len(text.splitlines()), "lines read")"""
-REPORT = "# Price report\n\n| Item | Price |\n|---|--:|\n| tea | 4.20 |\n| coffee | 8.90 |\n| biscuits | 2.50 |\n| teapot | 34.00 |\n"
+REPORT = """\
+# Price report
+
+| Item | Price |
+|---|--:|
+| tea | 4.20 |
+| coffee | 8.90 |
+| biscuits | 2.50 |
+| teapot | 34.00 |
+"""
 HELPER_TASK = "As a helper, list the project's files."
 WIDER = {"command": "ls /", "sandbox_permissions": "danger-full-access", "description": "List the top folder"}
 
@@ -90,7 +101,8 @@ STOPS = (
         "Fix the failing tests another way",
         "another way",
         fixing(
-            "    amount = 0\n    for item, quantity in basket.items():\n        amount += prices[item] * quantity\n    return amount",
+            "    amount = 0\n    for item, quantity in basket.items():\n"
+            "        amount += prices[item] * quantity\n    return amount",
             '    whole, rest = divmod(cents, 100)\n    return f"{whole}.{rest:02}"',
             FIXED_AGAIN,
         ),
@@ -122,7 +134,8 @@ STOPS = (
                 )
             ),
             Reply(
-                "The report is delivered below. The code step's calls are nested under it, and **Activity** shows the helper and the background job."
+                "The report is delivered below. The code step's calls are nested under it, and **Activity** "
+                "shows the helper and the background job."
             ),
         ),
     ),
@@ -163,7 +176,8 @@ UNSCRIPTED = Stop(
     "",
     (
         Reply(
-            "I am the tour's scripted model, and only know the suggestions above the message box. For real work, add a model in **Settings**."
+            "I am the tour's scripted model, and only know the suggestions above the message box. "
+            "For real work, add a model in **Settings**."
         ),
     ),
 )

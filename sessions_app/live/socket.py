@@ -40,11 +40,13 @@ class PageSocket(AsyncJsonWebsocketConsumer):
         scope: Any = self.scope
         self.user, route = scope["user"], scope["url_route"]["kwargs"]
         if not (self.user.is_authenticated and _is_same_origin(dict(scope["headers"]))):
-            return await self.close()
+            await self.close()
+            return
         if route:
             self.follower = await in_thread(self._find_chat, route, parse_qs(scope["query_string"].decode()))
             if self.follower is None:
-                return await self.close()
+                await self.close()
+                return
         await self.accept()
         followers = [self._follow_sidebar(), *([self._follow_chat(self.follower)] if self.follower else [])]
         self.tasks = tuple(asyncio.create_task(self._or_reconnect(follow)) for follow in followers)
@@ -126,8 +128,5 @@ class PageSocket(AsyncJsonWebsocketConsumer):
 def _is_same_origin(headers: dict[bytes, bytes]) -> bool:
     """Ports count: on loopback, another port is another program, perhaps one that the agent wrote."""
     origin, host = (headers.get(name, b"").decode("latin-1") for name in (b"origin", b"host"))
-    if settings.ODA_PUBLIC_URL:
-        expected = f"{settings.PUBLIC.scheme}://{settings.PUBLIC.netloc}"
-    else:
-        expected = f"http://{host}"
+    expected = f"{settings.PUBLIC.scheme}://{settings.PUBLIC.netloc}" if settings.ODA_PUBLIC_URL else f"http://{host}"
     return origin == expected and validate_host(split_domain_port(host)[0], settings.ALLOWED_HOSTS)

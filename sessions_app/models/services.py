@@ -33,7 +33,7 @@ class HoldsSecret(models.Model):
             return str(_cipher().decrypt(self.encrypted_secret).decode()) if self.encrypted_secret else ""
         except InvalidToken as error:
             raise Refusal(
-                f"The stored key of {self} cannot be read, because Oda's secret key changed. Enter it again in Settings."
+                f"The stored key of {self} cannot be read: Oda's secret key changed. Enter it again in Settings."
             ) from error
 
 

@@ -64,7 +64,7 @@ def service(request: HttpRequest, kind: str, pk: int | None = None) -> HttpRespo
 
 
 @require_POST
-def test_service(request: HttpRequest, kind: str, pk: int | None = None) -> HttpResponse:
+def try_service(request: HttpRequest, kind: str, pk: int | None = None) -> HttpResponse:
     typed = _valid(_form(request, kind, pk)).save(commit=False)
     outcome = runtime.wait_for(connections.test(typed, account_of(request)))
     return render(request, "settings/service.html#tested", {"outcome": outcome})
