@@ -1,7 +1,7 @@
 import re
 import threading
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
@@ -56,15 +56,21 @@ def _read(access: Access, chat: Session, arguments: Arguments) -> Result:
     return result
 
 
-def text_of(content: bytes) -> str:
-    """For a PDF that a person attached to a message."""
+@contextmanager
+def opened(content: bytes) -> Iterator[Any]:
     import pypdfium2
 
     try:
         with _PDFIUM, closing(pypdfium2.PdfDocument(content)) as document:
-            return "\n\n".join(_text(page) for page in document)
+            yield document
     except pypdfium2.PdfiumError as error:
         raise Refusal(str(error)) from None
+
+
+def text_of(content: bytes) -> str:
+    """For a PDF that a person attached to a message, or previews."""
+    with opened(content) as document:
+        return "\n\n".join(_text(page) for page in document)
 
 
 def _wanted(pages: str, total: int, name: str) -> Iterator[int]:
@@ -115,8 +121,13 @@ def _contents(page: Any) -> "tuple[str, Image | None]":
     text = _text(page)
     if len(text) >= SCAN_CHARACTERS or not any(page.get_objects([FPDF_PAGEOBJ_IMAGE, FPDF_PAGEOBJ_PATH])):
         return text, None
+    return text, picture_of(page)
+
+
+def picture_of(page: Any) -> "Image":
     with closing(page.render(scale=PAGE_PIXELS / max(*page.get_size(), 1))) as bitmap:
-        return text, bitmap.to_pil().copy()
+        picture: Image = bitmap.to_pil().copy()
+    return picture
 
 
 TOOL = Tool(

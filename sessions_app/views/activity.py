@@ -13,6 +13,7 @@ from sessions_app.models import Job, Reminder
 from sessions_app.tools import ansi
 from sessions_app.views.access import chat_for, version_for
 from sessions_app.views.responses import done
+from sessions_app.views.review.tabs import tab
 
 LISTED = 20
 CHECKLIST_WINDOW = 7
@@ -20,6 +21,7 @@ OUTPUT_TAIL_BYTES = 2000
 
 
 @require_GET
+@tab
 def activity(request: HttpRequest, chat_id: UUID, number: int) -> HttpResponse:
     version = version_for(request, chat_id, number)
     chat = version.session

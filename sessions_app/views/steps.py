@@ -10,6 +10,7 @@ from sessions_app.live.rows import Row, tree
 from sessions_app.models import Step
 from sessions_app.tools import ansi
 from sessions_app.views.access import step_for
+from sessions_app.views.review.tabs import tab
 
 PLAIN_TEXT = "text/plain; charset=utf-8"
 INSPECTED_BYTES = 1_000_000
@@ -30,6 +31,7 @@ def body(request: HttpRequest, step_id: int) -> HttpResponse:
 
 
 @require_GET
+@tab
 def inspect(request: HttpRequest, step_id: int) -> HttpResponse:
     step = step_for(request, step_id)
     result, is_partial = step.card.get("output") or step.result, False

@@ -1,8 +1,35 @@
-from django.urls import path
-from django.views.generic import View
+from django.urls import URLPattern, URLResolver, include, path
+
+from sessions_app.views.review import acting, comparisons, contents, previews, reviews, versions
+
+one_file = [
+    path("", comparisons.comparison, name="comparison"),
+    path("review/", comparisons.review_file, name="review_file"),
+    path("notes/", acting.notes, name="review_notes"),
+    path("revert/", acting.revert, name="revert"),
+    path("comment/", acting.comment, name="add_comment"),
+]
+
+# A span is the turns of a version's path whose opening entries are numbered from `first` to `last`.
+in_span: list[URLPattern | URLResolver] = [
+    path("tree/", reviews.tree, name="review_tree"),
+    path("patch/", reviews.download_patch, name="patch"),
+    path("files/<slug:key>/", include(one_file)),
+]
+
+in_version: list[URLPattern | URLResolver] = [
+    path("entries/<int:seq>/review/", reviews.review, name="review"),
+    path("entries/<int:seq>/card/", reviews.rest_of_card, name="rest_of_card"),
+    path("entries/<int:seq>/restore-preview/", comparisons.restore_preview, name="restore_preview"),
+    path("changes/<int:first>-<int:last>/", include(in_span)),
+    path("compare/", versions.compare, name="compare_versions"),
+]
 
 urlpatterns = [
-    path("file/", View.as_view(), name="file_preview"),
-    path("v/<int:number>/compare/", View.as_view(), name="compare_versions"),
-    path("v/<int:number>/entries/<int:seq>/restore-preview/", View.as_view(), name="restore_preview"),
+    path("file/", previews.preview, name="file_preview"),
+    path("file/lines/", previews.lines, name="file_lines"),
+    path("file/content/", contents.content, name="file_content"),
+    path("file/page/", contents.pdf_page, name="file_page"),
+    path("file/desktop/", previews.open_on_desktop, name="open_on_desktop"),
+    path("v/<int:number>/", include(in_version)),
 ]

@@ -1,0 +1,54 @@
+"""A file's own bytes, for a preview's picture or frame, or to download. Nothing in them may run or load."""
+
+from contextlib import closing
+from io import BytesIO
+from uuid import UUID
+
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse
+from django.views.decorators.clickjacking import xframe_options_sameorigin
+from django.views.decorators.http import require_GET
+
+from review_app.files import display, open_regular
+from sessions_app.tools import read_pdf
+from sessions_app.views.responses import number_in
+from sessions_app.views.review import viewers
+from sessions_app.views.review.previews import requested_file
+
+# `sandbox` holds even when the address is opened outside the preview's frame.
+INERT = (
+    "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:; font-src data:; "
+    "form-action 'none'; base-uri 'none'; frame-ancestors 'self'"
+)
+# Served under its own type, a script in the workspace would count as one of Oda's.
+OPAQUE = "application/octet-stream"
+
+
+@require_GET
+@xframe_options_sameorigin
+def content(request: HttpRequest, chat_id: UUID) -> FileResponse:
+    access, path = requested_file(request, chat_id)
+    shown_as = None if "download" in request.GET else (viewers.PICTURES | viewers.FRAMED).get(path.suffix.lower())
+    name = "".join(letter if letter.isprintable() else "_" for letter in display(path.parent, path))
+    return FileResponse(
+        open_regular(access, path),
+        content_type=shown_as or OPAQUE,
+        as_attachment=not shown_as,
+        filename=name,
+        headers={"Content-Security-Policy": INERT, "X-DNS-Prefetch-Control": "off"},
+    )
+
+
+@require_GET
+def pdf_page(request: HttpRequest, chat_id: UUID) -> HttpResponse:
+    """As a picture, which every browser can show and in which nothing of the document runs."""
+    access, path = requested_file(request, chat_id)
+    with open_regular(access, path) as file:
+        data = file.read(viewers.MOST_BYTES)
+    index, picture = number_in(request, "page") - 1, BytesIO()
+    with read_pdf.opened(data) as document:
+        if index not in range(len(document)):
+            raise Http404
+        with closing(document[index]) as page:
+            image = read_pdf.picture_of(page)
+    image.save(picture, "png", compress_level=1)
+    return HttpResponse(picture.getvalue(), content_type="image/png")

@@ -1,0 +1,72 @@
+"""A run of turns whose changes are looked at together."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, wraps
+from typing import Any
+from uuid import UUID
+
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
+
+from review_app import ranges
+from review_app.models import ChangeSet
+from review_app.ranges import FileDiff
+from sessions_app.models import Turn, Version
+from sessions_app.views.access import version_for
+
+
+def recorded_turns(version: Version) -> QuerySet[Turn]:
+    ended = version.path_turns().exclude(change_set=None).exclude(state=Turn.State.RUNNING)
+    return ended.select_related("change_set").defer("draft", "todos", "usage")
+
+
+@dataclass
+class Span:
+    """Both ends are in its address, so a turn that ends later never changes what is on screen."""
+
+    version: Version
+    first: int
+    last: int
+
+    @cached_property
+    def turns(self) -> list[Turn]:
+        return list(recorded_turns(self.version).filter(seq__gte=self.first, seq__lte=self.last))
+
+    @property
+    def change_sets(self) -> list[ChangeSet]:
+        return [turn.change_set for turn in self.turns if turn.change_set]
+
+    @property
+    def name(self) -> str:
+        first, last = self.turns[0].number, self.turns[-1].number
+        return f"turn {first}" if first == last else f"turns {first}–{last}"
+
+    @cached_property
+    def files(self) -> list[FileDiff]:
+        return sorted(ranges.combined(self.change_sets), key=lambda file: bytes(file.path))
+
+    @property
+    def problems(self) -> list[str]:
+        """What the recordings missed, which the files listed would otherwise hide."""
+        troubled = [(turn, turn.change_set.problem) for turn in self.turns if turn.change_set]
+        return [f"{turn}: {problem}" for turn, problem in troubled if problem]
+
+    def file(self, key: str) -> FileDiff:
+        return ranges.one(self.change_sets, key)
+
+    @property
+    def route(self) -> list[UUID | int]:
+        return [self.version.session_id, self.version.number, self.first, self.last]
+
+    def url(self, name: str, *more: str) -> str:
+        return reverse(name, args=[*self.route, *more])
+
+
+def with_span(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    @wraps(view)
+    def respond(request: HttpRequest, chat_id: UUID, number: int, first: int, last: int, **rest: Any) -> HttpResponse:
+        return view(request, Span(version_for(request, chat_id, number), first, last), **rest)
+
+    return respond

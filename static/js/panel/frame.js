@@ -1,0 +1,80 @@
+// The panel's place on the page: its width, and when it covers the chat.
+import { on } from "../events.js";
+import { recall, remember } from "./stored.js";
+
+const NARROWEST = 340;
+const KEY_STEP = 40;
+const phone = matchMedia("(max-width: 760px)");
+
+const panel = () => document.getElementById("panel");
+export const coversChat = () => !panel().hidden && (phone.matches || panel().classList.contains("full"));
+
+export function showPanel(isOpen) {
+  if (panel().hidden !== isOpen) return;
+  keepingPlace(() => {
+    setShare(recall("localStorage", "panel-share", 55));
+    panel().hidden = !isOpen;
+    if (!isOpen) setFull(false);
+  });
+  markCover();
+}
+
+export function setFull(isFull) {
+  const chat = document.getElementById("chat");
+  // The chat keeps its width underneath, so that it is where it was when the panel shrinks again.
+  chat.style.maxWidth = isFull ? `${chat.offsetWidth}px` : "";
+  panel().classList.toggle("full", isFull);
+  document.getElementById("panel-full").setAttribute("aria-pressed", isFull);
+  markCover();
+}
+
+function markCover() {
+  if (!panel()) return;
+  document.getElementById("chat").inert = coversChat();
+  if (coversChat()) panel().setAttribute("role", "dialog");
+  else panel().removeAttribute("role");
+}
+
+/** A change of width rewraps the chat. The reader stays at its end, or at the block they were reading. */
+function keepingPlace(change) {
+  const scroller = document.getElementById("scroller");
+  const atEnd = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 4;
+  const edge = scroller.getBoundingClientRect().top;
+  const blocks = atEnd ? [] : [...scroller.querySelectorAll(".block, .prose > *, .changes")];
+  const anchor = blocks.find((block) => block.getBoundingClientRect().top >= edge);
+  const top = anchor?.getBoundingClientRect().top;
+  change();
+  if (atEnd) scroller.scrollTop = scroller.scrollHeight;
+  else if (anchor) scroller.scrollTop += anchor.getBoundingClientRect().top - top;
+}
+
+function setShare(percent) {
+  panel().style.setProperty("--share", `${percent}%`);
+  document.getElementById("panel-edge").setAttribute("aria-valuenow", Math.round(percent));
+}
+
+function resizeTo(width) {
+  const room = panel().parentElement.clientWidth;
+  const percent = (100 * Math.max(NARROWEST, Math.min(width, room - NARROWEST))) / room;
+  keepingPlace(() => setShare(percent));
+  remember("localStorage", "panel-share", percent);
+}
+
+on("pointerdown", "#panel-edge", (event, edge) => {
+  event.preventDefault();
+  edge.setPointerCapture(event.pointerId);
+});
+
+on("pointermove", "#panel-edge", (event, edge) => {
+  if (edge.hasPointerCapture(event.pointerId)) resizeTo(panel().getBoundingClientRect().right - event.clientX);
+});
+
+on("keydown", "#panel-edge", (event) => {
+  const step = { ArrowLeft: KEY_STEP, ArrowRight: -KEY_STEP, Home: Infinity, End: -Infinity }[event.key];
+  if (!step) return;
+  event.preventDefault();
+  resizeTo(panel().offsetWidth + step);
+});
+
+on("click", "#panel-full", () => setFull(!panel().classList.contains("full")));
+phone.addEventListener("change", markCover);

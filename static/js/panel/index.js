@@ -1,0 +1,79 @@
+// What opens, switches and closes tabs: links, keys, and the browser's Back and Forward.
+import { on } from "../events.js";
+import { closeTab, followAddress, neighbour, openTab, restoreTabs, selectTab, tabAround } from "./tabs.js";
+
+let panel = null;
+let shownPath = "";
+let opener = null;
+let carried = null;
+
+function pageShown() {
+  if (panel === document.getElementById("panel")) return;
+  panel = document.getElementById("panel");
+  shownPath = location.pathname;
+  restoreTabs();
+  if (carried && document.getElementById("chat")?.dataset.url === carried.page) openTab(carried.url, carried);
+  carried = null;
+}
+
+/** Keeps a tab in front through the next navigation, if that stays in this version. */
+export function carryOver({ url, key }) {
+  carried = { url, key, page: document.getElementById("chat").dataset.url };
+}
+
+export function closePanel() {
+  selectTab(null);
+  returnFocus();
+}
+
+function returnFocus() {
+  (opener?.isConnected ? opener : document.getElementById("scroller")).focus({ preventScroll: true });
+}
+
+// Captured, so that it is settled before htmx boosts the link or a row under it opens.
+document.addEventListener(
+  "click",
+  (event) => {
+    const link = event.target.closest?.("a[data-tab]");
+    if (!link || !panel) return;
+    event.stopPropagation();
+    if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    if (!panel.contains(link)) opener = link;
+    openTab(link.pathname + link.search, { key: link.dataset.tab || undefined, reads: link.dataset.reads });
+  },
+  true,
+);
+
+on("click", "#panel-close", closePanel);
+on("click", ".tab-handle > [role=tab]", (event, button) => selectTab(tabAround(button)));
+on("click", ".tab-handle > .icon-button", (event, button) => close(button));
+on("auxclick", ".tab-handle", (event, handle) => event.button === 1 && close(handle));
+
+function close(element) {
+  closeTab(tabAround(element));
+  if (panel.hidden) returnFocus();
+}
+
+on("keydown", ".tab-handle > [role=tab]", (event, button) => {
+  const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
+  if (event.key === "Delete") close(button);
+  if (!step) return;
+  const next = neighbour(tabAround(button), step);
+  selectTab(next);
+  next.button.focus();
+});
+
+on("keydown", "#panel", (event) => {
+  if (event.key === "Escape" && !event.target.closest("form, input[type=search]")) closePanel();
+});
+
+// Between two entries of one chat only the panel differs, so htmx need not fetch the page.
+document.addEventListener("htmx:historyCacheMiss", (event) => {
+  if (!panel?.isConnected || location.pathname !== shownPath) return;
+  event.preventDefault();
+  followAddress();
+});
+
+document.addEventListener("page:shown", pageShown);
+document.addEventListener("DOMContentLoaded", pageShown);

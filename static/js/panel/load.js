@@ -1,0 +1,45 @@
+// Fills an element from an address, and says so while it waits or if it fails.
+import { get } from "../http.js";
+
+const newest = new WeakMap();
+
+export function copyOf(template) {
+  return template.content.firstElementChild.cloneNode(true);
+}
+
+export function parse(html) {
+  const template = document.createElement("template");
+  template.innerHTML = html;
+  return template.content;
+}
+
+/** `reads` picks the words: "tab" or "changes". Only the newest request for an element is shown. */
+export async function load(element, url, { reads = "changes", check, then } = {}) {
+  const request = {};
+  newest.set(element, request);
+  const answer = get(url);
+  element.replaceChildren(copyOf(document.getElementById(`waiting-for-${reads}`)));
+  let content;
+  try {
+    const response = await answer;
+    check?.(response);
+    content = parse(await response.text());
+  } catch (error) {
+    if (newest.get(element) === request) showFailure(element, error, () => load(element, url, { reads, check, then }), reads);
+    return;
+  }
+  if (newest.get(element) !== request || !element.isConnected) return;
+  element.replaceChildren(content);
+  then?.();
+}
+
+export function showFailure(element, error, retry, reads = "changes") {
+  const failure = copyOf(document.getElementById(`failed-${reads}`));
+  failure.querySelector(".muted").textContent = error.message;
+  failure.querySelector("button").addEventListener("click", () => {
+    // The button is about to go, and focus must not fall out of the panel with it.
+    element.closest("[tabindex]")?.focus({ preventScroll: true });
+    retry();
+  });
+  element.replaceChildren(failure);
+}

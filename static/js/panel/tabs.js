@@ -1,0 +1,155 @@
+// The panel's tabs. A tab's address holds all its state, and the page's address names the tab in front.
+import { showPanel } from "./frame.js";
+import { copyOf, load } from "./load.js";
+import { recall, remember } from "./stored.js";
+
+// A link into a review that is already open changes the file, not how the reader chose to see it.
+const KEPT_OPTIONS = ["view", "wrap", "whitespace"];
+
+let tabs = [];
+let active = null;
+let storeName = "";
+let made = 0;
+
+export const activePane = () => active?.pane;
+export const tabAround = (element) => tabs.find((tab) => tab.pane.contains(element) || tab.handle.contains(element));
+
+/** Brings back this version's tabs on a page that has just arrived. Each loads when it is first shown. */
+export function restoreTabs() {
+  tabs = [];
+  active = null;
+  const chat = document.getElementById("chat");
+  if (!chat || !document.getElementById("panel")) return;
+  storeName = `tabs.${chat.dataset.url}`;
+  recall("sessionStorage", storeName, []).forEach(add);
+  followAddress();
+}
+
+export function followAddress() {
+  const url = new URLSearchParams(location.search).get("tab");
+  if (!url?.startsWith("/") || !URL.canParse(url, location.href)) return show(null);
+  if (new URL(url, location.href).origin !== location.origin) return show(null);
+  const tab = tabs.find((open) => open.url === url) ?? tabs.find((open) => open.key === history.state?.tab);
+  show(tab ?? add({ url }), url);
+}
+
+export function openTab(url, { key, reads } = {}) {
+  const tab = tabs.find((open) => open.url === url || open.key === key) ?? add({ url, key });
+  const visit = tab === active ? "replaceState" : "pushState";
+  Object.assign(tab, { url: withKeptOptions(url, tab.url), reads: reads ?? tab.reads, loaded: false });
+  show(tab);
+  writeAddress(visit);
+  tab.pane.focus({ preventScroll: true });
+}
+
+export function selectTab(tab) {
+  if (tab === active) return;
+  const visit = tab && active ? "replaceState" : "pushState";
+  show(tab);
+  writeAddress(visit);
+}
+
+export function closeTab(tab) {
+  const index = tabs.indexOf(tab);
+  if (tab === active) selectTab(tabs[index + 1] ?? tabs[index - 1] ?? null);
+  remove(tab);
+  draw();
+  active?.button.focus();
+}
+
+export function neighbour(tab, step) {
+  return tabs.at((tabs.indexOf(tab) + step) % tabs.length);
+}
+
+export function optionsOf(element) {
+  return new URL(tabAround(element).url, location.href).searchParams;
+}
+
+/** Notes a change that the tab has made, or with `reload` should make. An empty value removes the option. */
+export function setOptions(element, changes, { reload = false } = {}) {
+  const tab = tabAround(element);
+  tab.url = changed(tab.url, changes);
+  if (reload) tab.pane.focus({ preventScroll: true });
+  tab.loaded &&= !reload;
+  show(tab);
+  writeAddress("replaceState");
+}
+
+function changed(address, changes) {
+  const url = new URL(address, location.href);
+  for (const [name, value] of Object.entries(changes)) {
+    if (value) url.searchParams.set(name, value);
+    else url.searchParams.delete(name);
+  }
+  return url.pathname + url.search;
+}
+
+function withKeptOptions(url, earlier) {
+  const kept = [...new URL(earlier, location.href).searchParams].filter(([name]) => KEPT_OPTIONS.includes(name));
+  return kept.length ? changed(url, Object.fromEntries(kept)) : url;
+}
+
+function add({ url, key = url, title = "Loading…", reads = "tab" }) {
+  const handle = copyOf(document.getElementById("tab-handle"));
+  const button = Object.assign(handle.firstElementChild, { id: `tab-${++made}` });
+  const pane = Object.assign(document.createElement("div"), { id: `pane-${made}`, className: "pane", tabIndex: -1 });
+  pane.setAttribute("role", "tabpanel");
+  pane.setAttribute("aria-labelledby", button.id);
+  button.setAttribute("aria-controls", pane.id);
+  document.getElementById("tab-strip").append(handle);
+  document.getElementById("panes").append(pane);
+  tabs.push({ url, key, title, reads, handle, button, pane, loaded: false });
+  return tabs.at(-1);
+}
+
+function remove(tab) {
+  tabs = tabs.filter((open) => open !== tab);
+  tab.handle.remove();
+  tab.pane.remove();
+}
+
+function show(tab, url = tab?.url) {
+  active = tab;
+  if (tab && (!tab.loaded || url !== tab.url)) {
+    Object.assign(tab, { url, loaded: true });
+    load(tab.pane, url, { reads: tab.reads, check: requireTab, then: () => arrived(tab) });
+  }
+  draw();
+}
+
+function requireTab(response) {
+  if (!response.headers.has("Oda-Tab")) throw new Error("This address is not a tab, or your sign-in has ended.");
+}
+
+function arrived(tab) {
+  const content = tab.pane.firstElementChild;
+  const twin = tabs.find((open) => open !== tab && open.key === content.dataset.tabKey);
+  if (twin) remove(twin);
+  if (twin === active) active = tab;
+  Object.assign(tab, { key: content.dataset.tabKey, title: content.dataset.tabTitle });
+  draw();
+  if (tab === active) writeAddress("replaceState");
+  content.dispatchEvent(new Event("tab:shown", { bubbles: true }));
+  if (content.querySelector("[hx-post], [hx-get], a[href]:not([data-tab], [hx-boost])")) htmx.process(content);
+}
+
+function draw() {
+  for (const tab of tabs) {
+    tab.button.textContent = tab.title;
+    tab.button.tabIndex = tab.handle.lastElementChild.tabIndex = tab === active ? 0 : -1;
+    tab.button.setAttribute("aria-selected", tab === active);
+    tab.handle.lastElementChild.setAttribute("aria-label", `Close ${tab.title}`);
+    tab.pane.hidden = tab !== active;
+  }
+  document.getElementById("tab-list").setAttribute("aria-owns", tabs.map((tab) => tab.button.id).join(" "));
+  showPanel(Boolean(active));
+  if (tabs.length > 1) active?.handle.scrollIntoView({ block: "nearest", inline: "nearest" });
+  remember("sessionStorage", storeName, tabs.map(({ url, key, title, reads }) => ({ url, key, title, reads })));
+}
+
+function writeAddress(visit) {
+  // htmx answers Back only for entries that carry its mark.
+  if (!history.state?.htmx) history.replaceState({ htmx: true }, "");
+  const query = active ? `?tab=${encodeURIComponent(active.url).replaceAll("%2F", "/")}` : "";
+  history[visit]({ htmx: true, tab: active?.key }, "", location.pathname + query);
+}

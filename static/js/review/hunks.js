@@ -1,0 +1,114 @@
+// The bar above each change, which says where the change came from and can revert it.
+import { on } from "../events.js";
+import { get, post } from "../http.js";
+import { coversChat, setFull } from "../panel/frame.js";
+import { carryOver, closePanel } from "../panel/index.js";
+import { copyOf } from "../panel/load.js";
+import { tabAround } from "../panel/tabs.js";
+import { toast } from "../toast.js";
+import { drawComments } from "./comments.js";
+
+const notesOf = new WeakMap();
+
+function addBars(file) {
+  const template = file.closest(".review").querySelector('[data-template="hunk"]');
+  for (const row of file.querySelectorAll(".row[data-first]")) {
+    if (row.previousElementSibling?.matches(".hunk-bar")) continue;
+    const bar = copyOf(template);
+    if (row.dataset.hunk) {
+      bar.dataset.hunk = row.dataset.hunk;
+    } else {
+      bar.querySelector("[data-revert]").remove();
+      bar.querySelector(".origin").textContent = "Part of a larger change. Show whitespace to revert it.";
+    }
+    row.before(bar);
+  }
+}
+
+async function refresh(file) {
+  const notes = notesOf.get(file);
+  const asked = (notes.asked += 1);
+  try {
+    const response = await get(`${file.dataset.address}notes/${notes.origins ? "" : "?origins"}`);
+    const fresh = await response.json();
+    if (asked !== notes.asked || !file.isConnected) return;
+    Object.assign(notes, fresh);
+    draw(file);
+  } catch {
+    // The next change in the chat asks again. Until then the bars say nothing, rather than something wrong.
+  }
+}
+
+function draw(file) {
+  const { origins, reverted, comments } = notesOf.get(file);
+  const gone = new Set(reverted.map(String));
+  for (const part of file.querySelectorAll("[data-hunk]")) part.classList.toggle("reverted", gone.has(part.dataset.hunk));
+  for (const place of origins ? file.querySelectorAll(".hunk-bar[data-hunk] .origin:empty") : []) {
+    place.append(...originOf(origins[place.parentElement.dataset.hunk]));
+  }
+  drawComments(file, comments);
+}
+
+function originOf(step) {
+  if (!step) return ["No file step wrote this"];
+  if (!step.url) return ["Written by a step in a deleted chat"];
+  const link = Object.assign(document.createElement("a"), { href: step.url, textContent: "Why this line" });
+  link.dataset.step = step.element;
+  return [link, ` · ${step.words}`];
+}
+
+on("review:file", ".review-file", (event, file) => {
+  notesOf.set(file, { asked: 0, reverted: [], comments: [] });
+  if (!file.querySelector(".diff")) return;
+  addBars(file);
+  draw(file);
+  refresh(file);
+});
+
+on("comparison:grown", ".review-file", (event, file) => {
+  addBars(file);
+  draw(file);
+});
+
+document.addEventListener("chat:changed", () => document.querySelectorAll(".review-file:has(.diff)").forEach(refresh));
+on("review:changed", ".review-file", (event, file) => refresh(file));
+
+on("click", ".review-file [data-revert]", async (event, button) => {
+  const file = button.closest(".review-file");
+  const bar = button.closest(".hunk-bar, .file-bar");
+  const problem = bar.querySelector(".problem");
+  if (button.ariaDisabled) return;
+  button.ariaDisabled = "true";
+  problem.textContent = "";
+  try {
+    await post(`${file.dataset.address}revert/`, { fingerprint: file.dataset.fingerprint, hunk: bar.dataset.hunk ?? "" });
+    toast(`${bar.dataset.hunk ? "Change" : "File"} reverted. Undo restore, in the chat, brings it back.`, 5);
+    bar.focus({ preventScroll: true });
+    await refresh(file);
+  } catch (error) {
+    problem.textContent = error.message;
+  }
+  button.ariaDisabled = null;
+});
+
+on("click", ".hunk-bar [data-step]", (event, link) => {
+  if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  setFull(false);
+  if (coversChat()) closePanel();
+  const step = document.getElementById(link.dataset.step);
+  if (step) return revealStep(step);
+  if (!link.closest("[hidden]")) carryOver(tabAround(link));
+  const away = Object.assign(document.createElement("a"), { href: link.href, hidden: true });
+  link.after(away);
+  htmx.process(away);
+  away.click();
+});
+
+function revealStep(step) {
+  step.closest("details").open = true;
+  const toggle = step.querySelector(".step-toggle");
+  if (toggle.ariaExpanded === "false") toggle.click();
+  step.scrollIntoView({ block: "center" });
+  toggle.focus({ preventScroll: true });
+}

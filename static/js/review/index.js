@@ -1,0 +1,9 @@
+import "./card.js";
+import "./comments.js";
+import "./comparison.js";
+import "./hunks.js";
+import "./keys.js";
+import "./peek.js";
+import "./preview.js";
+import "./review.js";
+import "./versions.js";

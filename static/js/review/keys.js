@@ -1,0 +1,80 @@
+// Moving through a review by keyboard, and the buttons that do the same.
+import { on } from "../events.js";
+import { activePane } from "../panel/tabs.js";
+import { commentOnChange, commentOnSelection } from "./comments.js";
+import { showTree, stepFile } from "./review.js";
+
+const ACTIONS = {
+  j: (review) => stepChange(review, 1),
+  k: (review) => stepChange(review, -1),
+  n: (review) => stepFile(review, 1),
+  p: (review) => stepFile(review, -1),
+  v: (review) => review.querySelector("[data-viewed]")?.click(),
+  c: comment,
+  f(review) {
+    showTree(review, true);
+    review.querySelector("[data-filter]").focus();
+  },
+};
+
+const barsOf = (review) => [...review.querySelectorAll(".hunk-bar")];
+
+/** The change last stepped to, while it is in view. */
+function currentBar(review) {
+  const bar = review.querySelector(".hunk-bar.current");
+  const [top, view] = [bar?.getBoundingClientRect().top, bar?.closest(".diff").getBoundingClientRect()];
+  return bar && top >= view.top - 1 && top < view.bottom ? bar : null;
+}
+
+/** How many changes start above the view. A chunk out of view is judged whole, to spare laying out its rows. */
+function barsAbove(review) {
+  const edge = review.querySelector(".diff")?.getBoundingClientRect().top - 1;
+  const index = barsOf(review).findIndex(
+    (bar) => bar.parentElement.getBoundingClientRect().bottom > edge && bar.getBoundingClientRect().top >= edge,
+  );
+  return index < 0 ? barsOf(review).length : index;
+}
+
+function stepChange(review, step) {
+  const [bars, current] = [barsOf(review), currentBar(review)];
+  const next = bars[current ? bars.indexOf(current) + step : barsAbove(review) - (step < 0)];
+  const isUnread = review.querySelector(".review-slot :is(.waiting, .unread)");
+  if (next) goTo(next);
+  else if (!isUnread) stepFile(review, step, () => goTo(barsOf(review).at(step < 0 ? -1 : 0)));
+}
+
+function goTo(bar) {
+  if (!bar) return;
+  bar.closest(".diff").querySelector(".current")?.classList.remove("current");
+  bar.classList.add("current");
+  bar.focus({ preventScroll: true });
+  bar.scrollIntoView({ block: "start" });
+}
+
+function comment(review) {
+  const file = review.querySelector(".review-file");
+  if (!file || commentOnSelection(file)) return;
+  const bar = currentBar(review) ?? barsOf(review)[barsAbove(review)] ?? barsOf(review).at(-1);
+  if (bar) commentOnChange(bar);
+}
+
+on("keydown", "#panel", (event) => {
+  const review = activePane()?.querySelector(".review:has(.review-slot)");
+  const action = Object.hasOwn(ACTIONS, event.key) && ACTIONS[event.key];
+  const isTyping = event.target.matches("textarea, select, input:not([type=checkbox])");
+  if (!review || !action || isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
+  event.preventDefault();
+  action(review);
+});
+
+on("keydown", ".review [data-filter]", (event, filter) => {
+  const review = filter.closest(".review");
+  if (event.key === "Escape" && !filter.value) review.parentElement.focus();
+  if (event.key !== "Enter" || event.isComposing) return;
+  event.preventDefault();
+  const first = review.querySelector(".tree-file");
+  first?.focus();
+  first?.click();
+});
+
+on("click", ".review [data-go]", (event, button) => ACTIONS[button.dataset.go](button.closest(".review")));

@@ -1,0 +1,39 @@
+// A file's preview, and the actions that hand a file to the desktop.
+import { on } from "../events.js";
+import { get, post } from "../http.js";
+import { parse } from "../panel/load.js";
+import { toast } from "../toast.js";
+
+const CONFIRMATION_SECONDS = 5;
+
+on("tab:shown", ".preview", (event, preview) => preview.querySelector(".here")?.scrollIntoView({ block: "center" }));
+
+on("click", ".preview [data-lines]", async (event, bar) => {
+  try {
+    const response = await get(bar.dataset.lines);
+    bar.closest(".diff")?.focus({ preventScroll: true });
+    bar.replaceWith(parse(await response.text()));
+  } catch (error) {
+    toast(error.message);
+  }
+});
+
+on("click", "[data-desktop]", async (event, button) => {
+  try {
+    const response = await post(button.dataset.desktop, {});
+    toast(await response.text(), CONFIRMATION_SECONDS);
+  } catch (error) {
+    toast(error.message, CONFIRMATION_SECONDS);
+  }
+});
+
+// A picture that cannot be drawn would otherwise leave an empty tab.
+document.addEventListener(
+  "error",
+  ({ target }) => {
+    if (!target.matches?.(".viewer img")) return;
+    const textContent = `${target.alt} could not be shown. The file may be damaged, or gone.`;
+    target.replaceWith(Object.assign(document.createElement("p"), { textContent }));
+  },
+  true,
+);

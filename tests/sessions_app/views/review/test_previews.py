@@ -1,0 +1,146 @@
+import io
+import os
+
+import pytest
+from bs4 import BeautifulSoup
+from PIL import Image
+
+from sessions_app.actions import desktop
+from tests.support.pdf import text_pdf
+from tests.support.reviewing import Reviewed, numbered, put, turn_changing
+
+
+def preview(chat, path, **query):
+    return BeautifulSoup(chat.get("file_preview", path=path, **query), "html.parser")
+
+
+def lines_of(page):
+    return [line.text for line in page.select(".line")]
+
+
+def test_long_file_opens_at_its_line_and_pages_both_ways(chat, folder):
+    put(folder, {"a.txt": numbered(5000)})
+    page = preview(chat, "a.txt", line=2500)
+    assert page.select_one(".here").text == "line 2500"
+    earlier, later = (
+        BeautifulSoup(chat.client.get(bar["data-lines"]).text, "html.parser") for bar in page.select("[data-lines]")
+    )
+    assert lines_of(earlier) + lines_of(page) + lines_of(later) == numbered(5000).splitlines()
+    assert earlier.select(".gap") == later.select(".gap") == []
+
+
+def test_steps_comparison_stays_when_its_file_is_gone(chat, folder):
+    step = chat.call("write", file_path="a.txt", content="hello\n")
+    (folder / "a.txt").unlink()
+    page = preview(chat, "a.txt", step=step.pk)
+    assert page.select_one(".card-added").text == "+hello"
+    assert page.select_one(".nothing").text == 'cannot read "a.txt": not found'
+
+
+@pytest.mark.parametrize(
+    "name", ["账单.txt", "-x.txt", "~", "a&b=c #?%2F+\n.txt", os.fsdecode(b"caf\xe9.txt")], ids=range(5)
+)
+def test_oddly_named_file_opens_from_its_review_and_downloads(chat, model, folder, name):
+    turn = turn_changing(chat, model, folder, {name: "found\n"})
+    review = Reviewed(chat, turn.change_set.files.get().name, turn).get("review_file")
+    page = BeautifulSoup(chat.client.get(BeautifulSoup(review, "html.parser").a["href"]).text, "html.parser")
+    assert lines_of(page) == ["found"]
+    assert chat.client.get(page.select_one("[download]")["href"]).getvalue() == b"found\n"
+
+
+def test_every_way_to_a_file_obeys_the_read_rule(make_chat, outsider, folder, scratch):
+    put(scratch, {"secret.pdf": text_pdf("hush")})
+    (folder / "link.pdf").symlink_to(scratch / "secret.pdf")
+    chat = make_chat(outsider, folder)
+    for name in "file_preview", "file_lines", "file_content", "file_page":
+        for path in "link.pdf", "../secret.pdf":
+            assert "file access denied" in chat.client.get(chat.url(name), {"path": path, "page": 1}).text
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "said"),
+    [
+        ("a", b"\0\1", "binary"),
+        ("a.csv", "", "The file is empty"),
+        ("a.pdf", "junk", "damaged"),
+        ("a.txt", "héllo".encode("utf-16"), "héllo"),
+        ("a.js", "x" * 20_001, "cut short"),
+        ("a.csv", "a\n" * 1002, "Only part of the table"),
+    ],
+    ids=range(6),
+)
+def test_awkward_contents_are_explained(chat, folder, name, content, said):
+    put(folder, {name: content})
+    assert said in preview(chat, name).text
+
+
+def test_folder_and_pipe_are_refused_at_once(chat, folder):
+    os.mkfifo(folder / "pipe")
+    assert all("not a regular file" in preview(chat, name).text for name in ("pipe", ""))
+
+
+def test_table_keeps_quoted_cells_whole(chat, folder):
+    put(folder, {"a.csv": 'name;note\nx;"<b>one;\ntwo</b>"\n'})
+    assert [cell.text for cell in preview(chat, "a.csv").select("th, td")] == ["name", "note", "x", "<b>one;\ntwo</b>"]
+
+
+def test_pdf_shows_as_pages_or_as_text(chat, folder):
+    put(folder, {"a.pdf": text_pdf("First page", "Second page")})
+    pages = preview(chat, "a.pdf").select("img")
+    assert [page["alt"] for page in pages] == ["Page 1 of 2", "Page 2 of 2"]
+    assert Image.open(io.BytesIO(chat.client.get(pages[1]["src"]).content)).size == (1200, 1600)
+    assert chat.client.get(chat.url("file_page"), {"path": "a.pdf", "page": 3}).status_code == 404
+    assert "Second page" in preview(chat, "a.pdf", **{"as": "source"}).text
+
+
+def test_contents_are_served_inert(chat, folder):
+    put(folder, {"a.html": "<script></script>", "a.js": "alert(1)"})
+    page, script = (chat.client.get(chat.url("file_content"), {"path": name}) for name in ("a.html", "a.js"))
+    assert page["Content-Security-Policy"].startswith("sandbox; default-src 'none'")
+    assert "Oda-Tab" not in page
+    assert (script["Content-Type"], script["X-Content-Type-Options"]) == ("application/octet-stream", "nosniff")
+    assert (page.getvalue(), script.getvalue()) == (b"<script></script>", b"alert(1)")
+
+
+@pytest.fixture
+def opened(scratch, monkeypatch):
+    """A desktop whose opener only writes down its last argument."""
+    opener, log = scratch / "bin" / desktop.OPENER, scratch / "opened"
+    put(scratch, {opener: f'#!/bin/sh\nfor last; do :; done; echo "$last$ODA_DATA_DIR" >> "{log}"\n', log: ""})
+    opener.chmod(0o755)
+    monkeypatch.setenv("PATH", f"{opener.parent}:{os.environ['PATH']}")
+    monkeypatch.setenv("DISPLAY", ":0")
+    return lambda: log.read_text().splitlines()
+
+
+def ask_desktop(chat, query, **request):
+    return chat.client.post(f"{chat.url('open_on_desktop')}?{query}", **request)
+
+
+def test_desktop_opens_a_document(chat, folder, opened):
+    assert len(preview(chat, "README.md").select("[data-desktop]")) == 2
+    assert ask_desktop(chat, "path=README.md").text == "Opened README.md in its usual app"
+    assert opened() == [str(folder / "README.md")]
+
+
+def test_desktop_shows_a_program_but_never_launches_it(chat, folder, opened):
+    put(folder, {"marked.txt": "x", "script": "#!/bin/sh", "a.DESKTOP": "x", "entry": "[Desktop Entry]"})
+    (folder / "marked.txt").chmod(0o755)
+    (folder / "link.md").symlink_to("marked.txt")
+    for name in "marked.txt", "script", "a.DESKTOP", "entry", "link.md":
+        assert "could run it" in ask_desktop(chat, f"path={name}").text
+    assert opened() == []
+    assert ask_desktop(chat, "path=script&reveal").text == "Showing script in the file manager"
+
+
+def test_desktop_is_only_for_the_owner_at_this_computer(chat, folder, opened, outsider, make_chat, settings):
+    assert ask_desktop(make_chat(outsider, folder), "path=README.md").status_code == 403
+    assert ask_desktop(chat, "path=README.md", REMOTE_ADDR="192.0.2.1").status_code == 403
+    settings.ODA_PUBLIC_URL = "https://oda.example"
+    assert ask_desktop(chat, "path=README.md").status_code == 403
+    assert opened() == []
+
+
+def test_without_a_desktop_its_actions_are_not_shown(chat, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    assert not preview(chat, "README.md").select("[data-desktop]")
