@@ -56,7 +56,7 @@ def prepare_database() -> None:
         return
     with data_folder_lock():
         path = Path(connection.settings_dict["NAME"])
-        if not path.exists():
+        if not path.exists() or not path.stat().st_size:
             create_sqlite_file(path)
         if _lacks_migrations():
             call_command("migrate", verbosity=0, skip_checks=True)

@@ -4,7 +4,7 @@ import os
 import sys
 
 WITHOUT_DATABASE = {"help", "--help", "-h", "--version", "makemigrations"}
-WITHOUT_SET_UP = {*WITHOUT_DATABASE, "migrate", "load_backup"}
+WITHOUT_SET_UP = {*WITHOUT_DATABASE, "load_backup"}
 
 
 def main() -> None:

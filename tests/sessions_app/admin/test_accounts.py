@@ -1,0 +1,101 @@
+import re
+
+import pytest
+from django.contrib.auth.models import Permission, User
+from django.template.defaultfilters import filesizeformat
+from django.test import Client
+
+from review_app import retention
+from sessions_app.models import Account, DailyUsage
+
+USERS = "/admin/auth/user/"
+PASSWORD = {"new_password1": "plum-ladder-orbit", "new_password2": "plum-ladder-orbit"}
+
+
+def form(name, rights=None, grant="", **fields):
+    counts = {
+        f"{rows}-{kind}_FORMS": int(kind == "TOTAL")
+        for rows in ("account", "workspaces")
+        for kind in ("TOTAL", "INITIAL")
+    }
+    inlines = {f"account-0-{right}": value for right, value in (rights or {}).items()} | {
+        "workspaces-0-path": str(grant)
+    }
+    return {"username": name, "is_active": "on"} | counts | inlines | fields
+
+
+def link_in(response):
+    return re.search(r"http://testserver(/invitation/[^<]+)", response.text)[1]
+
+
+def test_a_new_account_gets_its_rights_its_folder_and_an_invitation(as_owner, folder, scratch):
+    (scratch / "link").symlink_to(folder)
+    link = link_in(
+        as_owner.post(f"{USERS}add/", form("ana", {"network": "on", "max_tokens_a_day": 9}, scratch / "link"))
+    )
+    ana = User.objects.get(username="ana")
+    assert (ana.account.is_trusted, ana.account.has_network, ana.account.max_tokens_a_day) == (False, True, 9)
+    assert [workspace.path for workspace in ana.workspaces.all()] == [str(folder)]
+
+    assert "Choose a password" in Client().get(link, follow=True).text
+    browser = Client()
+    browser.post(browser.get(link).url, PASSWORD)
+    assert "Account: ana" in browser.get("/settings/").text
+    assert "no longer works" in Client().get(link, follow=True).text
+
+
+def test_a_disabled_accounts_invitation_does_not_work(as_owner, outsider):
+    link = link_in(as_owner.post(USERS, {"action": "invite", "index": 0, "_selected_action": outsider.pk}))
+    User.objects.filter(pk=outsider.pk).update(is_active=False)
+    assert "no longer works" in Client().get(link, follow=True).text
+
+
+@pytest.mark.parametrize(
+    ("path", "reason"),
+    [
+        ("relative", "no such folder"),
+        ("/", "own data"),
+        ("{data}", "own data"),
+        ("{homes}", "other accounts"),
+        ("{homes}/user-7", "other accounts"),
+        ("/usr/share", "system folder"),
+    ],
+)
+def test_a_grant_that_would_open_too_much_is_refused(as_owner, settings, path, reason):
+    (settings.ODA_WORKSPACES_DIR / "user-7").mkdir(parents=True, exist_ok=True)
+    grant = path.format(data=settings.ODA_DATA_DIR, homes=settings.ODA_WORKSPACES_DIR)
+    assert reason in as_owner.post(f"{USERS}add/", form("ana", grant=grant)).text
+    assert not User.objects.filter(username="ana").exists()
+
+
+def test_staff_cannot_raise_their_rights_even_with_every_django_permission(as_staff, staff, owner, folder):
+    staff.user_permissions.set(Permission.objects.all())
+    raised = form("staff", {"trusted": "on"}, folder, is_staff="on", is_superuser="on")
+    assert as_staff.get(f"{USERS}{staff.pk}/change/").status_code == 200
+    assert as_staff.post(f"{USERS}{staff.pk}/change/", raised).status_code == 403
+    assert as_staff.post(f"{USERS}add/", raised | {"username": "second"}).status_code == 403
+    assert (
+        "/invitation/" not in as_staff.post(USERS, {"action": "invite", "index": 0, "_selected_action": owner.pk}).text
+    )
+    assert as_staff.get("/admin/auth/group/").status_code == 404
+    assert not Account.of(User.objects.get(pk=staff.pk)).is_trusted
+
+
+def test_a_superuser_cannot_shut_themselves_out(as_owner, owner):
+    assert as_owner.post(f"{USERS}{owner.pk}/change/", form("owner", is_active="")).status_code == 302
+    owner.refresh_from_db()
+    assert (owner.is_active, owner.is_staff, owner.is_superuser) == (True, True, True)
+
+
+def test_an_administrator_lifts_a_lockout(as_owner):
+    ana = User.objects.create_user("ana", password="right")
+    tries = [Client().post("/sign-in/", {"username": "ana", "password": "wrong"}).status_code for _ in range(5)]
+    as_owner.post(USERS, {"action": "unlock", "index": 0, "_selected_action": ana.pk})
+    assert (tries[-1], Client().post("/sign-in/", {"username": "ana", "password": "right"}).status_code) == (429, 302)
+
+
+def test_the_list_shows_each_persons_tokens_and_store_size(chat, owner, as_staff):
+    chat.call("write", file_path="a.txt", content="text\n")
+    row = re.search(r">owner</a>.*?</tr>", as_staff.get(USERS).text)[0]
+    assert f">{DailyUsage.objects.get().tokens:,}<" in row
+    assert filesizeformat(retention.store_size_by_owner()[owner.pk]) in row
