@@ -3,11 +3,13 @@
 import logging
 from importlib import import_module
 
+from django.db import OperationalError
+
 from review_app.errors import Refusal
 from sessions_app.actions import closing
 from sessions_app.actions.leases import Lease, Stopped, held
 from sessions_app.history import index
-from sessions_app.models import Session, Turn
+from sessions_app.models import Session, Step, Turn
 from sessions_app.models.lease import lease_end
 from sessions_app.threads import in_database, in_thread
 
@@ -33,6 +35,9 @@ async def run_claimed(turn_id: int) -> None:
             state = Turn.State.STOPPED
         except* Refusal as refusals:
             state, error = Turn.State.FAILED, str(refusals.exceptions[0])
+        except* OperationalError:
+            logger.exception("turn %s lost the database", turn_id)
+            state, error = Turn.State.FAILED, closing.INTERRUPTED
         except* Exception as faults:
             logger.exception("turn %s failed", turn_id)
             state = Turn.State.FAILED
@@ -53,4 +58,5 @@ async def _work(turn: Turn, lease: Lease) -> None:
 def _close(turn: Turn, state: Turn.State, error: str) -> None:
     if held(turn).exists():
         closing.record_changes(turn)
-        closing.close(turn, state, error)
+        # Without the database, a step may have run although its result was never written.
+        closing.close(turn, state, error, Step.State.UNKNOWN if error == closing.INTERRUPTED else Step.State.STOPPED)
