@@ -23,6 +23,8 @@ class Node:
     """One for each version that it is nested in."""
     starts: Version | None
     on_path: bool
+    is_last: bool = True
+    """Nothing hangs below it on its line."""
 
 
 def with_excerpts(entries: QuerySet[Entry]) -> Any:
@@ -50,7 +52,8 @@ def nodes(viewed: Version) -> list[Node]:
             found.append(Node("", 0, version.number, rails, version, version == viewed))
         for place, (seq, number) in enumerate(own[version.pk]):
             opens = viewed.number if seq in on_path else version.number
-            found.append(Node(texts[seq], number, opens, rails, None if place else version, seq in on_path))
+            is_last = place == len(own[version.pk]) - 1 and not cut_at[seq]
+            found.append(Node(texts[seq], number, opens, rails, None if place else version, seq in on_path, is_last))
             for alternative in cut_at[seq]:
                 add(alternative, depth + 1)
 

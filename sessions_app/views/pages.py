@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_GET
 
-from sessions_app.actions import news
+from sessions_app.actions import limits, news
 from sessions_app.agent import choices
 from sessions_app.live import sidebar, surroundings, timeline
 from sessions_app.models import Entry, Step, Version
@@ -34,7 +34,7 @@ def chat(request: HttpRequest, chat_id: UUID, number: int | None = None) -> Http
     version = version_for(request, chat_id, number) if number else chat_for(request, chat_id).current_version()
     items = timeline.opened_at(version, number_in(request, "at"))
     last_turn = next((item.turn for item in reversed(items) if isinstance(item, timeline.TurnView)), None)
-    return page(request, "chat/page.html", surroundings.of(version, last_turn) | {"items": items})
+    return page(request, "chat/page.html", surroundings.of(version, last_turn) | {"items": items, "limits": limits})
 
 
 @require_GET

@@ -7,7 +7,7 @@ from django.shortcuts import render
 from django.views.decorators.http import require_GET
 
 from sessions_app.live.rows import Row, tree
-from sessions_app.models import Step
+from sessions_app.models import Step, Turn
 from sessions_app.tools import ansi
 from sessions_app.views.access import step_for
 from sessions_app.views.review.tabs import tab
@@ -27,6 +27,7 @@ def body(request: HttpRequest, step_id: int) -> HttpResponse:
     context = _context(step)
     if step.helper:
         context["helper_rows"] = tree(Step.objects.filter(turn__session=step.helper).order_by("pk"), step.helper)
+        context["helper_at_work"] = not step.helper.turns.exclude(state=Turn.State.RUNNING).exists()
     return render(request, "steps/body.html", context)
 
 

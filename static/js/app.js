@@ -1,0 +1,17 @@
+// Each module adds its listeners to the document when it loads.
+import "./attention.js";
+import "./chat/activity.js";
+import "./chat/composer.js";
+import "./chat/editor.js";
+import "./chat/restoring.js";
+import "./chat/state.js";
+import "./chat/steps.js";
+import "./copying.js";
+import "./presets.js";
+import "./shortcuts.js";
+import "./sidebar.js";
+import "./socket.js";
+import "./times.js";
+import { start } from "./navigation.js";
+
+start();

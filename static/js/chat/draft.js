@@ -1,0 +1,60 @@
+// What is in the message box. It is kept for each chat, and shared by the tabs that show that chat.
+import { byId, on } from "../events.js";
+import { newToken } from "../http.js";
+import { recall, remember } from "../stored.js";
+
+const EMPTY = { text: "", attachments: [], token: "" };
+export let draft = EMPTY;
+
+const nameOf = (chat) => `draft.${chat}`;
+export const currentChat = () => byId("chat")?.dataset.chat;
+
+/** `change` takes the draft and gives the fields that differ. The person may have left `chat` since. */
+export function changeDraft(change, chat = currentChat()) {
+  const isShown = chat === currentChat();
+  const before = isShown ? draft : recall("localStorage", nameOf(chat), EMPTY);
+  // Each wording has a token of its own, so the server drops a second press of Send and nothing else.
+  const after = { ...before, ...change(before), token: newToken() };
+  remember("localStorage", nameOf(chat), after.text || after.attachments.length ? after : null);
+  if (isShown) show(after);
+}
+
+export function addToDraft(text, attachments = []) {
+  changeDraft((before) => ({
+    text: before.text.trim() && before.text !== text ? `${text}\n\n${before.text}` : text,
+    attachments: [...attachments, ...before.attachments.filter(({ id }) => !attachments.some((file) => file.id === id))],
+  }));
+}
+
+function show(next) {
+  draft = next;
+  const box = byId("prompt");
+  if (!box) return;
+  if (box.value !== draft.text) box.value = draft.text;
+  box.dispatchEvent(new Event("draft:changed", { bubbles: true }));
+}
+
+const load = () => show(recall("localStorage", nameOf(currentChat()), EMPTY));
+
+/** A rewind's message goes back into the box once, above whatever was there. */
+function takeReturned() {
+  const name = `returned.${currentChat()}`;
+  const taken = recall("localStorage", name, []);
+  const version = byId("chat").dataset.url;
+  if (!byId("returned") || taken.includes(version)) return;
+  remember("localStorage", name, [...taken, version]);
+  const { text, attachments, lost } = JSON.parse(byId("returned").textContent);
+  addToDraft(text, attachments);
+  if (lost) byId("lost").textContent = `${lost} attached file${lost > 1 ? "s" : ""} could not be put back into the message box.`;
+}
+
+document.addEventListener("page:shown", () => {
+  if (!byId("prompt")) return;
+  // What was typed before this script arrived is newer than what was stored.
+  const typed = byId("prompt").value;
+  load();
+  if (typed) addToDraft(typed);
+  takeReturned();
+});
+addEventListener("storage", ({ key }) => key?.endsWith(nameOf(currentChat())) && load());
+on("input", "#prompt", (event, box) => changeDraft(() => ({ text: box.value })));

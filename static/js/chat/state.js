@@ -1,0 +1,43 @@
+// What follows from a turn starting, asking or ending.
+import { byId } from "../events.js";
+import { isFollowing } from "./scroll.js";
+
+const ENDINGS = { completed: "Oda has answered.", failed: "The turn failed.", stopped: "The turn was stopped." };
+const shownApprovals = new WeakSet();
+let revision;
+
+function showBusy() {
+  const busy = Boolean(byId("head")?.hasAttribute("data-busy"));
+  byId("main").classList.toggle("busy", busy);
+  for (const arrow of document.querySelectorAll(".switcher button")) {
+    arrow.disabled = busy || !arrow.hasAttribute("data-switch");
+    arrow.title = busy ? "Stop the running reply first" : arrow.ariaLabel;
+  }
+  return busy;
+}
+
+function showApprovals() {
+  for (const approval of document.querySelectorAll(".approval")) {
+    if (shownApprovals.has(approval)) continue;
+    shownApprovals.add(approval);
+    byId("announcer").textContent = `Approval needed. ${approval.querySelector("b").textContent}`;
+    if (!isFollowing()) approval.scrollIntoView({ block: "nearest" });
+  }
+}
+
+document.addEventListener("page:shown", () => {
+  revision = byId("head")?.dataset.revision;
+  showBusy();
+});
+document.addEventListener("htmx:afterSwap", showBusy);
+
+document.addEventListener("page:patched", () => {
+  const wasBusy = byId("main").classList.contains("busy");
+  if (!showBusy() && wasBusy) {
+    byId("announcer").textContent = ENDINGS[[...document.querySelectorAll(".turn")].at(-1)?.dataset.state] ?? "";
+  }
+  showApprovals();
+  if (revision === byId("head")?.dataset.revision) return;
+  revision = byId("head").dataset.revision;
+  document.body.dispatchEvent(new Event("chat:changed", { bubbles: true }));
+});

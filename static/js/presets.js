@@ -1,0 +1,17 @@
+// Picking a provider shows a model name and an address that suit it.
+import { byId, on } from "./events.js";
+
+function showPreset() {
+  const form = byId("dialog").querySelector("form:has([name=provider])");
+  if (!form) return;
+  const { provider, name, base_url: address } = form.elements;
+  const presets = JSON.parse(byId("presets").textContent);
+  const preset = presets[provider.value];
+  if (!preset) return;
+  const isUntouched = !name.value || Object.values(presets).some(({ example }) => example === name.value);
+  if (isUntouched) name.value = preset.example;
+  address.placeholder = preset.base_url || (preset.example ? "The provider's own" : "http://localhost:8080/v1");
+}
+
+on("change", "[name=provider]", showPreset);
+on("htmx:afterSwap", "#dialog", (event) => event.target.id === "dialog" && !byId("id_name")?.value && showPreset());

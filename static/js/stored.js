@@ -1,0 +1,16 @@
+// Browser storage can be full or switched off, and then things are merely not remembered.
+
+export function recall(storage, name, otherwise) {
+  try {
+    return JSON.parse(window[storage].getItem(`oda.${name}`)) ?? otherwise;
+  } catch {
+    return otherwise;
+  }
+}
+
+export function remember(storage, name, value) {
+  try {
+    if (value === null) window[storage].removeItem(`oda.${name}`);
+    else window[storage].setItem(`oda.${name}`, JSON.stringify(value));
+  } catch {}
+}
