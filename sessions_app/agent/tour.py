@@ -24,13 +24,13 @@ def scripted_model(name: str) -> FunctionModel:
 async def _stream(messages: list[ai.ModelMessage], info: AgentInfo) -> AsyncIterator[Any]:
     reply = _next_reply(messages) if info.function_tools else UNSCRIPTED.replies[0]
     for word in re.findall(r"\S+\s*", reply.reasoning):
-        yield {0: DeltaThinkingPart(word)}
+        yield {0: DeltaThinkingPart(content=word)}
         await asyncio.sleep(4 * SECONDS_A_WORD)
     for word in re.findall(r"\S+\s*", reply.text):
         yield word
         await asyncio.sleep(SECONDS_A_WORD)
     for index, (tool, arguments) in enumerate(reply.calls, 1):
-        yield {index: DeltaToolCall(tool, json.dumps(arguments))}
+        yield {index: DeltaToolCall(name=tool, json_args=json.dumps(arguments))}
 
 
 def _next_reply(messages: list[ai.ModelMessage]) -> Reply:
