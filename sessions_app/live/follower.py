@@ -46,7 +46,7 @@ class Follower:
             return []
         changed = self._fingerprint is None or fingerprint[0] != self._fingerprint[0]
         if changed:
-            self.chat.refresh_from_db(fields=[*record.CHANGING, "pinned", "archived"])
+            self.chat.refresh_from_db(fields=[*record.CHANGING, "pinned", "archived", "revision"])
             if self._was_current and self.chat.current_number != self.version.number:
                 return [
                     {
