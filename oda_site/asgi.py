@@ -1,8 +1,11 @@
 import warnings
 
-from django.core.asgi import get_asgi_application
+import django
+from asgiref.sync import sync_to_async
+from django.core.handlers.asgi import ASGIHandler
+from django.http import HttpRequest, HttpResponseBase
 
-pages = get_asgi_application()
+django.setup()
 
 from channels.auth import AuthMiddlewareStack  # noqa: E402
 from channels.generic.websocket import AsyncWebsocketConsumer  # noqa: E402
@@ -15,10 +18,20 @@ from sessions_app.urls import socket_patterns  # noqa: E402
 warnings.filterwarnings("ignore", "StreamingHttpResponse must consume synchronous iterators")
 
 
+class Pages(ASGIHandler):
+    """Gives a request to its thread once. Django's own handler goes back to the busy event loop at each middleware."""
+
+    def load_middleware(self, is_async: bool = False) -> None:
+        super().load_middleware(is_async=False)
+
+    async def get_response_async(self, request: HttpRequest) -> HttpResponseBase:
+        return await sync_to_async(self.get_response)(request)
+
+
 class NoSuchSocket(AsyncWebsocketConsumer):
     async def connect(self) -> None:
         await self.close()
 
 
 sockets = URLRouter([*socket_patterns, re_path("", NoSuchSocket.as_asgi())])  # type: ignore[arg-type,list-item]
-application = ProtocolTypeRouter({"http": pages, "websocket": AuthMiddlewareStack(sockets)})
+application = ProtocolTypeRouter({"http": Pages(), "websocket": AuthMiddlewareStack(sockets)})

@@ -1,7 +1,7 @@
 """How the event loop gets blocking work done."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from concurrent.futures import Executor, ThreadPoolExecutor
 from typing import ParamSpec, TypeVar
 
@@ -22,6 +22,8 @@ def adopt_sub_path() -> None:
 # SQLite takes one writer at a time, and a queue is quicker than its sleep-and-retry lock.
 _writers = ThreadPoolExecutor(1 if connection.vendor == "sqlite" else 6, "oda-database", adopt_sub_path)
 _workers = ThreadPoolExecutor(12, "oda-work", adopt_sub_path)
+# Few, since they share one interpreter with requests. A page that has to wait skips ahead, and so costs less.
+_drawers = ThreadPoolExecutor(2, "oda-drawing", adopt_sub_path)
 
 
 async def in_database(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
@@ -32,6 +34,26 @@ async def in_database(function: Callable[P, T], *args: P.args, **kwargs: P.kwarg
 async def in_thread(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
     """For work on files, which may be slow and may use the database too."""
     return await _run(_workers, lambda: function(*args, **kwargs))
+
+
+async def in_drawing(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+    """For keeping open pages up to date, which must not wait behind slow work on files."""
+    return await _run(_drawers, lambda: function(*args, **kwargs))
+
+
+async def uninterrupted(work: Awaitable[T]) -> T:
+    """Gives its result even to a task that is cancelled meanwhile. The cancellation arrives at the next `await`."""
+    task, caller, cancelled = asyncio.ensure_future(work), asyncio.current_task(), False
+    assert caller
+    while not task.done():
+        try:
+            await asyncio.wait([task])
+        except asyncio.CancelledError:
+            caller.uncancel()
+            cancelled = True
+    if cancelled:
+        caller.cancel()
+    return task.result()
 
 
 async def keep_connections_fresh() -> None:

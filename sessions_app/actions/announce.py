@@ -1,4 +1,4 @@
-"""Wakes whoever is watching. The rows hold the truth, so a lost announcement only costs up to a second."""
+"""Wakes whoever is watching. The rows hold the truth, so a lost announcement only costs the wait for a poll."""
 
 import asyncio
 import logging
@@ -16,6 +16,13 @@ from sessions_app.models import Session
 
 logger = logging.getLogger(__name__)
 POLL_SECONDS = 1
+POLLS_A_SECOND = 20
+_listeners = 0
+
+
+def poll_seconds() -> float:
+    """Polls are only the safety net, so a process with many listeners spaces them out instead of drowning in them."""
+    return max(POLL_SECONDS, _listeners / POLLS_A_SECOND)
 
 
 def pages_of(chat_id: UUID) -> str:
@@ -39,6 +46,11 @@ def changed(chat: Session) -> None:
     _after_commit(pages_of(chat.pk), runners_of(chat.pk), sidebars_of(chat.owner_id))
 
 
+def account_changed(user_id: int) -> None:
+    """Its pages look again at whether they are still signed in."""
+    _after_commit(sidebars_of(user_id))
+
+
 def _after_commit(*groups: str) -> None:
     for group in groups:
         transaction.on_commit(lambda group=group: runtime.spawn(send, group, {"type": "wake"}))  # type: ignore[misc]
@@ -46,7 +58,8 @@ def _after_commit(*groups: str) -> None:
 
 async def send(group: str, message: dict[str, Any]) -> None:
     try:
-        await asyncio.wait_for(_layer().group_send(group, message), POLL_SECONDS)
+        async with asyncio.timeout(poll_seconds()):
+            await _layer().group_send(group, message)
     except Exception as error:  # Whatever is wrong with the layer, polling takes over.
         logger.info("could not announce to %s: %r", group, error)
 
@@ -73,11 +86,14 @@ class Inbox:
 
 @asynccontextmanager
 async def listening(*groups: str) -> AsyncIterator[Inbox]:
+    global _listeners
     inbox = Inbox()
     pump = asyncio.create_task(_pump(groups, inbox))
+    _listeners += 1
     try:
         yield inbox
     finally:
+        _listeners -= 1
         pump.cancel()
 
 

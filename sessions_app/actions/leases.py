@@ -17,6 +17,8 @@ from sessions_app.threads import in_database
 
 T = TypeVar("T")
 logger = logging.getLogger(__name__)
+RENEWALS = 5
+"""So many times in the span of a lease, so that a few may be late."""
 held_here: set[object] = set()
 """The tokens of work that is alive in this process, however late its renewals run."""
 
@@ -64,7 +66,7 @@ class Lease:
     async def _keep(self) -> None:
         async with announce.listening(announce.runners_of(self._row.session_id)) as inbox:
             while True:
-                await inbox.take()
+                await inbox.take(min(announce.poll_seconds(), settings.ODA_LEASE_SECONDS / RENEWALS))
                 try:
                     if not await in_database(self._renew):
                         self.stop()
@@ -75,7 +77,7 @@ class Lease:
 
     def _renew(self) -> bool:
         until = lease_end()
-        if until - self._row.lease_until > timedelta(seconds=settings.ODA_LEASE_SECONDS / 5):
+        if until - self._row.lease_until > timedelta(seconds=settings.ODA_LEASE_SECONDS / RENEWALS):
             held(self._row).update(lease_until=until)
             self._row.lease_until = until
         return held(self._row).filter(stop_requested=False, session__owner__is_active=True).exists()

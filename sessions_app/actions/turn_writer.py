@@ -1,6 +1,7 @@
 """All that a runner writes goes through here, so that none of it lands once the lease is lost."""
 
 import asyncio
+import time
 from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any, TypeVar
@@ -12,6 +13,8 @@ from sessions_app.threads import in_database
 
 T = TypeVar("T")
 SAVE_EVERY_SECONDS = 0.2
+# Open pages get a draft by announcement. Its row is only for a reload or a crash.
+SAVE_DRAFT_EVERY_SECONDS = 1
 # Each announcement carries the whole draft, so a long one is announced less often.
 DRAFT_CHARACTERS_A_SECOND = 2_000_000
 
@@ -23,6 +26,7 @@ class TurnWriter:
         self.think: Step | None = None
         self._reply = 1
         self._drafts = 0
+        self._draft_saved = 0.0
         self._outputs: dict[Step, str] = {}
         self._in_order = asyncio.Lock()
         self._unsaved = asyncio.Event()
@@ -78,8 +82,17 @@ class TurnWriter:
     async def keep_saving(self) -> None:
         while await self._unsaved.wait():
             await asyncio.sleep(SAVE_EVERY_SECONDS)
-            if self._unsaved.is_set() or self._outputs:
+            if self._outputs:
                 await self.save_progress()
+            elif self._unsaved.is_set() and time.monotonic() - self._draft_saved > SAVE_DRAFT_EVERY_SECONDS:
+                await self._save_draft()
+
+    async def _save_draft(self) -> None:
+        async with self._in_order:
+            if not self._outputs:
+                self._unsaved.clear()
+            self._draft_saved, self.turn.revision = time.monotonic(), self.turn.revision + 1
+            await in_database(leases.held(self.turn).update, draft=self.turn.draft, revision=self.turn.revision)
 
     async def save_progress(self) -> None:
         async with self._in_order:

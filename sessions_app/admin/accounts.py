@@ -18,6 +18,7 @@ from django.utils import timezone
 from django.utils.http import urlsafe_base64_encode
 
 from review_app.models import Blob, Manifest
+from sessions_app.actions import announce
 from sessions_app.admin.base import ForStaff, link_to_list
 from sessions_app.admin.grants import Grants
 from sessions_app.models import Account, DailyUsage, Session, Turn
@@ -79,6 +80,7 @@ class PersonAdmin(ForStaff[User]):
         if not change:
             obj.set_unusable_password()
         obj.save()
+        announce.account_changed(obj.pk)
 
     def response_add(self, request: HttpRequest, obj: User, post_url_continue: str | None = None) -> HttpResponse:
         return self.invite(request, User.objects.filter(pk=obj.pk))

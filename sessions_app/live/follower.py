@@ -31,6 +31,7 @@ class Follower:
         self._fingerprint: tuple[int, int, int | None] | None = None
         self._seen: dict[int, Seen] = {}
         self._last_shown = 0
+        self._asking = False
         self._sent: dict[str, str] = {}
         self._around: dict[str, Any] = {}
         self._drafts: dict[int, dict[str, Any]] = {}
@@ -39,7 +40,7 @@ class Follower:
     def catch_up(self) -> list[Patch]:
         revision = Turn.objects.filter(session=OuterRef("pk"), state=Turn.State.RUNNING).values("revision")
         chat = Session.objects.filter(pk=self.chat.pk).annotate(turn_revision=Subquery(revision))
-        fingerprint = chat.values_list("revision", "last_seq", "turn_revision").first()
+        fingerprint = next(iter(chat.values_list("revision", "last_seq", "turn_revision")), None)
         if fingerprint is None:
             return [{"go": "home"}]
         if fingerprint == self._fingerprint:
@@ -56,7 +57,8 @@ class Follower:
                 ]
             self._was_current = self.chat.current_number == self.version.number
         turns = list(timeline.turns_of(self.version).filter(seq__gte=self._since))
-        patches = self._turn_patches(turns, changed)
+        grown = self._fingerprint is None or fingerprint[1] != self._fingerprint[1]
+        patches = self._turn_patches(turns, changed, grown)
         last_turn = turns[-1] if turns else None
         self._around = (
             surroundings.of(self.version, last_turn) if changed else self._around | surroundings.progress(last_turn)
@@ -66,13 +68,14 @@ class Follower:
         self._fingerprint, self._since = fingerprint, last_turn.seq if last_turn else self._since
         return patches
 
-    def _turn_patches(self, turns: list[Turn], changed: bool) -> list[Patch]:
+    def _turn_patches(self, turns: list[Turn], changed: bool, grown: bool) -> list[Patch]:
         for turn in turns:
             streamed = self._drafts.get(turn.pk, {})
             if turn.running and streamed.get("number", 0) > turn.draft.get("number", 0):
                 turn.draft = streamed
         whole = [turn for turn in turns if turn.pk not in self._seen or self._seen[turn.pk].running != turn.running]
-        patches = [patch for turn in turns if turn.running and turn not in whole for patch in self._progress(turn)]
+        under_way = [turn for turn in turns if turn.running and turn not in whole]
+        patches = [patch for turn in under_way for patch in self._progress(turn, changed, grown)]
         if whole or changed:
             for item in timeline.load(self.version, whole, self._since):
                 patches += self._whole(item)
@@ -83,15 +86,19 @@ class Follower:
         if isinstance(item, Entry):
             return self._if_new(f"entry-{item.seq}", "chat/note.html", {"entry": item}, into="turns")
         self._last_shown = max([self._last_shown, *(block.entry.seq for block in item.blocks)])
+        self._asking = bool(item.approvals)
         self._growing.clear()
         self._drafts.pop(item.turn.pk, None)
         self._sent.pop("waiting", None)
         return [self._patch("chat/turn.html", {"view": item, "turn": item.turn}, into="turns")]
 
-    def _progress(self, turn: Turn) -> list[Patch]:
+    def _progress(self, turn: Turn, changed: bool, grown: bool) -> list[Patch]:
         steps = list(turn.steps.filter(revision__gt=self._seen[turn.pk].revision).order_by("pk"))
         patches = []
-        for entry in timeline.shown_entries(self.version).filter(turn=turn, seq__gt=self._last_shown):
+        entries = (
+            timeline.shown_entries(self.version).filter(turn=turn, seq__gt=self._last_shown) if grown or steps else []
+        )
+        for entry in entries:
             self._last_shown = entry.seq
             patches.append(
                 self._patch("chat/block.html", {"block": Block(entry), "turn": turn}, into=f"turn-{turn.pk}-body")
@@ -99,7 +106,11 @@ class Follower:
         for step in steps:
             into = f"step-{step.parent_id}-children" if step.parent_id else f"run-{step.after_seq}-rows"
             patches.append(self._patch("steps/row.html", {"row": Row(step, self.chat), "alone": True}, into=into))
+        # An approval opens with a change to the chat, and closes with one, or with a change to its step.
+        if not changed and not (steps and self._asking):
+            return patches
         approvals = timeline.waiting_approvals(self.version, turn)
+        self._asking = bool(approvals)
         return patches + self._if_new(
             "waiting", "chat/turn.html#approvals", {"turn": turn, "view": TurnView(turn, approvals=approvals)}
         )

@@ -21,11 +21,11 @@ from sessions_app.actions import announce, runtime, workspaces
 from sessions_app.live import sidebar
 from sessions_app.live.follower import Follower, Patch
 from sessions_app.models import Session, Version
-from sessions_app.threads import in_thread
+from sessions_app.threads import in_drawing
 
 logger = logging.getLogger(__name__)
 SIGNED_OUT, RECONNECT = 4401, 4000
-SIDEBAR_SECONDS = 3
+SIDEBAR_POLLS = 3
 OPEN_FOR = timedelta(seconds=60)
 # While steps come faster than they can be drawn, drawing takes at most a quarter of the time.
 REST_AFTER_DRAWING = 3
@@ -43,7 +43,7 @@ class PageSocket(AsyncJsonWebsocketConsumer):
             await self.close()
             return
         if route:
-            self.follower = await in_thread(self._find_chat, route, parse_qs(scope["query_string"].decode()))
+            self.follower = await in_drawing(self._find_chat, route, parse_qs(scope["query_string"].decode()))
             if self.follower is None:
                 await self.close()
                 return
@@ -58,7 +58,7 @@ class PageSocket(AsyncJsonWebsocketConsumer):
         for task in self.tasks:
             task.cancel()
         if self.follower:
-            await in_thread(self._mark_open, timedelta())
+            await in_drawing(self._mark_open, timedelta())
 
     def _find_chat(self, route: dict[str, Any], query: dict[str, list[str]]) -> Follower | None:
         versions = Version.objects.select_related("session__workspace", "session__owner__account")
@@ -88,25 +88,25 @@ class PageSocket(AsyncJsonWebsocketConsumer):
                 if "wake" in news:
                     due = min(due, rested)
                 if (started := time.monotonic()) >= due:
-                    await self._send(await in_thread(follower.catch_up))
+                    await self._send(await in_drawing(follower.catch_up))
                     now = time.monotonic()
-                    due = now + announce.POLL_SECONDS
+                    due = now + announce.poll_seconds()
                     rested = min(due, now + REST_AFTER_DRAWING * (now - started))
 
     async def _follow_sidebar(self) -> None:
         shown, marked = None, 0.0
         async with announce.listening(announce.sidebars_of(self.user.pk)) as inbox:
-            while await in_thread(self._is_signed_in):
+            while await in_drawing(self._is_signed_in):
                 if self.follower and time.monotonic() - marked > OPEN_FOR.seconds / 2:
-                    await in_thread(self._mark_open, OPEN_FOR)
+                    await in_drawing(self._mark_open, OPEN_FOR)
                     marked = time.monotonic()
-                if (groups := await in_thread(sidebar.groups, self.user.pk)) != shown:
+                if (groups := await in_drawing(sidebar.groups, self.user.pk)) != shown:
                     shown = groups
                     await self._send(
-                        [{"html": await in_thread(render_to_string, "sidebar/chats.html", {"groups": groups})}]
+                        [{"html": await in_drawing(render_to_string, "sidebar/chats.html", {"groups": groups})}]
                     )
                 await asyncio.sleep(0.1)
-                await inbox.take(SIDEBAR_SECONDS)
+                await inbox.take(SIDEBAR_POLLS * announce.poll_seconds())
         await self.close(SIGNED_OUT)
 
     def _is_signed_in(self) -> bool:
