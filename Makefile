@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint bench lock
+.PHONY: run test test-team lint bench lock
 
 run: .venv/installed
 	$(BIN)/python manage.py serve $(ARGS)
@@ -9,6 +9,11 @@ run: .venv/installed
 test: lint
 	@bash .ci/get-programs chromium bubblewrap
 	$(BIN)/pytest -n 2 --dist worksteal $(ARGS)
+
+test-team: .venv/installed-dev
+	@bash .ci/get-programs chromium bubblewrap postgresql redis-server nginx openssl
+	$(BIN)/python -m tests.team.on_postgresql -n 2 --dist worksteal --ignore tests/browser $(ARGS)
+	$(BIN)/pytest tests/team $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

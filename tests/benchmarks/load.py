@@ -1,0 +1,219 @@
+"""Many people in turns at once, on loopback: `python -m tests.benchmarks.load [default|team] [PEOPLE]`.
+
+Each is an ordinary account with a repository of its own. They arrive within ten seconds, open a chat and its socket,
+send a message, and load the page again every ten seconds until the turn ends. The model takes two seconds over each
+reply: a read, an edit, a command, and then a hundred words at ten a second.
+"""
+
+import asyncio
+import json
+import re
+import shutil
+import statistics
+import sys
+import tempfile
+import time
+import uuid
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+import httpx
+import platformdirs
+from websockets.asyncio.client import connect
+
+from tests.support.git import commit_all, git
+from tests.support.model_server import Call, Reply, ScriptedModel
+from tests.team.deployment import Web, children_of, deployed, environment_for, run_oda
+from tests.team.services import free_port
+
+ARRIVAL_SECONDS, RELOAD_SECONDS, REPLY_SECONDS, WORD_SECONDS, GIVE_UP_SECONDS = 10, 10, 2, 0.1, 240
+WORDS = 100
+CALLS = [
+    ("read", {"file_path": "module0.py"}),
+    ("edit", {"file_path": "module0.py", "old_string": "value_7 =", "new_string": "seventh ="}),
+    ("bash", {"command": "wc -l *.py", "description": "Count the lines"}),
+]
+CSRF = "a" * 32
+SEED = """
+import json
+from django.contrib.auth.models import User
+from django.test import Client
+from sessions_app.actions import chats
+for number, folder in enumerate({folders!r}):
+    user, client = User.objects.create_user(f"person{{number}}"), Client()
+    client.force_login(user, "django.contrib.auth.backends.ModelBackend")
+    chat = chats.create(user, user.workspaces.create(path=folder))
+    print(json.dumps([chat.get_absolute_url(), client.cookies["oda_session"].value]))
+"""
+
+
+@dataclass
+class Tally:
+    errors: list = field(default_factory=list)
+    lost_events: int = 0
+    in_turns: int = 0
+    most_in_turns: int = 0
+    pages: list = field(default_factory=list)
+    sends: list = field(default_factory=list)
+    words: list = field(default_factory=list)
+    turns: list = field(default_factory=list)
+    word_sent_at: dict = field(default_factory=dict)
+
+
+def reply_to(tally, body):
+    thinking = partial(time.sleep, REPLY_SECONDS)
+    done = sum(message["role"] == "tool" for message in body["messages"])
+    if done < len(CALLS):
+        return Reply([thinking], [Call(*CALLS[done])])
+    person = re.search(r"I am person (\d+)", json.dumps(body["messages"]))[1]
+
+    def pace(word):
+        time.sleep(WORD_SECONDS)
+        tally.word_sent_at[word] = time.perf_counter()
+
+    words = [f"p{person}w{number}" for number in range(WORDS)]
+    return Reply([thinking, *(piece for word in words for piece in (partial(pace, word), f"{word} "))])
+
+
+async def timed(times, request):
+    started = time.perf_counter()
+    (await request).raise_for_status()
+    times.append(time.perf_counter() - started)
+
+
+async def take_a_turn(tally, number, url, cookie, trust):
+    origin = "/".join(url.split("/")[:3])
+    headers = {"Cookie": f"oda_session={cookie}; oda_csrf={CSRF}", "X-CSRFToken": CSRF}
+
+    async def keep_reloading():
+        while True:
+            await asyncio.sleep(RELOAD_SECONDS * (0.5 + number % 10 / 9))
+            await timed(tally.pages, client.get(url))
+
+    async with httpx.AsyncClient(headers=headers | {"Origin": origin}, verify=trust or False, timeout=60) as client:
+        await timed(tally.pages, client.get(url))
+        live = connect(f"ws{url[4:]}v/1/live/", origin=origin, additional_headers=headers, ssl=trust, open_timeout=60)
+        async with live as socket, asyncio.TaskGroup() as group:
+            message, started = {"text": f"I am person {number}", "token": str(uuid.uuid4())}, time.perf_counter()
+            await timed(tally.sends, client.post(f"{url}v/1/send/", data=message))
+            reloading = group.create_task(keep_reloading())
+            tally.in_turns += 1
+            tally.most_in_turns = max(tally.most_in_turns, tally.in_turns)
+            await watch(tally, number, socket)
+            tally.in_turns -= 1
+            tally.turns.append(time.perf_counter() - started)
+            reloading.cancel()
+
+
+async def watch(tally, number, socket):
+    """An event is lost if the socket ends the turn without a step, a word or the card, or with one of them twice."""
+    shown = set()
+    async for message in socket:
+        for html in (patch.get("html", "") for patch in json.loads(message)):
+            words = re.findall(r"p\d+w\d+", html)
+            tally.words += [time.perf_counter() - tally.word_sent_at[word] for word in set(words) - shown]
+            shown.update(words)
+            if ended := re.match(r'\s*<section class="turn"[^>]*data-state="(completed|failed|stopped)"', html):
+                assert ended[1] == "completed", f"a turn {ended[1]}"
+                answer = re.findall(r"p\d+w\d+", re.sub(r"<[^>]*>", "", html))
+                tally.lost_events += sum(answer.count(f"p{number}w{word}") != 1 for word in range(WORDS))
+                tally.lost_events += abs(len(CALLS) - len(re.findall(r'class="step"[^>]*"settled"', html)))
+                tally.lost_events += "/review/" not in html
+                return
+    raise ConnectionError("the socket closed before the turn ended")
+
+
+async def crowd(tally, origin, people, trust):
+    async def person(number, path, cookie):
+        await asyncio.sleep(ARRIVAL_SECONDS * number / len(people))
+        try:
+            await asyncio.wait_for(take_a_turn(tally, number, origin + path, cookie, trust), GIVE_UP_SECONDS)
+        except Exception as error:
+            tally.errors.append(repr(error))
+
+    await asyncio.gather(*(person(number, *details) for number, details in enumerate(people)))
+
+
+def seed(environment, folder, count):
+    template = folder / "template"
+    template.mkdir()
+    git(template, "init", "-q", "--template=")
+    for module in range(20):
+        (template / f"module{module}.py").write_text("".join(f"value_{line} = {module}\n" for line in range(60)))
+    commit_all(template)
+    folders = [str(shutil.copytree(template, folder / f"project{number}")) for number in range(count)]
+    lines = run_oda(environment, "shell", "-v0", "-c", SEED.format(folders=folders)).stdout.splitlines()
+    return [json.loads(line) for line in lines]
+
+
+@contextmanager
+def serving(set_up, folder, model):
+    """Yields the environment, the origin, the certificate to trust, Oda's processes and the other servers."""
+    if set_up == "team":
+        with deployed(folder, **model.environment) as team:
+            others = [team.postgresql, team.redis, team.nginx]
+            yield team.environment, team.url.removesuffix("/oda"), team.trust, [*team.webs, *team.workers], others
+    else:
+        environment = environment_for(folder, **model.environment)
+        with Web(environment, free_port()) as web:
+            web.start()
+            yield environment, f"http://127.0.0.1:{web.port}", None, [web], []
+
+
+def mebibytes(pid, file, line):
+    with suppress(OSError):
+        return int(re.search(rf"^{line}:\s+(\d+)", Path(f"/proc/{pid}/{file}").read_text(), re.MULTILINE)[1]) / 1024
+    return 0
+
+
+def cpu_seconds(pid):
+    return sum(map(int, Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13])) / 100
+
+
+def percentile_ms(times, percent):
+    return round(statistics.quantiles(times, n=100, method="inclusive")[percent - 1] * 1000) if times[1:] else None
+
+
+def measure(people: int = 50, set_up: str = "default") -> dict:
+    """Starts its own servers, and needs no Django in this process. The memory of commands is not counted."""
+    tally = Tally()
+    cache = platformdirs.user_cache_dir("oda-tests", ensure_exists=True)
+    with tempfile.TemporaryDirectory(dir=cache) as name, ScriptedModel() as model:
+        folder, model.otherwise = Path(name).resolve(), partial(reply_to, tally)
+        with serving(set_up, folder, model) as (environment, origin, trust, processes, others):
+            first, *rest = seed(environment, folder, people + 1)
+            # A server loads the model libraries with its first turn, which is not what this measures.
+            model.will_say("Ready")
+            asyncio.run(crowd(Tally(), origin, [first], trust))
+            pids = [process.process.pid for process in processes]
+            cpu_before = sum(map(cpu_seconds, pids))
+            asyncio.run(crowd(tally, origin, rest, trust))
+            helpers = [pid for each in others for pid in (each.process.pid, *children_of(each.process.pid))]
+            logs = "".join(process.log for process in processes)
+            figures = {
+                "set_up": set_up,
+                "people": people,
+                "most_in_turns_at_once": tally.most_in_turns,
+                "errors": len(tally.errors) + len(model.refused) + logs.count(" ERROR "),
+                "first_errors": [*tally.errors, *re.findall(r" ERROR (.*)", logs)][:3],
+                "lost_events": tally.lost_events,
+                "page_median_ms": percentile_ms(tally.pages, 50),
+                "page_p95_ms": percentile_ms(tally.pages, 95),
+                "send_p95_ms": percentile_ms(tally.sends, 95),
+                "word_to_socket_p95_ms": percentile_ms(tally.words, 95),
+                "turn_p95_ms": percentile_ms(tally.turns, 95),
+                "model_share_of_a_turn_ms": round(((len(CALLS) + 1) * REPLY_SECONDS + WORDS * WORD_SECONDS) * 1000),
+                "oda_cpu_seconds": round(sum(map(cpu_seconds, pids)) - cpu_before, 1),
+                "oda_peak_mib": round(sum(mebibytes(pid, "status", "VmHWM") for pid in pids)),
+                "other_servers_mib": round(sum(mebibytes(pid, "smaps_rollup", "Pss") for pid in helpers)),
+            }
+        model.shutdown()
+    return figures
+
+
+if __name__ == "__main__":
+    for set_up, people in {"default": 50, "team": 200}.items():
+        if sys.argv[1:2] in ([], [set_up]):
+            print(json.dumps(measure(int(sys.argv[2]) if sys.argv[2:] else people, set_up)))

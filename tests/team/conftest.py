@@ -1,0 +1,61 @@
+"""These tests use real processes from outside. They need no test database, and `make test-team` runs them."""
+
+import tempfile
+from pathlib import Path
+
+import pytest
+from django.conf import settings
+
+from tests.support.waiting import eventually
+from tests.team.deployment import deployed
+from tests.team.visitor import Visitor
+
+PASSWORD = "plum-ladder-orbit"
+
+
+@pytest.fixture(scope="session")
+def deployment(model_server):
+    with deployed(Path(tempfile.mkdtemp(dir=settings.SCRATCH)), **model_server.environment) as started:
+        started.oda("createsuperuser", "--noinput", "--username=owner", "--email=", DJANGO_SUPERUSER_PASSWORD=PASSWORD)
+        started.owner = Visitor(started)
+        assert started.owner.try_password("owner", PASSWORD) == 302
+        yield started
+
+
+@pytest.fixture
+def team(deployment, model):
+    deployment.start_what_is_down()
+    return deployment
+
+
+@pytest.fixture
+def chat(team, folder):
+    opened = team.owner.open_chat(folder)
+    yield opened
+    team.start_what_is_down()
+    opened.post("stop")
+    eventually(lambda: "running" not in opened.turn_states, patience=120)
+
+
+@pytest.fixture
+def held_command(folder):
+    """A command that notes each of its starts in runs.txt, and then waits to be let go."""
+
+    class HeldCommand:
+        call = (
+            "bash",
+            {"command": "echo ran >> runs.txt; until [ -e .git/go ]; do sleep 0.1; done", "description": "Wait"},
+        )
+
+        @property
+        def starts(self):
+            runs = folder / "runs.txt"
+            return len(runs.read_text().split()) if runs.exists() else 0
+
+        def wait_for_start(self):
+            eventually(lambda: self.starts, patience=90)
+
+        def let_go(self):
+            (folder / ".git" / "go").touch()
+
+    return HeldCommand()

@@ -1,0 +1,113 @@
+"""A team server as docs/deployment.md describes it: nginx, two web processes, two workers, PostgreSQL and Redis."""
+
+import os
+import signal
+import ssl
+import subprocess
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+import psycopg
+
+from tests.support.server import oda_command
+from tests.support.waiting import eventually
+from tests.team.services import Nginx, PostgreSQL, Redis, Service, free_port
+
+
+def environment_for(folder, **settings):
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith(("ODA_", "DJANGO_"))}
+    return inherited | {"ODA_DATA_DIR": f"{folder}/data", "ODA_WORKSPACES_DIR": f"{folder}/workspaces"} | settings
+
+
+def run_oda(environment, *arguments, check=True):
+    done = subprocess.run(oda_command(*arguments), env=environment, capture_output=True, text=True, timeout=170)
+    assert not (check and done.returncode), done.stderr
+    return done
+
+
+def children_of(pid):
+    children = []
+    for status in Path("/proc").glob("[0-9]*/stat"):
+        with suppress(OSError, IndexError):
+            if int(status.read_text().rpartition(")")[2].split()[1]) == pid:
+                children.append(int(status.parent.name))
+    return children
+
+
+class OdaProcess(Service):
+    GREETINGS = ("Open ", "Serving ", "Waiting for turns")
+
+    def __init__(self, environment, *arguments):
+        super().__init__()
+        self.command, self.options = oda_command(*arguments), {"env": environment}
+
+    def launch(self):
+        (self.folder / "log").write_text("")
+        super().launch()
+
+    def is_ready(self):
+        return any(line.startswith(self.GREETINGS) for line in self.log.splitlines())
+
+
+class Web(OdaProcess):
+    def __init__(self, environment, port):
+        super().__init__(environment, "serve", "--no-browser", "--port", port)
+        self.port = port
+
+
+class Worker(OdaProcess):
+    def __init__(self, environment):
+        super().__init__(environment, "worker")
+
+    def drain(self):
+        self.process.terminate()
+        eventually(lambda: "Taking no more turns" in self.log or not self.running)
+
+    def stop(self):
+        self.drain()
+        self.process.send_signal(signal.SIGTERM)
+        self.process.wait(90)
+
+
+class Deployment:
+    def __init__(self, stack, folder, settings):
+        ports = free_port(), free_port()
+        self.postgresql, self.redis = stack.enter_context(PostgreSQL()), stack.enter_context(Redis())
+        self.nginx = stack.enter_context(Nginx(ports))
+        self.postgresql.start()
+        self.url = f"https://127.0.0.1:{self.nginx.port}/oda"
+        self.trust = ssl.create_default_context(cafile=self.nginx.certificate)
+        addresses = {"ODA_DATABASE_URL": self.postgresql.new_database(), "ODA_REDIS_URL": self.redis.url}
+        self.environment = environment_for(folder, ODA_PUBLIC_URL=self.url, **addresses, **settings)
+        self.oda("migrate", "--skip-checks")
+        self.webs = [stack.enter_context(Web(self.environment, port)) for port in ports]
+        self.workers = [stack.enter_context(Worker(self.environment)) for _ in range(2)]
+
+    @property
+    def services(self):
+        return [self.postgresql, self.redis, self.nginx, *self.webs, *self.workers]
+
+    def start_what_is_down(self):
+        down = [service for service in self.services if not service.running]
+        for service in down:
+            service.launch() if isinstance(service, OdaProcess) else service.start()
+        for service in down:
+            service.wait_until_ready()
+
+    def oda(self, *arguments, **environment):
+        return run_oda(self.environment | environment, *arguments)
+
+    def query(self, sql, *parameters):
+        with psycopg.connect(self.environment["ODA_DATABASE_URL"]) as connection:
+            return connection.execute(sql, parameters).fetchall()
+
+    def worker_with_a_command(self):
+        return eventually(lambda: next((each for each in self.workers if children_of(each.process.pid)), None))
+
+
+@contextmanager
+def deployed(folder, **settings):
+    with ExitStack() as stack:
+        deployment = Deployment(stack, folder, settings)
+        deployment.start_what_is_down()
+        yield deployment
