@@ -47,6 +47,10 @@ class ChangeSet(models.Model):
     problem = FreeText(default="", blank=True)
     retired = models.BooleanField(default=False)
 
+    @property
+    def listed_count(self) -> int:
+        return min(self.total_files, int(settings.ODA_CARD_FILES))
+
     def card_files(self) -> list["ChangedFile"]:
         """Uses `prefetch_related("files")` when the caller did."""
         return list(self.files.all()[: settings.ODA_CARD_FILES])

@@ -14,6 +14,8 @@ from sessions_app.live.switchers import Switcher, switchers_at
 from sessions_app.models import Approval, Entry, Step, Turn, Version
 
 TURNS_AT_ONCE = 6
+# review/card.html fetches the rest when it is unfolded.
+CARD_ROWS_AT_ONCE = 20
 
 
 @dataclass
@@ -122,6 +124,8 @@ def waiting_approvals(version: Version, turn: Turn) -> list[tuple[Approval, Row]
 
 
 def _prefetch_cards(turns: Sequence[Turn]) -> None:
-    listed = ChangedFile.objects.defer("hunks", "before", "after", "path")[: settings.ODA_CARD_FILES]
+    listed = ChangedFile.objects.defer("hunks", "before", "after", "path")[
+        : min(settings.ODA_CARD_FILES, CARD_ROWS_AT_ONCE)
+    ]
     changed = [turn.change_set for turn in turns if turn.change_set and turn.change_set.total_files]
     prefetch_related_objects(changed, Prefetch("files", listed, to_attr="listed_files"))

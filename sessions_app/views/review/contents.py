@@ -1,5 +1,6 @@
 """A file's own bytes, for a preview's picture or frame, or to download. Nothing in them may run or load."""
 
+import os
 from contextlib import closing
 from io import BytesIO
 from uuid import UUID
@@ -8,6 +9,7 @@ from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.views.decorators.clickjacking import xframe_options_sameorigin
 from django.views.decorators.http import require_GET
 
+from review_app.errors import Refusal
 from review_app.files import display, open_regular
 from sessions_app.tools import read_pdf
 from sessions_app.views.responses import number_in
@@ -29,8 +31,13 @@ def content(request: HttpRequest, chat_id: UUID) -> FileResponse:
     access, path = requested_file(request, chat_id)
     shown_as = None if "download" in request.GET else (viewers.PICTURES | viewers.FRAMED).get(path.suffix.lower())
     name = "".join(letter if letter.isprintable() else "_" for letter in display(path.parent, path))
+    file = open_regular(access, path)
+    # The server holds a whole response in memory until the browser has taken it.
+    if os.fstat(file.fileno()).st_size > viewers.MOST_BYTES:
+        file.close()
+        raise Refusal(f'"{name}" is larger than 32 MiB, which is the most that Oda sends. Open it from its folder.')
     return FileResponse(
-        open_regular(access, path),
+        file,
         content_type=shown_as or OPAQUE,
         as_attachment=not shown_as,
         filename=name,

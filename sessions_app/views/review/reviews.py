@@ -19,8 +19,6 @@ from sessions_app.views.review import comparisons
 from sessions_app.views.review.spans import Span, recorded_turns, with_span
 from sessions_app.views.review.tabs import tab
 
-TREE_OPENS_PAST = 8
-
 
 @require_GET
 @tab
@@ -42,7 +40,6 @@ def review(request: HttpRequest, chat_id: UUID, number: int, seq: int) -> HttpRe
         "since": since,
         "numbers": numbers,
         "listed": listed if chosen is None or chosen in listed else [*listed, chosen],
-        "shows_tree": len(listed) > TREE_OPENS_PAST,
         "added": sum(file.added or 0 for file in span.files),
         "removed": sum(file.removed or 0 for file in span.files),
     }

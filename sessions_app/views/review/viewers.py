@@ -31,11 +31,11 @@ MARKDOWN = (".md", ".markdown")
 
 def view(file: BinaryIO, path: Path, line: int, *, as_source: bool) -> dict[str, Any]:
     suffix, status = path.suffix.lower(), os.fstat(file.fileno())
-    facts = {"size": status.st_size, "modified": status.st_mtime_ns}
+    is_whole = status.st_size <= MOST_BYTES
+    facts = {"size": status.st_size, "modified": status.st_mtime_ns, "is_whole": is_whole}
     if suffix in PICTURES:
-        return facts | {"viewer": "picture" if status.st_size <= MOST_BYTES else "none"}
+        return facts | {"viewer": "picture" if is_whole else "none"}
     content = file.read(MOST_BYTES)
-    is_whole = not file.read(1)
     if suffix == ".pdf":
         return facts | (_pdf(content, as_source) if is_whole else {"viewer": "none"})
     text = text_of(content)
@@ -46,7 +46,7 @@ def view(file: BinaryIO, path: Path, line: int, *, as_source: bool) -> dict[str,
         return facts | rendered | {"has_views": True}
     start = line - PAGE_LINES // 2 if line > PAGE_LINES - CHUNK_LINES else 0
     page = page_of(path.name, text, start, start + PAGE_LINES, line)
-    return facts | page | {"viewer": "source", "has_views": bool(rendered), "is_cut": not is_whole}
+    return facts | page | {"viewer": "source", "has_views": bool(rendered)}
 
 
 def text_of(content: bytes) -> str | None:

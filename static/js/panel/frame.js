@@ -1,12 +1,12 @@
 // The panel's place on the page: its width, and when it covers the chat.
-import { on } from "../events.js";
-import { recall, remember } from "./stored.js";
+import { byId, on } from "../events.js";
+import { recall, remember } from "../stored.js";
 
 const NARROWEST = 340;
 const KEY_STEP = 40;
 const phone = matchMedia("(max-width: 760px)");
 
-const panel = () => document.getElementById("panel");
+const panel = () => byId("panel");
 export const coversChat = () => !panel().hidden && (phone.matches || panel().classList.contains("full"));
 
 export function showPanel(isOpen) {
@@ -20,24 +20,24 @@ export function showPanel(isOpen) {
 }
 
 export function setFull(isFull) {
-  const chat = document.getElementById("chat");
+  const chat = byId("chat");
   // The chat keeps its width underneath, so that it is where it was when the panel shrinks again.
   chat.style.maxWidth = isFull ? `${chat.offsetWidth}px` : "";
   panel().classList.toggle("full", isFull);
-  document.getElementById("panel-full").setAttribute("aria-pressed", isFull);
+  byId("panel-full").setAttribute("aria-pressed", isFull);
   markCover();
 }
 
 function markCover() {
   if (!panel()) return;
-  document.getElementById("chat").inert = coversChat();
+  byId("chat").inert = coversChat();
   if (coversChat()) panel().setAttribute("role", "dialog");
   else panel().removeAttribute("role");
 }
 
 /** A change of width rewraps the chat. The reader stays at its end, or at the block they were reading. */
 function keepingPlace(change) {
-  const scroller = document.getElementById("scroller");
+  const scroller = byId("scroller");
   const atEnd = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 4;
   const edge = scroller.getBoundingClientRect().top;
   const blocks = atEnd ? [] : [...scroller.querySelectorAll(".block, .prose > *, .changes")];
@@ -50,7 +50,7 @@ function keepingPlace(change) {
 
 function setShare(percent) {
   panel().style.setProperty("--share", `${percent}%`);
-  document.getElementById("panel-edge").setAttribute("aria-valuenow", Math.round(percent));
+  byId("panel-edge").setAttribute("aria-valuenow", Math.round(percent));
 }
 
 function resizeTo(width) {

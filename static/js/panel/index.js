@@ -1,5 +1,5 @@
 // What opens, switches and closes tabs: links, keys, and the browser's Back and Forward.
-import { on } from "../events.js";
+import { byId, on, withCommandKey } from "../events.js";
 import { closeTab, followAddress, neighbour, openTab, restoreTabs, selectTab, tabAround } from "./tabs.js";
 
 let panel = null;
@@ -8,17 +8,16 @@ let opener = null;
 let carried = null;
 
 function pageShown() {
-  if (panel === document.getElementById("panel")) return;
-  panel = document.getElementById("panel");
+  if (panel === byId("panel")) return;
+  panel = byId("panel");
   shownPath = location.pathname;
-  restoreTabs();
-  if (carried && document.getElementById("chat")?.dataset.url === carried.page) openTab(carried.url, carried);
+  restoreTabs(carried);
   carried = null;
 }
 
 /** Keeps a tab in front through the next navigation, if that stays in this version. */
-export function carryOver({ url, key }) {
-  carried = { url, key, page: document.getElementById("chat").dataset.url };
+export function carryOver({ key }) {
+  carried = { key, page: byId("chat").dataset.url };
 }
 
 export function closePanel() {
@@ -27,7 +26,7 @@ export function closePanel() {
 }
 
 function returnFocus() {
-  (opener?.isConnected ? opener : document.getElementById("scroller")).focus({ preventScroll: true });
+  (opener?.isConnected ? opener : byId("scroller")).focus({ preventScroll: true });
 }
 
 // Captured, so that it is settled before htmx boosts the link or a row under it opens.
@@ -37,7 +36,7 @@ document.addEventListener(
     const link = event.target.closest?.("a[data-tab]");
     if (!link || !panel) return;
     event.stopPropagation();
-    if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+    if (withCommandKey(event) || event.shiftKey) return;
     event.preventDefault();
     if (!panel.contains(link)) opener = link;
     openTab(link.pathname + link.search, { key: link.dataset.tab || undefined, reads: link.dataset.reads });

@@ -1,5 +1,7 @@
 // Fills an element from an address, and says so while it waits or if it fails.
+import { byId } from "../events.js";
 import { get } from "../http.js";
+import { parse } from "../morph.js";
 
 const newest = new WeakMap();
 
@@ -7,18 +9,12 @@ export function copyOf(template) {
   return template.content.firstElementChild.cloneNode(true);
 }
 
-export function parse(html) {
-  const template = document.createElement("template");
-  template.innerHTML = html;
-  return template.content;
-}
-
 /** `reads` picks the words: "tab" or "changes". Only the newest request for an element is shown. */
 export async function load(element, url, { reads = "changes", check, then } = {}) {
   const request = {};
   newest.set(element, request);
   const answer = get(url);
-  element.replaceChildren(copyOf(document.getElementById(`waiting-for-${reads}`)));
+  element.replaceChildren(copyOf(byId(`waiting-for-${reads}`)));
   let content;
   try {
     const response = await answer;
@@ -34,7 +30,7 @@ export async function load(element, url, { reads = "changes", check, then } = {}
 }
 
 export function showFailure(element, error, retry, reads = "changes") {
-  const failure = copyOf(document.getElementById(`failed-${reads}`));
+  const failure = copyOf(byId(`failed-${reads}`));
   failure.querySelector(".muted").textContent = error.message;
   failure.querySelector("button").addEventListener("click", () => {
     // The button is about to go, and focus must not fall out of the panel with it.

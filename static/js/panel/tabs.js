@@ -1,10 +1,13 @@
 // The panel's tabs. A tab's address holds all its state, and the page's address names the tab in front.
+import { byId } from "../events.js";
+import { recall, remember } from "../stored.js";
 import { showPanel } from "./frame.js";
 import { copyOf, load } from "./load.js";
-import { recall, remember } from "./stored.js";
 
 // A link into a review that is already open changes the file, not how the reader chose to see it.
 const KEPT_OPTIONS = ["view", "wrap", "whitespace"];
+// One slash, and nothing after it that a browser would read as the start of another host.
+const OWN_PATH = /^\/[\w~.%-]/;
 
 let tabs = [];
 let active = null;
@@ -15,20 +18,21 @@ export const activePane = () => active?.pane;
 export const tabAround = (element) => tabs.find((tab) => tab.pane.contains(element) || tab.handle.contains(element));
 
 /** Brings back this version's tabs on a page that has just arrived. Each loads when it is first shown. */
-export function restoreTabs() {
+export function restoreTabs(carried) {
   tabs = [];
   active = null;
-  const chat = document.getElementById("chat");
-  if (!chat || !document.getElementById("panel")) return;
+  const chat = byId("chat");
+  if (!chat || !byId("panel")) return;
   storeName = `tabs.${chat.dataset.url}`;
   recall("sessionStorage", storeName, []).forEach(add);
-  followAddress();
+  const kept = carried?.page === chat.dataset.url && tabs.find((tab) => tab.key === carried.key);
+  if (kept) show(kept);
+  else followAddress();
 }
 
 export function followAddress() {
   const url = new URLSearchParams(location.search).get("tab");
-  if (!url?.startsWith("/") || !URL.canParse(url, location.href)) return show(null);
-  if (new URL(url, location.href).origin !== location.origin) return show(null);
+  if (!url || !OWN_PATH.test(url)) return show(null);
   const tab = tabs.find((open) => open.url === url) ?? tabs.find((open) => open.key === history.state?.tab);
   show(tab ?? add({ url }), url);
 }
@@ -90,14 +94,14 @@ function withKeptOptions(url, earlier) {
 }
 
 function add({ url, key = url, title = "Loading…", reads = "tab" }) {
-  const handle = copyOf(document.getElementById("tab-handle"));
+  const handle = copyOf(byId("tab-handle"));
   const button = Object.assign(handle.firstElementChild, { id: `tab-${++made}` });
   const pane = Object.assign(document.createElement("div"), { id: `pane-${made}`, className: "pane", tabIndex: -1 });
   pane.setAttribute("role", "tabpanel");
   pane.setAttribute("aria-labelledby", button.id);
   button.setAttribute("aria-controls", pane.id);
-  document.getElementById("tab-strip").append(handle);
-  document.getElementById("panes").append(pane);
+  byId("tab-strip").append(handle);
+  byId("panes").append(pane);
   tabs.push({ url, key, title, reads, handle, button, pane, loaded: false });
   return tabs.at(-1);
 }
@@ -129,8 +133,8 @@ function arrived(tab) {
   Object.assign(tab, { key: content.dataset.tabKey, title: content.dataset.tabTitle });
   draw();
   if (tab === active) writeAddress("replaceState");
+  htmx.process(content);
   content.dispatchEvent(new Event("tab:shown", { bubbles: true }));
-  if (content.querySelector("[hx-post], [hx-get], a[href]:not([data-tab], [hx-boost])")) htmx.process(content);
 }
 
 function draw() {
@@ -141,7 +145,7 @@ function draw() {
     tab.handle.lastElementChild.setAttribute("aria-label", `Close ${tab.title}`);
     tab.pane.hidden = tab !== active;
   }
-  document.getElementById("tab-list").setAttribute("aria-owns", tabs.map((tab) => tab.button.id).join(" "));
+  byId("tab-list").setAttribute("aria-owns", tabs.map((tab) => tab.button.id).join(" "));
   showPanel(Boolean(active));
   if (tabs.length > 1) active?.handle.scrollIntoView({ block: "nearest", inline: "nearest" });
   remember("sessionStorage", storeName, tabs.map(({ url, key, title, reads }) => ({ url, key, title, reads })));
@@ -150,6 +154,6 @@ function draw() {
 function writeAddress(visit) {
   // htmx answers Back only for entries that carry its mark.
   if (!history.state?.htmx) history.replaceState({ htmx: true }, "");
-  const query = active ? `?tab=${encodeURIComponent(active.url).replaceAll("%2F", "/")}` : "";
-  history[visit]({ htmx: true, tab: active?.key }, "", location.pathname + query);
+  const address = changed(location.href, { tab: active?.url }).replaceAll("%2F", "/");
+  history[visit]({ htmx: true, tab: active?.key }, "", address);
 }

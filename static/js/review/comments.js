@@ -1,8 +1,8 @@
 // Comments on lines: picking the lines, writing, and showing those that wait to be sent.
-import { on } from "../events.js";
+import { isComposing, on, withCommandKey } from "../events.js";
 import { post } from "../http.js";
 import { copyOf } from "../panel/load.js";
-import { recall, remember } from "../panel/stored.js";
+import { recall, remember } from "../stored.js";
 import { toast } from "../toast.js";
 
 let dragFrom = null;
@@ -135,8 +135,8 @@ on("input", ".comment-editor", (event, editor) => noteDraft(editor.closest(".rev
 on("click", "[data-cancel-comment]", (event, button) => closeEditor(button.form));
 
 on("keydown", ".comment-editor", (event, editor) => {
-  if (event.isComposing) return;
-  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) editor.requestSubmit();
+  if (isComposing(event)) return;
+  if (event.key === "Enter" && withCommandKey(event)) editor.requestSubmit();
   if (event.key === "Escape" && !editor.elements.text.value) closeEditor(editor);
 });
 
@@ -159,7 +159,7 @@ on("click", "[data-remove-comment]", async (event, button) => {
   const box = button.closest(".comment");
   box.closest(".diff").focus({ preventScroll: true });
   try {
-    await post(box.dataset.remove, {});
+    await post(box.dataset.remove);
     box.dispatchEvent(new Event("review:changed", { bubbles: true }));
   } catch (error) {
     toast(error.message);

@@ -1,7 +1,8 @@
 // A comparison, wherever it is shown. It arrives with its first rows, and fetches the rest, the colour and context.
 import { on } from "../events.js";
 import { get } from "../http.js";
-import { parse, showFailure } from "../panel/load.js";
+import { parse } from "../morph.js";
+import { showFailure } from "../panel/load.js";
 import { toast } from "../toast.js";
 
 const WIDE_CHARACTERS = /[\t\u1100-\uffff]/g;
@@ -38,8 +39,10 @@ class Comparison extends HTMLElement {
       return;
     }
     if (!this.isConnected) return;
+    // Asked once, since each question to the selection makes the browser lay the page out.
+    const selected = getSelection().isCollapsed ? null : getSelection().getRangeAt(0);
     for (const chunk of this.lines.querySelectorAll(":scope > .chunk")) {
-      colour(chunk, chunks.firstElementChild);
+      colour(chunk, chunks.firstElementChild, selected);
       chunks.firstElementChild.remove();
     }
     this.measure(chunks);
@@ -67,16 +70,15 @@ class Comparison extends HTMLElement {
       const columns = wide.reduce((sum, letter) => sum + (letter === "\t" ? TAB_COLUMNS - 1 : 1), text.length);
       this.widest = Math.max(this.widest, columns);
     }
-    this.diff.style.setProperty("--widest", this.widest);
+    this.lines.parentElement.style.setProperty("--widest", this.widest);
   }
 }
 
 /** Line by line, so that opened context, comments and a selection all stay. */
-function colour(chunk, coloured) {
-  const selection = getSelection();
+function colour(chunk, coloured, selected) {
   const lines = coloured.querySelectorAll(".line");
   chunk.querySelectorAll(":scope > .row > .line").forEach((line, index) => {
-    if (selection.isCollapsed || !selection.containsNode(line, true)) line.replaceChildren(...lines[index].childNodes);
+    if (!selected?.intersectsNode(line)) line.replaceChildren(...lines[index].childNodes);
   });
 }
 

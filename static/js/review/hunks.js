@@ -1,5 +1,5 @@
 // The bar above each change, which says where the change came from and can revert it.
-import { on } from "../events.js";
+import { byId, on, withCommandKey } from "../events.js";
 import { get, post } from "../http.js";
 import { coversChat, setFull } from "../panel/frame.js";
 import { carryOver, closePanel } from "../panel/index.js";
@@ -8,6 +8,7 @@ import { tabAround } from "../panel/tabs.js";
 import { toast } from "../toast.js";
 import { drawComments } from "./comments.js";
 
+const HEIGHTS = { row: 20, "hunk-bar": 25, gap: 26 };
 const notesOf = new WeakMap();
 
 function addBars(file) {
@@ -22,6 +23,11 @@ function addBars(file) {
       bar.querySelector(".origin").textContent = "Part of a larger change. Show whitespace to revert it.";
     }
     row.before(bar);
+  }
+  // Browsers do not hold the reader's place inside sticky rows, so a chunk must know its height before it is drawn.
+  for (const chunk of file.querySelectorAll(".chunk:not([style])")) {
+    const height = [...chunk.children].reduce((sum, part) => sum + (HEIGHTS[part.classList[0]] ?? 0), 0);
+    chunk.style.containIntrinsicBlockSize = `auto ${height}px`;
   }
 }
 
@@ -82,7 +88,7 @@ on("click", ".review-file [data-revert]", async (event, button) => {
   problem.textContent = "";
   try {
     await post(`${file.dataset.address}revert/`, { fingerprint: file.dataset.fingerprint, hunk: bar.dataset.hunk ?? "" });
-    toast(`${bar.dataset.hunk ? "Change" : "File"} reverted. Undo restore, in the chat, brings it back.`, 5);
+    toast(`${bar.dataset.hunk ? "Change" : "File"} reverted. You can undo this in the chat.`, 5);
     bar.focus({ preventScroll: true });
     await refresh(file);
   } catch (error) {
@@ -92,11 +98,11 @@ on("click", ".review-file [data-revert]", async (event, button) => {
 });
 
 on("click", ".hunk-bar [data-step]", (event, link) => {
-  if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+  if (withCommandKey(event) || event.shiftKey) return;
   event.preventDefault();
   setFull(false);
   if (coversChat()) closePanel();
-  const step = document.getElementById(link.dataset.step);
+  const step = byId(link.dataset.step);
   if (step) return revealStep(step);
   if (!link.closest("[hidden]")) carryOver(tabAround(link));
   const away = Object.assign(document.createElement("a"), { href: link.href, hidden: true });

@@ -1,5 +1,5 @@
 // Moving through a review by keyboard, and the buttons that do the same.
-import { on } from "../events.js";
+import { isComposing, on, withCommandKey } from "../events.js";
 import { activePane } from "../panel/tabs.js";
 import { commentOnChange, commentOnSelection } from "./comments.js";
 import { showTree, stepFile } from "./review.js";
@@ -62,7 +62,7 @@ on("keydown", "#panel", (event) => {
   const review = activePane()?.querySelector(".review:has(.review-slot)");
   const action = Object.hasOwn(ACTIONS, event.key) && ACTIONS[event.key];
   const isTyping = event.target.matches("textarea, select, input:not([type=checkbox])");
-  if (!review || !action || isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (!review || !action || isTyping || withCommandKey(event) || event.altKey) return;
   event.preventDefault();
   action(review);
 });
@@ -70,7 +70,7 @@ on("keydown", "#panel", (event) => {
 on("keydown", ".review [data-filter]", (event, filter) => {
   const review = filter.closest(".review");
   if (event.key === "Escape" && !filter.value) review.parentElement.focus();
-  if (event.key !== "Enter" || event.isComposing) return;
+  if (event.key !== "Enter" || isComposing(event)) return;
   event.preventDefault();
   const first = review.querySelector(".tree-file");
   first?.focus();

@@ -1,4 +1,5 @@
 // The comparison that opens beside a card when the pointer rests on a row.
+import { byId } from "../events.js";
 import { load } from "../panel/load.js";
 
 const REST_MS = 500;
@@ -11,7 +12,7 @@ let pointedAt = null;
 let shownFor = null;
 let opening, closing;
 
-const peek = () => document.getElementById("peek");
+const peek = () => byId("peek");
 
 function open(row) {
   if (!row.isConnected) return;

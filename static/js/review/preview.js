@@ -1,7 +1,7 @@
 // A file's preview, and the actions that hand a file to the desktop.
 import { on } from "../events.js";
 import { get, post } from "../http.js";
-import { parse } from "../panel/load.js";
+import { parse } from "../morph.js";
 import { toast } from "../toast.js";
 
 const CONFIRMATION_SECONDS = 5;
@@ -20,7 +20,7 @@ on("click", ".preview [data-lines]", async (event, bar) => {
 
 on("click", "[data-desktop]", async (event, button) => {
   try {
-    const response = await post(button.dataset.desktop, {});
+    const response = await post(button.dataset.desktop);
     toast(await response.text(), CONFIRMATION_SECONDS);
   } catch (error) {
     toast(error.message, CONFIRMATION_SECONDS);

@@ -2,11 +2,13 @@
 import { on } from "../events.js";
 import { get } from "../http.js";
 import { load } from "../panel/load.js";
-import { recall, remember } from "../panel/stored.js";
 import { optionsOf, setOptions } from "../panel/tabs.js";
+import { recall, remember } from "../stored.js";
 import { toast } from "../toast.js";
 
 const FILTER_MS = 120;
+// From this width the tree sits beside the comparison, and takes none of its height.
+const ROOM_FOR_TREE = 860;
 const VIEWED_KEPT = 5000;
 let filtering;
 
@@ -40,6 +42,7 @@ export function stepFile(review, step, then) {
 export function showTree(review, isShown) {
   review.querySelector("[data-tree]").ariaExpanded = isShown;
   review.querySelector(".tree").hidden = !isShown;
+  if (isShown) review.querySelector('.tree-file[aria-current="true"]')?.scrollIntoView({ block: "nearest" });
 }
 
 function treeFile(review, key) {
@@ -103,8 +106,10 @@ function placeIn(review) {
   const line = numbers.find((number) => number.getBoundingClientRect().top >= box.top)?.dataset.new;
   return function goBack() {
     const number = review.querySelector(`.num[data-new="${line}"]`);
-    if (number) number.scrollIntoView({ block: "start" });
-    else review.querySelector("[data-partial]")?.addEventListener("comparison:grown", goBack, { once: true });
+    if (number) return number.scrollIntoView({ block: "start" });
+    // After the other listeners, which add bars among the new rows.
+    const later = () => queueMicrotask(goBack);
+    review.querySelector("[data-partial]")?.addEventListener("comparison:grown", later, { once: true });
   };
 }
 
@@ -112,6 +117,7 @@ on("tab:shown", ".review", (event, review) => {
   if (!review.querySelector(".review-file")) return;
   drawOptions(review);
   fileShown(review);
+  if (review.dataset.files > 1 && review.offsetWidth >= ROOM_FOR_TREE) showTree(review, true);
 });
 
 on("click", ".review [data-option]", (event, button) => {

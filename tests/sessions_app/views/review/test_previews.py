@@ -74,6 +74,13 @@ def test_awkward_contents_are_explained(chat, folder, name, content, said):
     assert said in preview(chat, name).text
 
 
+def test_huge_file_is_neither_shown_nor_sent(chat, folder):
+    with (folder / "a.png").open("wb") as file:
+        file.truncate(3 * 1024**3)
+    assert "larger than 32 MiB" in preview(chat, "a.png").text
+    assert chat.client.get(chat.url("file_content"), {"path": "a.png"}).status_code == 422
+
+
 def test_folder_and_pipe_are_refused_at_once(chat, folder):
     os.mkfifo(folder / "pipe")
     assert all("not a regular file" in preview(chat, name).text for name in ("pipe", ""))

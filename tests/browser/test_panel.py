@@ -1,0 +1,86 @@
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.panel import button, card_row, expect_accessible, expect_file, open_review, pane
+from tests.support.reviewing import turn_changing
+
+
+@pytest.fixture
+def panel(page, chat, model, folder):
+    turn_changing(chat, model, folder, {"a.txt": "a\n", "b.txt": "b\n"}, answer="A paragraph that wraps. " * 200)
+    turn_changing(chat, model, folder, {"c.txt": "c\n"}, answer="Another that wraps too. " * 400)
+    expect(card_row(page, "c.txt")).to_be_visible()
+    return page.locator("#panel")
+
+
+def test_each_tab_keeps_its_own_choices_through_a_reload(page, panel):
+    first = open_review(page, "a.txt")
+    button(first, "Switch to unified view").click()
+    button(first, "Enable line wrap").click()
+    second = open_review(page, "c.txt")
+    expect(second.locator(".split")).to_be_visible()
+    expect(button(second, "Enable line wrap")).to_be_visible()
+    open_review(page, "b.txt")
+    page.reload()
+    expect_file(page, "b.txt")
+    expect(pane(page).locator(".wrapped .unified")).to_be_visible()
+    expect(button(pane(page), "Switch to split view")).to_have_attribute("title", "Switch to split view")
+    expect(button(pane(page), "Disable line wrap")).to_be_visible()
+    page.get_by_role("tab", selected=True).press("ArrowRight")
+    expect_file(page, "c.txt")
+    button(page, "Close Review · turn 2").click()
+    expect(page.get_by_role("tab")).to_have_text(["Review · turn 1"])
+    page.keyboard.press("Delete")
+    expect(panel).to_be_hidden()
+
+
+def test_back_and_forward_move_only_the_panel(page, panel):
+    row = card_row(page, "a.txt")
+    row.evaluate("row => row.scrollIntoView({block: 'center'})")
+    same_row, place = row.element_handle(), row.bounding_box()["y"]
+    open_review(page, "a.txt")
+    assert row.bounding_box()["y"] == pytest.approx(place, abs=2)
+    page.go_back()
+    expect(panel).to_be_hidden()
+    assert row.bounding_box()["y"] == pytest.approx(place, abs=2)
+    page.go_forward()
+    expect_file(page, "a.txt")
+    pane(page).press("Escape")
+    expect(row).to_be_focused()
+    assert same_row.evaluate("row => row.isConnected")
+
+
+def test_back_from_another_page_returns_to_the_review(page, panel):
+    open_review(page, "b.txt")
+    page.get_by_role("link", name="Settings").click()
+    expect(panel).to_have_count(0)
+    page.go_back()
+    expect_file(page, "b.txt")
+
+
+def test_a_tabs_address_opens_the_chat_around_it_and_no_other_address_does(page, panel, server, chat):
+    page.goto(server.url + card_row(page, "b.txt").get_attribute("href"))
+    expect_file(page, "b.txt")
+    expect(card_row(page, "c.txt")).to_be_visible()
+    page.goto(f"{server.url}{chat.url('chat')}?tab={chat.url('file_content')}?path=a.txt")
+    expect(pane(page)).to_contain_text("This address is not a tab")
+
+
+def test_panel_resizes_fills_the_window_and_is_a_sheet_on_a_phone(page, panel):
+    open_review(page, "c.txt")
+    start = panel.bounding_box()
+    page.mouse.move(start["x"], 400)
+    page.mouse.down()
+    page.mouse.move(start["x"] + 100, 400)
+    page.mouse.up()
+    page.get_by_role("separator", name="Resize the side panel").press("ArrowLeft")
+    assert panel.bounding_box()["width"] == pytest.approx(start["width"] - 60, abs=2)
+    button(page, "Full width").click()
+    assert panel.bounding_box() == page.locator("#main").bounding_box()
+    expect_accessible(page)
+    button(page, "Full width").click()
+    page.set_viewport_size({"width": 390, "height": 844})
+    assert panel.bounding_box() == {"x": 0, "y": 0, "width": 390, "height": 844}
+    expect_accessible(page)
+    button(page, "Close the side panel").click()
+    expect(card_row(page, "c.txt")).to_be_focused()

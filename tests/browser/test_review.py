@@ -1,0 +1,123 @@
+import pytest
+from playwright.sync_api import expect
+
+from review_app import retention
+from tests.browser.panel import button, card_row, expect_accessible, expect_file, open_review, pane
+from tests.support.reviewing import commit, numbered, turn_changing
+
+
+def test_columns_scroll_together_and_context_opens(page, chat, model, folder):
+    commit(folder, {"a.py": numbered(40, n20=f"old = '{'x' * 200}'")})
+    turn_changing(chat, model, folder, {"a.py": numbered(40, n20=f"new = '{'x' * 200}'")})
+    review = open_review(page, "a.py")
+    words = review.locator("mark")
+    expect(words).to_have_text(["old", "new"])
+    before = [word.bounding_box()["x"] for word in words.all()]
+    review.locator("ins").hover()
+    page.mouse.wheel(120, 0)
+    expect(review.locator("ins")).to_have_css("margin-left", "-120px")
+    assert [word.bounding_box()["x"] + 120 for word in words.all()] == pytest.approx(before)
+    button(review, "Enable line wrap").click()
+    assert review.locator("ins").bounding_box()["height"] > 60
+    button(review, "16 unchanged lines").click()
+    expect(review.locator(".line").first).to_have_text("line 1")
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_every_syntax_colour_is_readable_on_every_tint(page, chat, model, folder, scheme):
+    def code(keyword, name, number):
+        return f'{keyword} {name}(a): return len("{name}") + {number} + {name.title()}Error  # {name}\n'
+
+    same = "class Same: pass\n"
+    commit(folder, {"a.py": same + code("def", "key", 1), "b.js": ""})
+    turn_changing(chat, model, folder, {"a.py": same + code("class", "value", 2), "b.js": "x = /visible/;\n"})
+    page.emulate_media(color_scheme=scheme)
+    review = open_review(page, "a.py")
+    button(review, "Switch to unified view").click()
+    expect(review.locator(".unified mark .k")).to_have_text(["def", "class"])
+    expect_accessible(page)
+    assert open_review(page, "b.js").locator(".line .sr").bounding_box()["width"] > 50
+
+
+def test_long_comparison_gets_its_rest_and_its_colour(page, chat, model, folder):
+    turn_changing(chat, model, folder, {"a.py": "value = 1\n" * 5001})
+    review = open_review(page, "a.py")
+    expect(review).to_contain_text("Showing the first 5000 lines")
+    expect(review.locator("ins .mi")).to_have_count(5000)
+    expect(review.get_by_text("Reading changes…")).to_have_count(0)
+
+
+def test_switching_the_view_keeps_the_readers_place(page, chat, model, folder):
+    commit(folder, {"a.txt": numbered(800)})
+    turn_changing(chat, model, folder, {"a.txt": numbered(800, **{f"n{line}": "new" for line in range(1, 800, 4)})})
+    review = open_review(page, "a.txt")
+    line = review.locator('.num[data-new="700"]')
+    line.evaluate("line => line.scrollIntoView()")
+    button(review, "Switch to unified view").click()
+    expect(review.locator(".unified")).to_be_visible()
+    expect(line).to_be_in_viewport()
+
+
+def test_review_says_what_it_cannot_show(page, chat, model, folder):
+    turn = turn_changing(chat, model, folder, {"README.md": None, "logo.png": b"\0"})
+    held = []
+    page.route("**/review/**", lambda route: held.append(route), times=1)
+    card_row(page, "README.md").click()
+    review = pane(page)
+    expect(review).to_have_text("Reading changes…")
+    held[0].abort()
+    expect(review).to_contain_text("Could not read the changes")
+    button(review, "Retry").click()
+    expect(review).to_contain_text("Deleted in this turn")
+    review.get_by_label("Choose the file to review").select_option(index=1)
+    expect(review).to_contain_text("Binary file; changes cannot be shown")
+    retention.retire([turn.change_set])
+    button(review, "Previous file").click()
+    expect(review).to_contain_text("The contents of this turn’s changes are no longer available")
+
+
+def test_keys_walk_changes_and_files_and_viewed_marks_last(page, chat, model, folder):
+    commit(folder, {"a.txt": numbered(30)})
+    turn_changing(chat, model, folder, {"a.txt": numbered(30, n5="five", n25="later"), "b.txt": "b\n"})
+    review = open_review(page, "a.txt")
+    current = review.locator(".hunk-bar:focus + .row ins")
+    for key, line in ("j", "five"), ("j", "later"), ("j", "b"), ("k", "later"), ("k", "five"):
+        page.keyboard.press(key)
+        expect(current).to_have_text(line)
+    page.keyboard.press("v")
+    page.keyboard.press("n")
+    expect_file(page, "b.txt")
+    expect(review.get_by_label("Viewed")).not_to_be_checked()
+    page.reload()
+    expect(review).to_contain_text("1 of 2 viewed")
+    review.press("p")
+    expect(review.get_by_label("Viewed")).to_be_checked()
+
+
+def test_tree_of_a_large_turn_can_be_filtered(page, chat, model, folder):
+    turn_changing(chat, model, folder, {f"{part}/{number}.txt": "x" for part in ("docs", "src") for number in range(5)})
+    review = open_review(page, "docs/0.txt")
+    page.keyboard.press("f")
+    expect(review.locator(".tree-file:visible")).to_have_count(10)
+    expect_accessible(page)
+    page.keyboard.type("src/3")
+    expect(review.locator(".tree-file")).to_have_count(1)
+    page.keyboard.press("Enter")
+    expect_file(page, "src/3.txt")
+
+
+def test_range_whitespace_and_patch(page, chat, model, folder):
+    commit(folder, {"a.txt": numbered(20)})
+    turn_changing(chat, model, folder, {"a.txt": numbered(20, n2="  line 2")})
+    turn_changing(chat, model, folder, {"a.txt": numbered(20, n2="  line 2", n15="new")})
+    expect(page.locator(".changes")).to_have_count(2)
+    review = open_review(page, "a.txt")
+    review.get_by_label("Turns to review").select_option(label="All turns of this version")
+    expect(page.get_by_role("tab")).to_have_text(["Review · turns 1–2"])
+    expect(review.locator("ins")).to_have_text(["  line 2", "new"])
+    button(review, "Ignore whitespace").click()
+    expect(review.locator("ins")).to_have_text(["new"])
+    with page.expect_download() as download:
+        review.get_by_role("link", name="Download patch").click()
+    assert download.value.suggested_filename == "oda-turns-1-2.patch"
+    assert "\n+  line 2\n" in download.value.path().read_text()
