@@ -124,8 +124,7 @@ def waiting_approvals(version: Version, turn: Turn) -> list[tuple[Approval, Row]
 
 
 def _prefetch_cards(turns: Sequence[Turn]) -> None:
-    listed = ChangedFile.objects.defer("hunks", "before", "after", "path")[
-        : min(settings.ODA_CARD_FILES, CARD_ROWS_AT_ONCE)
-    ]
+    rows = min(settings.ODA_CARD_FILES, CARD_ROWS_AT_ONCE)
+    listed = ChangedFile.objects.defer("hunks", "before", "after", "path")[:rows]
     changed = [turn.change_set for turn in turns if turn.change_set and turn.change_set.total_files]
     prefetch_related_objects(changed, Prefetch("files", listed, to_attr="listed_files"))

@@ -23,20 +23,31 @@ def test_columns_scroll_together_and_context_opens(page, chat, model, folder):
     expect(review.locator(".line").first).to_have_text("line 1")
 
 
-@pytest.mark.parametrize("scheme", ["light", "dark"])
-def test_every_syntax_colour_is_readable_on_every_tint(page, chat, model, folder, scheme):
-    def code(keyword, name, number):
-        return f'{keyword} {name}(a): return len("{name}") + {number} + {name.title()}Error  # {name}\n'
+LOWEST_CONTRAST = """diff => {
+  const pen = new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });
+  const luminance = (name) => {
+    pen.fillStyle = getComputedStyle(diff).getPropertyValue(`--${name}`);
+    pen.fillRect(0, 0, 1, 1);
+    const bytes = [...pen.getImageData(0, 0, 1, 1).data];
+    const [red, green, blue] = bytes.map((byte) => ((byte / 255 + 0.055) / 1.055) ** 2.4);
+    return 0.2126 * red + 0.7152 * green + 0.0722 * blue + 0.05;
+  };
+  const inks = ["text", "keyword", "string", "constant", "name", "type", "comment"].map(luminance);
+  const tints = ["bg", "bg-soft", "tint", "added-bg", "removed-bg", "added-words", "removed-words"].map(luminance);
+  return Math.min(...inks.flatMap((ink) => tints.map((tint) => Math.max(ink / tint, tint / ink))));
+}"""
 
-    same = "class Same: pass\n"
-    commit(folder, {"a.py": same + code("def", "key", 1), "b.js": ""})
-    turn_changing(chat, model, folder, {"a.py": same + code("class", "value", 2), "b.js": "x = /visible/;\n"})
-    page.emulate_media(color_scheme=scheme)
-    review = open_review(page, "a.py")
-    button(review, "Switch to unified view").click()
-    expect(review.locator(".unified mark .k")).to_have_text(["def", "class"])
-    expect_accessible(page)
-    assert open_review(page, "b.js").locator(".line .sr").bounding_box()["width"] > 50
+
+def test_syntax_colours_are_readable_on_every_tint(page, chat, model, folder):
+    commit(folder, {"a.js": "let x = /hidden/;\n"})
+    turn_changing(chat, model, folder, {"a.js": "const x = /visible/;\n"})
+    review = open_review(page, "a.js")
+    expect(review.locator("mark .kd")).to_have_text(["let", "const"])
+    assert review.locator("ins mark .sr").bounding_box()["width"] > 40
+    for scheme in "light", "dark":
+        page.emulate_media(color_scheme=scheme)
+        assert review.locator(".diff").evaluate(LOWEST_CONTRAST) >= 4.5
+        expect_accessible(page)
 
 
 def test_long_comparison_gets_its_rest_and_its_colour(page, chat, model, folder):
@@ -61,7 +72,7 @@ def test_switching_the_view_keeps_the_readers_place(page, chat, model, folder):
 def test_review_says_what_it_cannot_show(page, chat, model, folder):
     turn = turn_changing(chat, model, folder, {"README.md": None, "logo.png": b"\0"})
     held = []
-    page.route("**/review/**", lambda route: held.append(route), times=1)
+    page.route("**/entries/*/review/**", lambda route: held.append(route), times=1)
     card_row(page, "README.md").click()
     review = pane(page)
     expect(review).to_have_text("Reading changes…")

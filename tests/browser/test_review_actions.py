@@ -73,7 +73,8 @@ def test_why_this_line_finds_its_step_even_far_back(page, review, chat, model, f
     expect(open_review(page, "b.txt")).to_contain_text("No file step wrote this")
 
 
-def test_restore_dialog_shows_the_change_first(page, review):
+def test_restore_dialog_shows_the_change_first(page, review, server, chat):
+    page.goto(server.url + chat.url("chat"))
     message_action(page, "Edit a.txt", "Rewind to here")
     page.get_by_text("View the change").click()
     dialog = page.get_by_role("dialog")

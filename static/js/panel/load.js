@@ -9,15 +9,22 @@ export function copyOf(template) {
   return template.content.firstElementChild.cloneNode(true);
 }
 
+/** Their address comes from the page: they import this module, and hashed names cannot refer to each other. */
+export function loadReviewScripts() {
+  return import(byId("panel").dataset.script).catch(() => {
+    throw new Error("Part of this page could not be loaded. Check that Oda is running, then reload.");
+  });
+}
+
 /** `reads` picks the words: "tab" or "changes". Only the newest request for an element is shown. */
 export async function load(element, url, { reads = "changes", check, then } = {}) {
   const request = {};
   newest.set(element, request);
-  const answer = get(url);
+  const answer = Promise.all([get(url), loadReviewScripts()]);
   element.replaceChildren(copyOf(byId(`waiting-for-${reads}`)));
   let content;
   try {
-    const response = await answer;
+    const [response] = await answer;
     check?.(response);
     content = parse(await response.text());
   } catch (error) {

@@ -1,6 +1,13 @@
 // The changed-files card.
 import { on } from "../events.js";
-import { load } from "../panel/load.js";
+import { load, loadReviewScripts } from "../panel/load.js";
+import "./peek.js";
+
+// A head start on the click, which is what reports a failure.
+const warmUp = () => loadReviewScripts().catch(() => {});
+on("pointerover", ".changes, a[data-tab]", warmUp);
+on("focusin", ".changes, a[data-tab]", warmUp);
+on("htmx:afterSwap", ".restore-item", warmUp);
 
 on("keydown", ".changes a[data-tab]", (event, link) => {
   if (event.key !== " ") return;
