@@ -57,6 +57,13 @@ def retire(change_sets: Iterable[ChangeSet]) -> Freed:
     return freed
 
 
+def hand_over(change_set_ids: Iterable[int], chat_key: UUID) -> None:
+    """Makes these turns' cards and writes another chat's, so that they outlive the chat that recorded them."""
+    for batch in store.batches(list(change_set_ids), DELETE_BATCH):
+        ChangeSet.objects.filter(pk__in=batch).update(chat_key=chat_key)
+        FileWrite.objects.filter(change_set__in=batch).update(chat_key=chat_key)
+
+
 def forget_chat(chat_key: UUID) -> None:
     """Deletes a chat's cards, journal and comments. The next pruning frees their contents."""
     Comment.objects.filter(chat_key=chat_key).delete()

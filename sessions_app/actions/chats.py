@@ -89,8 +89,15 @@ def delete(chat: Session) -> None:
         key, folders = chat.pk, [member.results_folder for member in family]
         files = list(attachments.only_in(family))
         announce.changed(chat)
+        _leave_shared_cards_to_branches(chat)
         chat.delete()
     attachments.discard(files)
     retention.forget_chat(key)
     for folder in folders:
         shutil.rmtree(folder, ignore_errors=True)
+
+
+def _leave_shared_cards_to_branches(chat: Session) -> None:
+    shared = Turn.objects.filter(change_set__chat_key=chat.pk).exclude(session=chat)
+    for branch_id in set(shared.values_list("session", flat=True)):
+        retention.hand_over(shared.filter(session=branch_id).values_list("change_set", flat=True), branch_id)

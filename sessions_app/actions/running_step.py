@@ -19,7 +19,7 @@ from sessions_app.actions.leases import Stopped
 from sessions_app.agent import calls, screening
 from sessions_app.models import Approval, Job, Mode, Session, Step
 from sessions_app.sandbox.policy import chat_access
-from sessions_app.threads import in_database, in_thread
+from sessions_app.threads import in_database, in_thread, uninterrupted
 from sessions_app.tools.base import Result, Tool
 
 if TYPE_CHECKING:
@@ -57,7 +57,7 @@ class RunningStep:
             result, step.state = Result(_unexplained(error)), Step.State.FAILED
         if calls.is_too_large(result):
             result = await in_thread(calls.stored_apart, result, self.result_path)
-        await self._writer.write(lambda: self._settle(result))
+        await uninterrupted(self._writer.write(lambda: self._settle(result)))
         if self._host.cancelled:
             raise Stopped
         return step

@@ -81,4 +81,5 @@ def _stored_response(entry: Entry) -> ai.ModelResponse | None:
         return RESPONSE.validate_python(entry.data["response"]) if "response" in entry.data else None
     except ValidationError:
         logger.warning("entry %s of chat %s cannot be read; the model gets its text alone", entry.seq, entry.session_id)
+        del entry.data["response"]
         return None

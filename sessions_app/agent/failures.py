@@ -44,7 +44,7 @@ def explain(error: errors.AgentRunError, address: str) -> ModelFailure:
     wait = error.retry_after if isinstance(error, errors.ModelAPIError) else None
     if isinstance(error, errors.ModelContextWindowExceededError) or (status in (400, 413) and OVERFLOW.search(said)):
         return ContextOverflow()
-    if isinstance(error, errors.ModelQuotaExceededError) or status == 402 or NO_CREDIT.search(said):
+    if isinstance(error, errors.ModelQuotaExceededError) or status == 402 or NO_CREDIT.search(str(error)):
         return ModelFailure(f"The provider account is out of credit ({said}).", "Add credit, or pick another model.")
     if isinstance(error, errors.ModelAuthenticationError) or status in (401, 403):
         return ModelFailure(f"The provider refused the API key ({said}).", "Check the key in Settings, or ODA_API_KEY.")

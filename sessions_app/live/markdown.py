@@ -61,7 +61,7 @@ for _name, _rule in {"fence": _fence, "image": _image, "link_open": _link, "th_o
 
 @lru_cache(maxsize=128)
 def render(text: str) -> SafeString:
-    return mark_safe(_parser.render(text))
+    return SafeString(_parser.render(text))
 
 
 class Growing:

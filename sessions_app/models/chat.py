@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import models
-from django.db.models import Q, QuerySet
+from django.db.models import Func, Q, QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
@@ -14,6 +14,8 @@ from sessions_app.models.account import Workspace
 
 if TYPE_CHECKING:
     from sessions_app.models import Entry, Turn
+
+NO_CUT = 2**31 - 1
 
 
 class Mode(models.TextChoices):
@@ -102,10 +104,17 @@ class Version(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("version", args=[self.session_id, self.number])
 
-    def on_path(self, through: str = "") -> Q:
-        """Selects the turns or entries of this version's path; `through` names the relation that leads to them."""
-        inherited = (Q(**{f"{through}version_id": pk, f"{through}seq__lt": cut}) for pk, cut in self.lineage)
-        return Q(Q(**{f"{through}version_id": self.pk}), *inherited, _connector=Q.OR)
+    def on_path(self) -> Q:
+        """Selects the turns or entries of this version's path."""
+        if not self.lineage:
+            return Q(version_id=self.pk)
+        # One expression, since Django takes tens of milliseconds to build 256 conditions.
+        cuts = " ".join(f"WHEN {pk:d} THEN {cut:d}" for pk, cut in [*self.lineage, (self.pk, NO_CUT)])
+        return Q(
+            seq__lt=Func(
+                "version_id", template=f"CASE %(expressions)s {cuts} ELSE 0 END", output_field=models.IntegerField()
+            )
+        )
 
     def path_turns(self) -> "QuerySet[Turn]":
         return self.session.turns.filter(self.on_path()).order_by("seq")

@@ -29,4 +29,5 @@ def last_paragraph(reasoning: str) -> str:
 
 @register.filter
 def compact_number(number: int) -> str:
-    return f"{number / 1e6:.1f}M" if number >= 1e6 else f"{number / 1e3:.1f}k" if number >= 1e3 else str(number)
+    size, unit = (1e6, "M") if number >= 1e6 else (1e3, "k") if number >= 1e3 else (1, "")
+    return f"{round(number / size, 1):g}{unit}"

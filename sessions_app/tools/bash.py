@@ -114,7 +114,7 @@ TOOL = Tool(
     ),
     arguments=Arguments,
     run=run,
-    verb="Run",
+    verb="Shell",
     icon="square-terminal",
     target="command",
     template="cards/bash.html",

@@ -11,7 +11,7 @@ from review_app.compare import step_change
 from review_app.errors import Refusal
 from review_app.files import digest, display, resolve
 from review_app.models import ChangeSet
-from sessions_app.threads import in_thread
+from sessions_app.threads import in_thread, uninterrupted
 from sessions_app.tools import wider
 from sessions_app.tools.base import Card, Result, TurnContext
 from sessions_app.tools.text_files import digest_when_read, remember_read
@@ -61,7 +61,8 @@ async def change_file(context: TurnContext, retry: wider.Retry, name: str, verb:
         await wider.ask_to_write(context, widened, path)
         access = widened
     target = Target(access, path, version_id)
-    return await in_thread(_apply, await context.change_set(), context.step.pk, target, verb, plan)
+    # A write that lands while the turn is being stopped must still be reported as made.
+    return await uninterrupted(in_thread(_apply, await context.change_set(), context.step.pk, target, verb, plan))
 
 
 def change_card(before: bytes | None, after: bytes) -> Card:

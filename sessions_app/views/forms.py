@@ -11,7 +11,8 @@ class ServiceForm(forms.ModelForm):  # type: ignore[type-arg]
     destination: tuple[str, ...]
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, label_suffix="", **kwargs)
+        super().__init__(*args, **kwargs)
+        self.label_suffix = ""
         if self.instance.encrypted_secret:
             self.fields["secret"].widget.attrs["placeholder"] = "Stored. Leave this empty to keep it."
 

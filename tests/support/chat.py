@@ -1,11 +1,12 @@
 """Uses a chat over HTTP, as its page does."""
 
+import copy
 import uuid
 
 from django.test import Client
 from django.urls import reverse
 
-from sessions_app.actions import chats
+from sessions_app.actions import chats, restores
 from sessions_app.models import Approval, Step, Workspace
 from tests.support.waiting import eventually
 
@@ -52,6 +53,12 @@ class Chat:
     def page(self):
         return self.get("chat")
 
+    def whole_page(self):
+        """With the frame and the sidebar, as a browser first gets it."""
+        browser = Client(headers={"Host": "localhost"})
+        browser.cookies = self.client.cookies
+        return browser.get(self.url("chat")).text
+
     def start(self, text, **data):
         self.post("send", self.session.current_number, text=text, **{"token": uuid.uuid4()} | data)
 
@@ -88,3 +95,45 @@ class Chat:
         response = self.client.get(reverse("step_body", args=[step.pk]))
         assert response.status_code == 200, response.text
         return response.text
+
+    def rewind(self, turn, *, restore=None, **data):
+        """`restore` names the files to tick; without it, the dialog is confirmed with nothing ticked."""
+        self.post("rewind", self.session.current_number, turn.seq, **self._confirmed(turn, restore), **data)
+        return self.version
+
+    def edit(self, turn, text, *, restore=None):
+        self.post("edit", self.session.current_number, turn.seq, text=text, **self._confirmed(turn, restore))
+        return self.wait()
+
+    def retry(self):
+        self.post("retry", self.session.current_number)
+        return self.wait()
+
+    def branch(self, turn):
+        self.post("branch", self.session.current_number, turn.seq)
+        branch = copy.copy(self)
+        branch._session = self._session.branches.latest("created")
+        branch.id = branch._session.pk
+        return branch
+
+    def undo_restore(self):
+        note = self.version.path_entries().filter(restore__isnull=False).last()
+        return self.post("undo_restore", self.session.current_number, note.seq)
+
+    def restore_offer(self, turn):
+        return {item.name: item for item in restores.plan(self.version, turn)}
+
+    def _confirmed(self, turn, names):
+        if names is None:
+            return {"confirmed": ""}
+        offer = self.restore_offer(turn)
+        return {"confirmed": "", "restore": "on", "file": [offer[name].key for name in names]}
+
+    def will_write(self, name, content):
+        """Scripts a whole turn that reads the file, if it is there, and then writes it."""
+        self._model.will_call_all(("read", {"file_path": name}), ("write", {"file_path": name, "content": content}))
+        self._model.will_say("Written.")
+
+    def write(self, name, content, prompt="Write it"):
+        self.will_write(name, content)
+        return self.send(prompt)
