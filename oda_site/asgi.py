@@ -1,4 +1,6 @@
+import asyncio
 import warnings
+from contextlib import nullcontext
 
 import django
 from asgiref.sync import sync_to_async
@@ -21,11 +23,15 @@ warnings.filterwarnings("ignore", "StreamingHttpResponse must consume synchronou
 class Pages(ASGIHandler):
     """Gives a request to its thread once. Django's own handler goes back to the busy event loop at each middleware."""
 
+    # A rush of pages waits here, which leaves connections and time for sockets, and for Send, Stop and approvals.
+    _reading = asyncio.Semaphore(6)
+
     def load_middleware(self, is_async: bool = False) -> None:
         super().load_middleware(is_async=False)
 
     async def get_response_async(self, request: HttpRequest) -> HttpResponseBase:
-        return await sync_to_async(self.get_response)(request)
+        async with self._reading if request.method == "GET" else nullcontext():
+            return await sync_to_async(self.get_response)(request)
 
 
 class NoSuchSocket(AsyncWebsocketConsumer):

@@ -20,21 +20,21 @@ FIRST_PRUNE_SECONDS = 60
 
 
 async def keep_sweeping() -> None:
-    await _repeat(sweep, first=0, every=announce.POLL_SECONDS)
+    await _repeat(sweep, first=0, every=announce.poll_seconds)
 
 
 async def keep_pruning() -> None:
-    await _repeat(_prune, first=FIRST_PRUNE_SECONDS, every=DAY)
+    await _repeat(_prune, first=FIRST_PRUNE_SECONDS, every=lambda: DAY)
 
 
-async def _repeat(chore: Callable[[], None], *, first: float, every: float) -> None:
+async def _repeat(chore: Callable[[], None], *, first: float, every: Callable[[], float]) -> None:
     await asyncio.sleep(first)
     while True:
         try:
             await in_thread(chore)
         except Exception:
             logger.exception("housekeeping failed, and will run again")
-        await asyncio.sleep(every)
+        await asyncio.sleep(every())
 
 
 def sweep() -> None:

@@ -76,8 +76,13 @@ class Lease:
                 self.woken = asyncio.Event()
 
     def _renew(self) -> bool:
+        """Whether the work may go on. Work that must end keeps its lease while it winds down."""
+        wanted = held(self._row).filter(stop_requested=False, session__owner__is_active=True)
         until = lease_end()
-        if until - self._row.lease_until > timedelta(seconds=settings.ODA_LEASE_SECONDS / RENEWALS):
+        if until - self._row.lease_until < timedelta(seconds=settings.ODA_LEASE_SECONDS / RENEWALS):
+            return wanted.exists()
+        goes_on = bool(wanted.update(lease_until=until))
+        if not goes_on:
             held(self._row).update(lease_until=until)
-            self._row.lease_until = until
-        return held(self._row).filter(stop_requested=False, session__owner__is_active=True).exists()
+        self._row.lease_until = until
+        return goes_on

@@ -1,8 +1,10 @@
-"""Many people in turns at once, on loopback: `python -m tests.benchmarks.load [default|team] [PEOPLE]`.
+"""Many people in turns at once, on loopback: `python -m tests.benchmarks.load [default|team] [PEOPLE] [STRETCH]`.
 
 Each is an ordinary account with a repository of its own. They arrive within ten seconds, open a chat and its socket,
 send a message, and load the page again every ten seconds until the turn ends. The model takes two seconds over each
 reply: a read, an edit, a command, and then a hundred words at ten a second.
+
+STRETCH multiplies all those times. The team run uses 4, since its seven servers and 200 people share one machine.
 """
 
 import asyncio
@@ -28,13 +30,14 @@ from tests.support.model_server import Call, Reply, ScriptedModel
 from tests.team.deployment import Web, children_of, deployed, environment_for, run_oda
 from tests.team.services import free_port
 
-ARRIVAL_SECONDS, RELOAD_SECONDS, REPLY_SECONDS, WORD_SECONDS, GIVE_UP_SECONDS = 10, 10, 2, 0.1, 240
+ARRIVAL_SECONDS, RELOAD_SECONDS, REPLY_SECONDS, WORD_SECONDS, GIVE_UP_SECONDS = 10, 10, 2, 0.1, 120
 WORDS = 100
 CALLS = [
     ("read", {"file_path": "module0.py"}),
     ("edit", {"file_path": "module0.py", "old_string": "value_7 =", "new_string": "seventh ="}),
     ("bash", {"command": "wc -l *.py", "description": "Count the lines"}),
 ]
+MODEL_SECONDS = (len(CALLS) + 1) * REPLY_SECONDS + WORDS * WORD_SECONDS
 CSRF = "a" * 32
 SEED = """
 import json
@@ -51,6 +54,7 @@ for number, folder in enumerate({folders!r}):
 
 @dataclass
 class Tally:
+    stretch: float = 1
     errors: list = field(default_factory=list)
     lost_events: int = 0
     in_turns: int = 0
@@ -63,14 +67,14 @@ class Tally:
 
 
 def reply_to(tally, body):
-    thinking = partial(time.sleep, REPLY_SECONDS)
+    thinking = partial(time.sleep, REPLY_SECONDS * tally.stretch)
     done = sum(message["role"] == "tool" for message in body["messages"])
     if done < len(CALLS):
         return Reply([thinking], [Call(*CALLS[done])])
     person = re.search(r"I am person (\d+)", json.dumps(body["messages"]))[1]
 
     def pace(word):
-        time.sleep(WORD_SECONDS)
+        time.sleep(WORD_SECONDS * tally.stretch)
         tally.word_sent_at[word] = time.perf_counter()
 
     words = [f"p{person}w{number}" for number in range(WORDS)]
@@ -89,7 +93,7 @@ async def take_a_turn(tally, number, url, cookie, trust):
 
     async def keep_reloading():
         while True:
-            await asyncio.sleep(RELOAD_SECONDS * (0.5 + number % 10 / 9))
+            await asyncio.sleep(RELOAD_SECONDS * tally.stretch * (0.5 + number % 10 / 9))
             await timed(tally.pages, client.get(url))
 
     async with httpx.AsyncClient(headers=headers | {"Origin": origin}, verify=trust or False, timeout=60) as client:
@@ -126,10 +130,12 @@ async def watch(tally, number, socket):
 
 
 async def crowd(tally, origin, people, trust):
+    patience = MODEL_SECONDS * tally.stretch + GIVE_UP_SECONDS
+
     async def person(number, path, cookie):
-        await asyncio.sleep(ARRIVAL_SECONDS * number / len(people))
+        await asyncio.sleep(ARRIVAL_SECONDS * tally.stretch * number / len(people))
         try:
-            await asyncio.wait_for(take_a_turn(tally, number, origin + path, cookie, trust), GIVE_UP_SECONDS)
+            await asyncio.wait_for(take_a_turn(tally, number, origin + path, cookie, trust), patience)
         except Exception as error:
             tally.errors.append(repr(error))
 
@@ -176,9 +182,9 @@ def percentile_ms(times, percent):
     return round(statistics.quantiles(times, n=100, method="inclusive")[percent - 1] * 1000) if times[1:] else None
 
 
-def measure(people: int = 50, set_up: str = "default") -> dict:
+def measure(people: int = 50, set_up: str = "default", stretch: float = 1) -> dict:
     """Starts its own servers, and needs no Django in this process. The memory of commands is not counted."""
-    tally = Tally()
+    tally = Tally(stretch)
     cache = platformdirs.user_cache_dir("oda-tests", ensure_exists=True)
     with tempfile.TemporaryDirectory(dir=cache) as name, ScriptedModel() as model:
         folder, model.otherwise = Path(name).resolve(), partial(reply_to, tally)
@@ -195,16 +201,17 @@ def measure(people: int = 50, set_up: str = "default") -> dict:
             figures = {
                 "set_up": set_up,
                 "people": people,
+                "stretch": stretch,
                 "most_in_turns_at_once": tally.most_in_turns,
                 "errors": len(tally.errors) + len(model.refused) + logs.count(" ERROR "),
-                "first_errors": [*tally.errors, *re.findall(r" ERROR (.*)", logs)][:3],
+                "first_errors": [error[:200] for error in [*tally.errors, *re.findall(r" ERROR (.*)", logs)][:3]],
                 "lost_events": tally.lost_events,
                 "page_median_ms": percentile_ms(tally.pages, 50),
                 "page_p95_ms": percentile_ms(tally.pages, 95),
                 "send_p95_ms": percentile_ms(tally.sends, 95),
                 "word_to_socket_p95_ms": percentile_ms(tally.words, 95),
                 "turn_p95_ms": percentile_ms(tally.turns, 95),
-                "model_share_of_a_turn_ms": round(((len(CALLS) + 1) * REPLY_SECONDS + WORDS * WORD_SECONDS) * 1000),
+                "model_share_of_a_turn_ms": round(MODEL_SECONDS * stretch * 1000),
                 "oda_cpu_seconds": round(sum(map(cpu_seconds, pids)) - cpu_before, 1),
                 "oda_peak_mib": round(sum(mebibytes(pid, "status", "VmHWM") for pid in pids)),
                 "other_servers_mib": round(sum(mebibytes(pid, "smaps_rollup", "Pss") for pid in helpers)),
@@ -214,6 +221,7 @@ def measure(people: int = 50, set_up: str = "default") -> dict:
 
 
 if __name__ == "__main__":
-    for set_up, people in {"default": 50, "team": 200}.items():
+    for set_up, (people, stretch) in {"default": (50, 1), "team": (200, 4)}.items():
         if sys.argv[1:2] in ([], [set_up]):
-            print(json.dumps(measure(int(sys.argv[2]) if sys.argv[2:] else people, set_up)))
+            given = dict(zip(("people", "stretch"), map(int, sys.argv[2:]), strict=False))
+            print(json.dumps(measure(**{"set_up": set_up, "people": people, "stretch": stretch} | given)))

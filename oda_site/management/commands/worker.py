@@ -5,12 +5,15 @@ from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
+from channels.layers import get_channel_layer
 from django.conf import settings
 from django.db import connection
 
 from oda_site import bootstrap
+from review_app.errors import Refusal
 from sessions_app import sandbox, threads
 from sessions_app.actions import housekeeping, leases, runtime
+from sessions_app.agent import choices
 from sessions_app.management.base import OdaCommand, WrongCall
 
 
@@ -33,9 +36,8 @@ class Command(OdaCommand):
         if turns < 1:
             raise WrongCall("--turns must be at least 1.")
         bootstrap.require_migrations()
+        _load_libraries()
         connection.close()
-        # Here, so that nobody's first turn waits for the model libraries.
-        import_module("sessions_app.actions.running_turn")
         asyncio.run(self._work(turns, drain_seconds))
 
     async def _work(self, turns: int, drain_seconds: float) -> None:
@@ -68,3 +70,14 @@ class Command(OdaCommand):
     def _say(self, line: str) -> None:
         self.stdout.write(line)
         self.stdout.flush()
+
+
+def _load_libraries() -> None:
+    """They take seconds, which nobody's first turn should wait for."""
+    from sessions_app.agent.client import Client
+
+    import_module("sessions_app.actions.running_turn")
+    get_channel_layer()
+    for choice in choices.available():
+        with suppress(Refusal):  # A turn that uses this model will say what is wrong with it.
+            Client(choice)
