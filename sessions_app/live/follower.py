@@ -105,7 +105,8 @@ class Follower:
             )
         for step in steps:
             into = f"step-{step.parent_id}-children" if step.parent_id else f"run-{step.after_seq}-rows"
-            patches.append(self._patch("steps/row.html", {"row": Row(step, self.chat), "alone": True}, into=into))
+            context = {"row": Row(step, self.chat), "turn": turn, "alone": True}
+            patches.append(self._patch("steps/row.html", context, into=into))
         # An approval opens with a change to the chat, and closes with one, or with a change to its step.
         if not changed and not (steps and self._asking):
             return patches

@@ -1,5 +1,6 @@
 """Tags and filters that every template has without loading."""
 
+import json
 from functools import cache
 
 from django import template
@@ -31,3 +32,9 @@ def last_paragraph(reasoning: str) -> str:
 def compact_number(number: int) -> str:
     size, unit = (1e6, "M") if number >= 1e6 else (1e3, "k") if number >= 1e3 else (1, "")
     return f"{round(number / size, 1):g}{unit}"
+
+
+@register.filter
+def as_json(value: object) -> str:
+    """For an attribute. `json_script` will not do, since htmx is told to drop script elements."""
+    return json.dumps(value)

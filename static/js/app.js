@@ -1,4 +1,5 @@
 // Each module adds its listeners to the document when it loads.
+import "./dialogs.js"; // First, since a dialog that closes takes the focus back.
 import "./attention.js";
 import "./chat/activity.js";
 import "./chat/composer.js";

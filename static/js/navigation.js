@@ -5,6 +5,7 @@ const underWay = new Set();
 let newestVisit = null;
 let whenQuiet = null;
 
+const isVisit = (target, { verb }) => target.id === "main" && verb === "get";
 export const currentPage = () => byId("main").firstElementChild;
 
 export function start() {
@@ -28,17 +29,18 @@ function runIfQuiet() {
 }
 
 document.addEventListener("htmx:beforeSend", ({ detail: { xhr, target, requestConfig } }) => {
-  if (target.id === "main" && requestConfig.verb === "get") {
-    // Otherwise a slow page could land on top of the one that was asked for after it.
-    newestVisit?.abort();
-    newestVisit = xhr;
-  }
+  if (isVisit(target, requestConfig)) newestVisit = xhr;
   underWay.add(xhr);
   xhr.addEventListener("loadend", () => {
     underWay.delete(xhr);
-    if (xhr === newestVisit) newestVisit = null;
     runIfQuiet();
   });
+});
+
+// A slow page must not land on top of the one that was asked for after it.
+document.addEventListener("htmx:beforeOnLoad", (event) => {
+  const { xhr, target, requestConfig } = event.detail;
+  if (isVisit(target, requestConfig) && xhr !== newestVisit) event.preventDefault();
 });
 
 // A chat's own address follows its current version, so Back needs the address of the version that was left.

@@ -5,7 +5,7 @@ function showPreset() {
   const form = byId("dialog").querySelector("form:has([name=provider])");
   if (!form) return;
   const { provider, name, base_url: address } = form.elements;
-  const presets = JSON.parse(byId("presets").textContent);
+  const presets = JSON.parse(form.dataset.presets);
   const preset = presets[provider.value];
   if (!preset) return;
   const isUntouched = !name.value || Object.values(presets).some(({ example }) => example === name.value);

@@ -28,9 +28,15 @@ document.addEventListener("htmx:configRequest", ({ detail: { elt, headers, param
   elt.closest("form")?.querySelector("[data-outcome]")?.replaceChildren();
 });
 
-for (const failure of ["htmx:responseError", "htmx:sendError"]) {
-  document.addEventListener(failure, ({ target, detail: { xhr } }) => {
-    if (target.hasAttribute("data-quiet")) return;
-    showRefusal(target, reasonFor(xhr.status, xhr.getResponseHeader("Content-Type"), xhr.responseText));
-  });
+function explain({ target, detail: { xhr } }) {
+  if (target.hasAttribute("data-quiet")) return;
+  showRefusal(target, reasonFor(xhr.status, xhr.getResponseHeader("Content-Type"), xhr.responseText));
 }
+
+document.addEventListener("htmx:sendError", explain);
+document.addEventListener("htmx:beforeOnLoad", (event) => {
+  if (event.detail.xhr.status < 400) return;
+  // A refusal is an answer, which htmx would log as a fault.
+  event.preventDefault();
+  explain(event);
+});

@@ -7,10 +7,13 @@ from django.conf import settings
 from django.test import Client
 from playwright.sync_api import expect, sync_playwright
 
+from sessions_app.models import Turn
 from tests.support.programs import require_program
 from tests.support.server import Server
 
 FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+# Chromium and htmx log every refusal and every lost connection, which tests cause on purpose.
+ON_PURPOSE = ("status of 4", "WebSocket", "net::ERR", "[object Event]", "htmx:sendError", "htmx:afterRequest")
 expect.set_options(timeout=20_000)
 
 
@@ -51,10 +54,7 @@ def new_page(browser):
     complaints = []
 
     def note(message):
-        # Chromium logs every refusal and every dropped socket, which tests cause on purpose.
-        if message.type == "error" and not any(
-            word in message.text for word in ("status of 4", "WebSocket", "net::ERR")
-        ):
+        if message.type == "error" and not any(words in message.text for words in ON_PURPOSE):
             complaints.append(message.text)
 
     context.on("console", note)
@@ -76,4 +76,5 @@ def page(chat, server, new_page, owner):
     yield tab
     for open_tab in tab.context.pages:
         open_tab.close()
-    chat.stop()
+    if Turn.objects.filter(session=chat.id, state="running").exists():
+        chat.stop()

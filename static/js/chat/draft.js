@@ -43,7 +43,7 @@ function takeReturned() {
   const version = byId("chat").dataset.url;
   if (!byId("returned") || taken.includes(version)) return;
   remember("localStorage", name, [...taken, version]);
-  const { text, attachments, lost } = JSON.parse(byId("returned").textContent);
+  const { text, attachments, lost } = JSON.parse(byId("returned").dataset.json);
   addToDraft(text, attachments);
   if (lost) byId("lost").textContent = `${lost} attached file${lost > 1 ? "s" : ""} could not be put back into the message box.`;
 }
