@@ -7,6 +7,9 @@ import { toast } from "../toast.js";
 
 const WIDE_CHARACTERS = /[\t\u1100-\uffff]/g;
 const TAB_COLUMNS = 4;
+const CHUNKS_A_TASK = 3;
+
+export const afterPaint = (work) => requestAnimationFrame(() => setTimeout(work));
 
 class Comparison extends HTMLElement {
   widest = 0;
@@ -16,15 +19,24 @@ class Comparison extends HTMLElement {
     if (!this.diff) return;
     this.lines = this.querySelector(".lines");
     // Each column is clipped, and one scroll bar moves the text in both.
-    this.diff.onscroll = () => this.diff.style.setProperty("--shift", `${this.diff.scrollLeft}px`);
+    this.diff.onscroll = () => {
+      this.diff.classList.toggle("shifted", this.diff.scrollLeft > 0);
+      this.diff.style.setProperty("--shift", `${this.diff.scrollLeft}px`);
+    };
     this.measure(this.lines);
-    // Waits for the first rows to be painted.
-    if ("partial" in this.dataset) requestAnimationFrame(() => setTimeout(() => this.complete()));
+    if ("partial" in this.dataset) afterPaint(() => this.complete());
   }
 
   async part(options) {
     const response = await get(`${this.dataset.source}&${new URLSearchParams(options)}`);
-    return parse(await response.text());
+    // Parsed a little at a time, so that the first rows keep scrolling meanwhile.
+    const chunks = (await response.text()).split(/(?=<div class="chunk")/);
+    const rows = new DocumentFragment();
+    while (chunks.length) {
+      rows.append(parse(chunks.splice(0, CHUNKS_A_TASK).join("")));
+      if (chunks.length) await new Promise((resolve) => setTimeout(resolve));
+    }
+    return rows;
   }
 
   async complete() {

@@ -5,6 +5,7 @@ import { load } from "../panel/load.js";
 import { optionsOf, setOptions } from "../panel/tabs.js";
 import { recall, remember } from "../stored.js";
 import { toast } from "../toast.js";
+import { afterPaint } from "./comparison.js";
 
 const FILTER_MS = 120;
 // From this width the tree sits beside the comparison, and takes none of its height.
@@ -118,6 +119,7 @@ on("tab:shown", ".review", (event, review) => {
   drawOptions(review);
   fileShown(review);
   if (review.dataset.files > 1 && review.offsetWidth >= ROOM_FOR_TREE) showTree(review, true);
+  afterPaint(() => review.querySelector(".review-slot").classList.remove("first-frame"));
 });
 
 on("click", ".review [data-option]", (event, button) => {
