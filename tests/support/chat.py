@@ -62,9 +62,9 @@ class Chat:
     def start(self, text, **data):
         self.post("send", self.session.current_number, text=text, **{"token": uuid.uuid4()} | data)
 
-    def wait(self):
+    def wait(self, every=0.01):
         """Returns the last turn, once none is running."""
-        eventually(lambda: not self._session.turns.filter(state="running").exists(), patience=120)
+        eventually(lambda: not self._session.turns.filter(state="running").exists(), patience=120, every=every)
         return self._session.turns.order_by("seq").last()
 
     def send(self, text, **data):

@@ -3,6 +3,7 @@
 import itertools
 import json
 import threading
+import time
 from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -134,6 +135,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         raw = self.rfile.read(int(self.headers["Content-Length"]))
+        self.server.asked_at = time.perf_counter()
         body, tokens = json.loads(raw), len(raw) // 4
         wire = next(wire for ending, wire in BY_PATH.items() if urlsplit(self.path).path.endswith(ending))
         keys = [self.headers.get(name, "") for name in ("Authorization", "X-Api-Key", "X-Goog-Api-Key")]
