@@ -1,5 +1,6 @@
 """The `oda` program: Django's commands, with `serve` as the default."""
 
+import gc
 import os
 import sys
 
@@ -10,6 +11,8 @@ WITHOUT_SET_UP = {*WITHOUT_DATABASE, "load_backup"}
 def main() -> None:
     # People start Oda inside their own Django projects, whose settings must not be picked up.
     os.environ["DJANGO_SETTINGS_MODULE"] = "oda_site.settings"
+    # Imports and pages make many small objects, and the default of 700 spends a tenth of their time collecting.
+    gc.set_threshold(10_000)
     import django
     from django.core.management import execute_from_command_line
 

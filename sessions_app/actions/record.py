@@ -8,7 +8,7 @@ from django.db import transaction
 from review_app.errors import Refusal
 from sessions_app.models import Attachment, Entry, Session, Step, Turn
 
-CHANGING = ("last_seq", "mode", "current_number", "version_count", "queue_paused", "title", "model_key")
+CHANGING = ("last_seq", "mode", "current_number", "version_count", "queue_paused", "title", "model_key", "revision")
 
 
 @contextmanager

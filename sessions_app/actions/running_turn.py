@@ -42,6 +42,7 @@ class RunningTurn:
         self.writer = TurnWriter(turn)
         self.snapshot_taken = asyncio.Event()
         self.refused_retries: set[str] = set()
+        self._news_revision = -1
         self.cancelled = False
         """Cancelling an approval ends the turn, once its step has been recorded."""
 
@@ -134,7 +135,6 @@ class RunningTurn:
         used, self.client.unbilled = self.client.unbilled, Usage()
         total = replace(Usage(**self.turn.usage) + used, context=self.context.tokens, window=self.client.window)
         self.turn.usage = asdict(total)
-        self.turn.save(update_fields=["usage"])
         limits.count_tokens(self.account, used.tokens)
 
     async def deliver_steering(self) -> bool:
@@ -143,4 +143,8 @@ class RunningTurn:
             self.append([*news.take_ended_jobs(self.chat), *steering])
             return bool(steering)
 
+        # Steering and a job's end both raise the chat's revision, which the write just before has read.
+        looked_at, self._news_revision = self._news_revision, self.chat.revision
+        if looked_at == self.chat.revision:
+            return False
         return await in_database(news.is_waiting, self.chat) and await self.writer.write(change)

@@ -33,7 +33,7 @@ class TurnWriter:
         self._unannounced = asyncio.Event()
 
     async def write(self, change: Callable[[], T], **turn_fields: Any) -> T:
-        """Runs `change` in one transaction with a new revision of the turn."""
+        """Runs `change` in one transaction with a new revision of the turn, which a lost lease rolls back."""
         async with self._in_order:
             return await in_database(self._write, change, turn_fields)
 
@@ -41,10 +41,11 @@ class TurnWriter:
         turn = self.turn
         with record.locked(turn.session):
             turn.revision += 1
-            if not leases.held(turn).update(revision=turn.revision, **turn_fields):
+            outcome = change()
+            if not leases.held(turn).update(revision=turn.revision, usage=turn.usage, **turn_fields):
                 raise leases.Stopped
             announce.progress(turn.session)
-            return change()
+            return outcome
 
     def save_step(self, step: Step, *fields: str) -> None:
         """Inside `write`."""

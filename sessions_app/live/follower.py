@@ -47,7 +47,7 @@ class Follower:
             return []
         changed = self._fingerprint is None or fingerprint[0] != self._fingerprint[0]
         if changed:
-            self.chat.refresh_from_db(fields=[*record.CHANGING, "pinned", "archived", "revision"])
+            self.chat.refresh_from_db(fields=[*record.CHANGING, "pinned", "archived"])
             if self._was_current and self.chat.current_number != self.version.number:
                 return [
                     {

@@ -13,7 +13,7 @@ from sessions_app.live.rows import Row, Run, tree
 from sessions_app.live.switchers import Switcher, switchers_at
 from sessions_app.models import Approval, Entry, Step, Turn, Version
 
-TURNS_AT_ONCE = 6
+TURNS_AT_ONCE = 4
 # review/card.html fetches the rest when it is unfolded.
 CARD_ROWS_AT_ONCE = 20
 

@@ -2,10 +2,12 @@
 
 import json
 from functools import cache
+from importlib.resources import files
+from io import BytesIO
+from zipfile import ZipFile
 
 from django import template
 from django.utils.safestring import SafeString, mark_safe
-from lucide.templatetags.lucide import lucide
 
 register = template.Library()
 
@@ -13,7 +15,16 @@ register = template.Library()
 @register.simple_tag
 @cache
 def icon(name: str, size: int = 16) -> SafeString:
-    return mark_safe(lucide(name, size=size, **{"class": "icon", "aria-hidden": "true"}))
+    shapes = _icons().read(f"{name}.svg").decode().partition(">")[2].strip()
+    return mark_safe(
+        f'<svg class="icon" width="{size}" height="{size}" viewBox="0 0 24 24" aria-hidden="true">{shapes}'
+    )
+
+
+@cache
+def _icons() -> ZipFile:
+    """Lucide's own tag opens this archive again for each icon, which adds a third of a second to the first page."""
+    return ZipFile(BytesIO(files("lucide").joinpath("lucide.zip").read_bytes()))
 
 
 @register.filter

@@ -111,11 +111,11 @@ def test_older_turns_load_on_scroll_without_moving_the_reader(page, chat):
     for _ in range(30):
         answered(chat.session, steps=3)
     page.reload()
-    expect(page.locator(".turn")).to_have_count(6)
+    expect(page.locator(".turn")).to_have_count(4)
     assert distance_from_end(page) < 2
     page.locator("#scroller").evaluate("(scroller) => (scroller.scrollTop = 0)")
-    expect(page.locator(".turn")).to_have_count(12)
-    expect(page.get_by_text("Question 25", exact=True)).to_be_in_viewport()
+    expect(page.locator(".turn")).to_have_count(8)
+    expect(page.get_by_text("Question 27", exact=True)).to_be_in_viewport()
 
 
 def test_markup_from_the_person_and_the_model_stays_text(page, model):

@@ -50,4 +50,4 @@ def test_running_a_step(chat, model, monkeypatch):
         return sum(sql.startswith(("INSERT", "UPDATE")) for sql in statements)
 
     writes_for(1)
-    assert round((writes_for(41) - writes_for(1)) / 40) == 12
+    assert round((writes_for(41) - writes_for(1)) / 40) == 11
