@@ -83,6 +83,7 @@ class Row:
         if self.step.state == State.FAILED or self.denied_by_review:
             return ""
         target = self.path or self.argument("description") or (self.tool and self.argument(self.tool.target))
+        target = target or self.step.card.get("title")
         return first_line(target or ("" if self.tool or self.step.arguments else self.step.call_id))
 
     @property

@@ -19,8 +19,8 @@ class Node:
     turn_number: int
     opens: int
     """The number of a version that shows this prompt."""
-    rails: range
-    """One for each version that it is nested in."""
+    rails: tuple[bool, ...]
+    """For each version that it is nested in, whether that one's line goes on below."""
     starts: Version | None
     on_path: bool
     is_last: bool = True
@@ -46,16 +46,17 @@ def nodes(viewed: Version) -> list[Node]:
 
     found: list[Node] = []
 
-    def add(version: Version, depth: int) -> None:
-        rails = range(min(depth, DEEPEST_INDENT))
+    def add(version: Version, rails: tuple[bool, ...]) -> None:
+        shown = rails[-DEEPEST_INDENT:]
         if not own[version.pk]:
-            found.append(Node("", 0, version.number, rails, version, version == viewed))
+            found.append(Node("", 0, version.number, shown, version, version == viewed))
         for place, (seq, number) in enumerate(own[version.pk]):
             opens = viewed.number if seq in on_path else version.number
-            is_last = place == len(own[version.pk]) - 1 and not cut_at[seq]
-            found.append(Node(texts[seq], number, opens, rails, None if place else version, seq in on_path, is_last))
+            goes_on = place < len(own[version.pk]) - 1
+            is_last = not goes_on and not cut_at[seq]
+            found.append(Node(texts[seq], number, opens, shown, None if place else version, seq in on_path, is_last))
             for alternative in cut_at[seq]:
-                add(alternative, depth + 1)
+                add(alternative, (*rails, goes_on or alternative != cut_at[seq][-1]))
 
-    add(cut_at[None][0], 0)
+    add(cut_at[None][0], ())
     return found

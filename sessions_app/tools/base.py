@@ -20,7 +20,7 @@ class Result:
     text: str
     """What the model is told. The turn stores a long one apart, and passes on its head and tail."""
     card: Card = field(default_factory=dict)
-    """What the tool's template draws. The row shows its `added` and `removed`, and opens its file at `line`."""
+    """What the tool's template draws. The row shows its `title`, `added` and `removed`, and opens a file at `line`."""
     images: Sequence[Attachment] = ()
     stored: Path | None = None
     """Set by a tool that has already written its whole output to `TurnContext.result_path` and shortened `text`."""

@@ -18,7 +18,8 @@ class Arguments(BaseModel):
 async def run(context: TurnContext, arguments: Arguments) -> Result:
     descriptions = await in_thread(_checked, context.access, arguments.files)
     files = [{"path": name, "description": description} for name, description in descriptions.items()]
-    return Result(f"Handed over to the user: {', '.join(descriptions)}", {"files": files})
+    names = ", ".join(descriptions)
+    return Result(f"Handed over to the user: {names}", {"files": files, "title": names})
 
 
 def _checked(access: Access, files: list[File]) -> dict[str, str]:
@@ -35,7 +36,7 @@ TOOL = Tool(
     description="Hand over finished files that the user asked for, such as a report. Not for ordinary code changes.",
     arguments=Arguments,
     run=run,
-    verb="Deliver files",
+    verb="Deliver",
     icon="package",
     template="cards/present.html",
     needs_workspace=True,

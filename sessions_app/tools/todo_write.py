@@ -18,7 +18,9 @@ async def run(context: TurnContext, arguments: Arguments) -> Result:
     todos = [todo.model_dump() for todo in arguments.todos]
     await context.set_todos(todos)
     done = sum(todo.status == "completed" for todo in arguments.todos)
-    return Result(f"The checklist is saved: {done} of {len(todos)} done.", {"todos": todos, "done": done})
+    now = next((todo.content for todo in arguments.todos if todo.status == "in_progress"), "")
+    card = {"todos": todos, "done": done, "title": f"{done}/{len(todos)} {now}"}
+    return Result(f"The checklist is saved: {done} of {len(todos)} done.", card)
 
 
 TOOL = Tool(
@@ -29,7 +31,7 @@ TOOL = Tool(
     ),
     arguments=Arguments,
     run=run,
-    verb="Update steps",
+    verb="Steps",
     icon="list-checks",
     template="cards/todos.html",
 )
