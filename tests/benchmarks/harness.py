@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import django
+from django.core.management import call_command
 from playwright.sync_api import sync_playwright
 
 from tests.support.git import commit_all, git
@@ -22,6 +23,7 @@ def set_up_django():
     from oda_site.bootstrap import prepare_database
 
     prepare_database()
+    call_command("migrate", verbosity=0, skip_checks=True)  # For PostgreSQL, which Oda does not set up by itself.
 
 
 def milliseconds(work, *arguments, **options):

@@ -21,6 +21,12 @@ ASSET_BYTES = """performance.getEntriesByType("resource")
   .filter(({ name }) => /\\.(js|css)$/.test(name)).reduce((sum, { transferSize }) => sum + transferSize, 0)"""
 
 
+def reload_ms(page):
+    page.wait_for_timeout(300)
+    page.reload()
+    return page.evaluate(PAINTED)
+
+
 def long_chat(model, server, page, turns):
     from sessions_app.actions import chats
     from tests.support.records import answered
@@ -34,9 +40,7 @@ def long_chat(model, server, page, turns):
         page.goto(f"{server.url}/settings/")
         page.wait_for_timeout(300)
         opens.append(page.get_by_role("link", name=f"{turns} turns").evaluate(TIMED_CLICK))
-        page.wait_for_timeout(300)
-        page.reload()
-        reloads.append(page.evaluate(PAINTED))
+        reloads.append(reload_ms(page))
     page.goto("about:blank")
     cuts = [milliseconds(chat.post, "rewind", 1, last.seq) for _ in range(RUNS)]
     medians = (round(statistics.median(times)) for times in (opens, reloads, cuts))
@@ -49,6 +53,8 @@ def measure() -> dict:
         open_chat(newcomer, server, new_chat(model))
         figures = {"first_load_kb": round(newcomer.evaluate(ASSET_BYTES) / 1000, 1)}
         newcomer.close()
+        page.goto(f"{server.url}/password/")
+        figures["reload_a_page_without_scripts_ms"] = round(statistics.median(reload_ms(page) for _ in range(RUNS)))
         return figures | long_chat(model, server, page, 200) | long_chat(model, server, page, 2000)
 
 

@@ -2,15 +2,9 @@
 
 import json
 import statistics
-import tempfile
-from pathlib import Path
 
-from playwright.sync_api import sync_playwright
-
-from tests.support.git import commit_all, git
-from tests.support.model_server import ScriptedModel
-from tests.support.programs import require_program
-from tests.support.server import Server
+from tests.benchmarks.harness import new_chat, new_repository, open_chat, serving
+from tests.support.git import commit_all
 
 RUNS, LINES_A_SIDE = 7, 2500
 TIMED_CLICK = """async (row) => {
@@ -26,9 +20,8 @@ TIMED_CLICK = """async (row) => {
 }"""
 
 
-def make_repository(folder):
+def add_long_files(folder):
     """No two files are alike, so that no run finds its colours cached."""
-    git(folder, "init", "-q")
     for run in range(RUNS + 1):
         lines = (f"value_{line} = old({run}, {line})\n" for line in range(LINES_A_SIDE))
         (folder / f"file{run}.py").write_text("".join(lines))
@@ -48,20 +41,11 @@ def time_reviews(page):
 
 def measure() -> dict:
     """Milliseconds, through a real server and Chromium. All but the server's first review are medians."""
-    with tempfile.TemporaryDirectory() as name, ScriptedModel() as model, sync_playwright() as playwright:
-        folder = Path(name, "workspace").resolve()
-        folder.mkdir()
-        make_repository(folder)
+    with serving() as (model, server, page):
+        add_long_files(folder := new_repository())
         model.will_call("bash", command="sed -i s/old/new/ *.py", description="Rename")
-        places = {"ODA_DATA_DIR": f"{name}/data", "ODA_WORKSPACES_DIR": f"{name}/workspaces", "ODA_DATABASE_URL": ""}
-        with Server(folder, **model.environment, **places) as server:
-            chromium = require_program("chromium", "chromium-browser", "google-chrome")
-            page = playwright.chromium.launch(executable_path=chromium).new_page(
-                viewport={"width": 1440, "height": 900}
-            )
-            page.goto(server.link)
-            cold, *warm = time_reviews(page)
-        model.shutdown()
+        open_chat(page, server, new_chat(model, folder))
+        cold, *warm = time_reviews(page)
     return {
         "review_first_rows_ms": round(statistics.median(first for first, _ in warm)),
         "review_first_rows_in_a_new_server_ms": round(cold[0]),
@@ -70,7 +54,4 @@ def measure() -> dict:
 
 
 if __name__ == "__main__":
-    import os
-
-    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "tests.settings")
     print(json.dumps(measure()))

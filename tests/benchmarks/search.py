@@ -6,22 +6,21 @@ With TEST_DATABASE_URL set it runs in that PostgreSQL database, which should be 
 
 import itertools
 import json
-import os
 import random
 import statistics
 import string
 import sys
-import time
 import uuid
 
-BUDGET_MS = {"typical phrase": 20, "commonest word": 700}
+from tests.benchmarks.harness import milliseconds, set_up_django
+
 ENTRIES_A_CHAT = 500
 VOCABULARY = 50_000
 
 
 def measure(entries: int) -> dict:
-    """Median milliseconds for each kind of query. Sets up a scratch data folder unless Django is set up already."""
-    _set_up_django()
+    """Median milliseconds for each kind of query."""
+    set_up_django()
     from django.contrib.auth.models import User
     from django.db import connection
 
@@ -34,7 +33,7 @@ def measure(entries: int) -> dict:
     user = User.objects.create_user(f"benchmark-{uuid.uuid4().hex}")
     workspace = Workspace.objects.create(owner=user, path="/benchmark")
     phrases = _write_chats(workspace, entries, words, chance)
-    indexing = _milliseconds(index.catch_up, user.chats.all())
+    indexing = milliseconds(index.catch_up, user.chats.all())
     with connection.cursor() as cursor:
         if connection.vendor == "postgresql":
             cursor.execute("VACUUM ANALYZE")  # As autovacuum would have, while the chats were made.
@@ -60,7 +59,7 @@ def measure(entries: int) -> dict:
         "commonest word in one chat": (inside, [words[0]] * 3),
         "sidebar keystroke": (typing, [phrase[:end] for phrase in phrases[:5] for end in range(1, len(phrase) + 1)]),
     }
-    times = {kind: [_milliseconds(search, query) for query in queries] for kind, (search, queries) in kinds.items()}
+    times = {kind: [milliseconds(search, query) for query in queries] for kind, (search, queries) in kinds.items()}
     assert all(across(phrase).hits for phrase in phrases)
     return {
         "entries": entries,
@@ -68,22 +67,7 @@ def measure(entries: int) -> dict:
         "indexed a second": round(entries / indexing * 1000),
         "median ms": {kind: round(statistics.median(ms), 1) for kind, ms in times.items()},
         "slowest ms": {kind: round(max(ms), 1) for kind, ms in times.items()},
-        "budget ms": BUDGET_MS,
     }
-
-
-def _set_up_django():
-    import django
-    from django.apps import apps
-    from django.core.management import call_command
-
-    if not apps.ready:
-        os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
-        django.setup()
-        from oda_site.bootstrap import prepare_database
-
-        prepare_database()
-        call_command("migrate", verbosity=0, skip_checks=True)
 
 
 def _word(chance, rank):
@@ -109,12 +93,6 @@ def _write_chats(workspace, entries, words, chance):
         )
         phrases += (" ".join(text[: chance.randint(2, 3)]) for text in texts[:40])
     return chance.sample(phrases, min(40, len(phrases)))
-
-
-def _milliseconds(function, argument):
-    start = time.perf_counter()
-    function(argument)
-    return (time.perf_counter() - start) * 1000
 
 
 if __name__ == "__main__":

@@ -1,7 +1,6 @@
 """Snapshot and review times beside `git status`: `python -m tests.benchmarks.snapshot [FILES ...]`."""
 
 import json
-import os
 import statistics
 import sys
 import tempfile
@@ -9,18 +8,11 @@ import time
 import uuid
 from pathlib import Path
 
-import django
-
+from tests.benchmarks.harness import milliseconds, set_up_django
 from tests.support.git import commit_all, git
 
 RUNS = 7
 FILES_PER_FOLDER = 20
-
-
-def milliseconds(work, *arguments, **options):
-    started = time.perf_counter()
-    work(*arguments, **options)
-    return round((time.perf_counter() - started) * 1000, 1)
 
 
 def make_repository(folder, files):
@@ -85,11 +77,6 @@ def measure(files: int) -> dict:
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as data:
-        os.environ |= {"DJANGO_SETTINGS_MODULE": "oda_site.settings", "ODA_DATA_DIR": data, "ODA_DATABASE_URL": ""}
-        django.setup()
-        from oda_site.bootstrap import prepare_database
-
-        prepare_database()
-        for count in sys.argv[1:] or ["5000", "50000"]:
-            print(json.dumps(measure(int(count))))
+    set_up_django()
+    for count in sys.argv[1:] or ["5000", "50000"]:
+        print(json.dumps(measure(int(count))))
