@@ -62,6 +62,14 @@ async def send(group: str, message: dict[str, Any]) -> None:
             await _layer().group_send(group, message)
     except Exception as error:  # Whatever is wrong with the layer, polling takes over.
         logger.info("could not announce to %s: %r", group, error)
+    _heed_cancellation()
+
+
+def _heed_cancellation() -> None:
+    """Redis's client writes through `wait_for`, which in Python 3.11 drops a cancellation that comes as it finishes."""
+    task = asyncio.current_task()
+    if task and task.cancelling():
+        raise asyncio.CancelledError
 
 
 class Inbox:
@@ -103,6 +111,7 @@ async def _pump(groups: tuple[str, ...], inbox: Inbox) -> None:
             await _receive(groups, inbox)
         except Exception as error:  # As in send.
             logger.info("could not listen to %s: %r", groups, error)
+            _heed_cancellation()
             await asyncio.sleep(POLL_SECONDS)
 
 
@@ -112,6 +121,7 @@ async def _receive(groups: tuple[str, ...], inbox: Inbox) -> None:
     try:
         for group in groups:
             await layer.group_add(group, channel)
+        _heed_cancellation()
         # Something may have been announced before we had joined.
         inbox.put({"type": "wake"})
         while True:
