@@ -12,7 +12,7 @@ test: lint
 
 test-team: .venv/installed-dev
 	@bash .ci/get-programs chromium bubblewrap postgresql redis-server nginx openssl
-	$(BIN)/python -m tests.team.on_postgresql -n 2 --dist worksteal --ignore tests/browser $(ARGS)
+	$(BIN)/python -m tests.team.on_postgresql -n 2 --dist worksteal --ignore tests/browser -m "not sqlite_only" $(ARGS)
 	$(BIN)/pytest tests/team $(ARGS)
 
 lint: .venv/installed-dev

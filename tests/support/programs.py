@@ -9,4 +9,8 @@ def require_program(*names):
     for name in names:
         if path := shutil.which(name):
             return path
-    return (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{names[0]} is not installed")
+    return cannot_run(f"{names[0]} is not installed")
+
+
+def cannot_run(reason):
+    return (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)

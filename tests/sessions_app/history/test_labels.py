@@ -55,7 +55,7 @@ def test_a_name_that_cannot_be_read_gives_the_reason(owner, caplog):
     assert str(chat.pk) in caplog.text
 
 
-@pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL cannot hold a name that is not UTF-8")
+@pytest.mark.sqlite_only(reason="PostgreSQL cannot hold a name that is not UTF-8")
 def test_one_damaged_name_spoils_no_other(owner):
     chat_with(owner, "tax", title="Whole")
     chat_with(owner, "tax", title="Damaged")

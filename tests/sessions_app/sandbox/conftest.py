@@ -6,6 +6,7 @@ import pytest
 from sessions_app import sandbox
 from sessions_app.models import Account, Workspace
 from sessions_app.sandbox.policy import access_for
+from tests.support.programs import cannot_run
 
 
 @pytest.fixture
@@ -22,7 +23,7 @@ def backend(request):
     if request.param == "landlock":
         request.getfixturevalue("broken_bubblewrap")
     if sandbox.describe() != request.param:
-        pytest.skip(f"{request.param} does not work on this machine")
+        cannot_run(f"{request.param} does not work on this machine")
     return request.param
 
 

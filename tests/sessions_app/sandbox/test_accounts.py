@@ -13,6 +13,7 @@ from sessions_app.models import Account
 from sessions_app.sandbox.policy import access_for
 from tests.support.git import commit_all, git
 from tests.support.model_server import Call, Reply
+from tests.support.programs import cannot_run
 from tests.support.waiting import eventually
 
 SECRET = "gooseberry"
@@ -21,7 +22,7 @@ SECRET = "gooseberry"
 @pytest.fixture(autouse=True)
 def own_workspaces_folder(settings, scratch):
     if sandbox.describe() != "bubblewrap":
-        pytest.skip("bubblewrap does not work on this machine")
+        cannot_run("bubblewrap does not work on this machine")
     settings.ODA_WORKSPACES_DIR = scratch / "homes"
 
 
