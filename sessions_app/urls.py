@@ -1,4 +1,6 @@
-from django.urls import include, path
+from typing import Any
+
+from django.urls import URLPattern, URLResolver, include, path
 
 from sessions_app.live.socket import PageSocket
 from sessions_app.views import (
@@ -32,7 +34,7 @@ in_version = [
     path("entries/<int:seq>/undo/", versions.undo_restore, name="undo_restore"),
 ]
 
-in_chat = [
+in_chat: list[URLPattern | URLResolver] = [
     path("", pages.chat, name="chat"),
     path("v/<int:number>/", include(in_version)),
     path("entries/<int:seq>/", pages.entry, name="entry"),
@@ -84,7 +86,8 @@ urlpatterns = [
     path("settings/<slug:kind>/<int:pk>/delete/", settings.delete_service, name="delete_service"),
 ]
 
+page_socket: Any = PageSocket.as_asgi()
 socket_patterns = [
-    path("live/", PageSocket.as_asgi()),
-    path("chats/<uuid:chat_id>/v/<int:number>/live/", PageSocket.as_asgi()),
+    path("live/", page_socket),
+    path("chats/<uuid:chat_id>/v/<int:number>/live/", page_socket),
 ]

@@ -43,7 +43,8 @@ def _sendable(response: ai.ModelResponse, used_ids: set[str]) -> Iterator[ai.Mod
             if not part.tool_call_id or part.tool_call_id in used_ids:
                 part = replace(part, tool_call_id=f"call_{uuid.uuid4().hex[:24]}")
             used_ids.add(part.tool_call_id)
-            part = replace(part, tool_name=part.tool_name or "unnamed")
+            if not part.tool_name:
+                part = ai.ToolCallPart("unnamed", part.args, part.tool_call_id)
         elif isinstance(part, ai.TextPart):
             part = replace(part, content=storable(part.content))
         yield part

@@ -47,15 +47,13 @@ def instructions_for(chat: Session, account: Account, access: Access | None) -> 
 
 
 def definitions_of(tools: Iterable[Tool[Any]]) -> list[ToolDefinition]:
-    return [
-        ToolDefinition(
-            name=tool.name,
-            description=tool.description,
-            parameters_json_schema=tool.schema or _schema(tool.arguments),
-            strict=False,
-        )
-        for tool in tools
-    ]
+    return [_definition(tool) for tool in tools]
+
+
+def _definition(tool: Tool[Any]) -> ToolDefinition:
+    arguments: type = tool.arguments
+    schema = tool.schema or _schema(arguments)
+    return ToolDefinition(name=tool.name, description=tool.description, parameters_json_schema=schema, strict=False)
 
 
 @cache

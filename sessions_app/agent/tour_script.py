@@ -67,8 +67,8 @@ FIXED = """I fixed both faults. Now try this:
 1. Click a step to see what it did.
 2. Click the card below to **review** the changes. There, click a line number to **comment**, or use \
 **Revert this change**.
-3. Point at your message and choose **Edit**. Add the words *another way* and send it, restoring the \
-files. Then use **Compare versions** beside the ‹ 2/2 › switcher."""
+3. Point at your message and choose **Edit**. Add the words *another way* and send it, restoring \
+the files. Then use **Compare versions** beside the ‹ 2/2 › switcher."""
 FIXED_AGAIN = """This is a second version of the chat, with another fix. The first is still there: use the ‹ › switcher \
 on your message, or **Compare versions** to see both side by side. **Undo restore** above takes it back."""
 PRICE_CODE = """\

@@ -64,7 +64,7 @@ class PageSocket(AsyncJsonWebsocketConsumer):
         versions = Version.objects.select_related("session__workspace", "session__owner__account")
         version = versions.filter(session=route["chat_id"], number=route["number"], session__owner=self.user.pk).first()
         since = query.get("since", [""])[-1]
-        return version and Follower(version, int(since) if since.isdecimal() else 0)
+        return Follower(version, int(since) if since.isdecimal() else 0) if version else None
 
     async def _or_reconnect(self, follow: Any) -> None:
         try:

@@ -52,10 +52,13 @@ class Command(OdaCommand):
             raise CommandError(outcome["error"] or "The turn was stopped.")
 
     async def _run(self, turn: Turn) -> None:
+        async def stop() -> None:
+            await in_database(turns.stop, turn.session)
+
         loop = asyncio.get_running_loop()
         runtime.attach(loop)
         for interruption in (signal.SIGINT, signal.SIGTERM):
-            loop.add_signal_handler(interruption, runtime.spawn, in_database, turns.stop, turn.session)
+            loop.add_signal_handler(interruption, lambda: runtime.spawn(stop))
         running, printed = asyncio.create_task(run_claimed(turn.pk)), set[int]()
         async with announce.listening(announce.pages_of(turn.session_id)) as inbox:
             running.add_done_callback(lambda task: inbox.put({"type": "wake"}))
