@@ -25,6 +25,8 @@ class Patch:
     data: bytes
     left_out: list[tuple[str, str]]
     """Names, each with its reason."""
+    changed_between: list[str]
+    """The files whose part also holds edits from between the turns."""
 
 
 def build(change_sets: Sequence[ChangeSet]) -> Patch:
@@ -32,11 +34,11 @@ def build(change_sets: Sequence[ChangeSet]) -> Patch:
     if any(diff.retired for diff in diffs):
         raise Refusal(ranges.RETIRED)
     if not diffs:
-        return Patch(b"", [])
+        return Patch(b"", [], [])
     root = next((turn.root for turn in reversed(change_sets) if turn.root), change_sets[-1].workspace)
     algorithm = "sha256" if repository.uses_sha256(repository.common_folder(repository.git_folder(root))) else "sha1"
     parts: list[bytes] = []
-    left_out = []
+    left_out, changed_between = [], [diff.name for diff in diffs if diff.changed_between]
     while diffs:
         diff = diffs.pop(0)  # Lets go of each file's contents once it is written.
         if not diff.path.is_relative_to(root):
@@ -47,7 +49,7 @@ def build(change_sets: Sequence[ChangeSet]) -> Patch:
             left_out.append((diff.name, LEFT_OUT.get(diff.kind, "not recorded")))
         else:
             parts += _file(os.fsencode(diff.path.relative_to(root)), diff, *diff.sides, algorithm)
-    return Patch(b"".join(parts), left_out)
+    return Patch(b"".join(parts), left_out, changed_between)
 
 
 def _file(name: bytes, diff: FileDiff, old: bytes, new: bytes, algorithm: str) -> Iterator[bytes]:

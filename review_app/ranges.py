@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import pairwise
 from typing import Literal
 
 from django.db.models import QuerySet
@@ -30,9 +31,12 @@ class FileDiff:
         *,
         scope: Scope,
         retired: bool = False,
+        changed_between: bool = False,
         contents: dict[str, bytes] | None = None,
     ) -> None:
         self.owner_id, self.scope, self.retired = owner_id, scope, retired
+        self.changed_between = changed_between
+        """It also holds a change that none of its turns made, most likely the person's own."""
         self.path, self.name, self.key = row.path, row.name, row.key
         self.status, self.kind = row.status, row.kind
         self.before, self.after = row.before, row.after
@@ -129,5 +133,6 @@ def _diffs(change_sets: Sequence[ChangeSet], rows: QuerySet[ChangedFile]) -> lis
         else:
             spans = list(card.describe(turn.owner_id, turn.workspace, {first.path: (first.before, last.after)}))
         gone = not retired.isdisjoint({first.change_set_id, last.change_set_id})
-        diffs += [FileDiff(turn.owner_id, row, scope=scope, retired=gone) for row in spans]
+        between = not all(earlier.after.same_bytes(later.before) for earlier, later in pairwise(history))
+        diffs += [FileDiff(turn.owner_id, row, scope=scope, retired=gone, changed_between=between) for row in spans]
     return diffs

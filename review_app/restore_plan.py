@@ -19,11 +19,13 @@ from review_app.models import ChangedFile, ChangeSet, FileWrite
 from review_app.ranges import FileDiff
 from review_app.state import ABSENT, State, digest, path_key
 
-CHANGED_OUTSIDE = "changed outside Oda since Oda last wrote it"
+CHANGED_OUTSIDE = "changed outside Oda’s file steps, by a command or by you"
+EARLIER_STAYS = "an earlier change to it, by a command or by you, stays"
 NOT_A_STEP = "changed by a command or by you, not by a file step"
 RETIRED = "its stored copy was retired"
 TOO_LARGE = "it was too large to keep a copy of"
 NOT_RECORDED = "its earlier contents were not recorded"
+WIDER_MODE = "It needs a wider access mode."
 NESTED = "it is a nested repository"
 
 
@@ -36,7 +38,7 @@ class Item:
     action: Literal["restore", "delete", ""]
     ticked: bool
     reason: str
-    """Why it is not ticked."""
+    """Why it is not ticked, or what restoring it will not take back."""
     path: Path
     seen: State
     target: State
@@ -50,6 +52,8 @@ class Candidate(NamedTuple):
     """The change set that keeps the target's bytes."""
     chain: list[FileWrite]
     """The chat's writes to it from the first after the cut; empty in the second group."""
+    earlier: "Candidate | None" = None
+    """The way back to before a change that came after the cut, but before the first of those writes."""
 
 
 def plan(chat_key: UUID, change_sets: Sequence[ChangeSet], access: Access) -> list[Item]:
@@ -100,21 +104,30 @@ def _candidates(chat_key: UUID, change_sets: Sequence[ChangeSet]) -> Iterator[Ca
     since = min((write.pk for write in firsts.values()), default=None)
     # Turns shared with the chat that this one was branched from have their writes under that chat's key.
     later = by_path((FileWrite.objects.filter(chat_key=chat_key) | steps).filter(pk__gte=since)) if since else {}
+    on_cards = {
+        row.path: Candidate(row.path, row.before, row.change_set_id, [])
+        for row, *_ in ranges.histories(change_sets, ChangedFile.objects.defer("hunks"))
+        if (row.before, row.after) != card.WRITTEN_INSIDE
+    }
     for path, first in firsts.items():
         chain = [write for write in later.get(path, [first]) if write.pk >= first.pk]
-        yield Candidate(path, first.before, first.change_set_id, chain)
-    for row, *_ in ranges.histories(change_sets, ChangedFile.objects.defer("hunks")):
-        if row.path not in firsts and (row.before, row.after) != card.WRITTEN_INSIDE:
-            yield Candidate(row.path, row.before, row.change_set_id, [])
+        earlier = on_cards.pop(path, None)
+        differs = earlier and not earlier.target.same_bytes(first.before)
+        yield Candidate(path, first.before, first.change_set_id, chain, earlier if differs else None)
+    yield from on_cards.values()
 
 
 def _items(candidates: list[Candidate], change_sets: Sequence[ChangeSet], access: Access) -> list[Item]:
     if not candidates:
         return []
     retired = ranges.retired_among(change_sets)
-    kept = store.present(change_sets[0].owner_id, {candidate.target.digest for candidate in candidates})
-    items = [_item(found, access, _why_lost(found, retired, kept)) for found in candidates]
-    return sorted(filter(None, items), key=lambda item: (item.group, os.fsencode(item.path)))
+    digests = {way.target.digest for found in candidates for way in (found, found.earlier) if way}
+    kept = store.present(change_sets[0].owner_id, digests)
+
+    def item_for(found: Candidate | None) -> Item | None:
+        return (_item(found, access, _why_lost(found, retired, kept)) or item_for(found.earlier)) if found else None
+
+    return sorted(filter(None, map(item_for, candidates)), key=lambda item: (item.group, os.fsencode(item.path)))
 
 
 def _why_lost(candidate: Candidate, retired: set[int], kept: set[str]) -> str:
@@ -133,15 +146,17 @@ def _why_lost(candidate: Candidate, retired: set[int], kept: set[str]) -> str:
 
 
 def _item(candidate: Candidate, access: Access, obstacle: str) -> Item | None:
-    path, target, _, chain = candidate
+    path, target, _, chain, earlier = candidate
     seen = ABSENT
     try:
         seen, _ = current(access, path)
         if chain and seen.is_file and target.is_file:
             target = target._replace(mode=seen.mode)  # File steps never change a mode, so they have none to undo.
-        if seen.same(target):
+        if seen.same(target) or (earlier and seen.same(earlier.target)):
             return None
         disk.check_allowed(access, path)
+    except Denied as denial:
+        obstacle = obstacle or f"{denial} {WIDER_MODE}"
     except Refusal as refusal:
         obstacle = obstacle or str(refusal)
     reason = obstacle or (NOT_A_STEP if not chain else "" if _unbroken(chain, seen) else CHANGED_OUTSIDE)
@@ -151,7 +166,7 @@ def _item(candidate: Candidate, access: Access, obstacle: str) -> Item | None:
         group=1 if chain else 2,
         action="" if obstacle else "restore" if target.exists else "delete",
         ticked=not reason,
-        reason=reason,
+        reason=reason or (EARLIER_STAYS if earlier else ""),
         path=path,
         seen=seen,
         target=target,

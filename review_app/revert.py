@@ -10,11 +10,12 @@ from review_app.compare import Hunk, compare, split_lines
 from review_app.errors import Refusal
 from review_app.models import Kind, Restore, RestoredFile, Status
 from review_app.ranges import RETIRED, FileDiff
-from review_app.restore_plan import NESTED, NOT_RECORDED, TOO_LARGE, current
+from review_app.restore_plan import NESTED, NOT_RECORDED, TOO_LARGE, WIDER_MODE, current
 from review_app.state import State
 
 ALREADY = "this change has already been reverted"
 CONFLICT = "these lines were changed again later; edit the file yourself, or ask Oda to"
+BETWEEN = "it was also edited between these turns; revert single changes, or each turn by itself"
 CHANGED = "the file was changed again later; edit it yourself, or ask Oda to"
 
 
@@ -35,6 +36,8 @@ def prepare_file(owner_id: int, chat_key: UUID, file_diff: FileDiff, access: Acc
     with _explained(file_diff):
         if file_diff.kind == Kind.REPOSITORY:
             raise Refusal(NESTED)
+        if file_diff.changed_between:
+            raise Refusal(BETWEEN)
         seen, content = _current(access, file_diff)
         indexes = list(range(len(_hunks(file_diff))))
         if seen.same(before):
@@ -66,8 +69,8 @@ def _explained(file_diff: FileDiff) -> Iterator[None]:
         raise Refusal(RETIRED)
     try:
         yield
-    except Denied:
-        raise
+    except Denied as denial:
+        raise Refusal(f"{denial} {WIDER_MODE}") from denial
     except Refusal as reason:
         raise Refusal(f'cannot revert "{file_diff.name}": {reason}') from None
 

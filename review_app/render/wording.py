@@ -37,6 +37,8 @@ def notices(file_diff: FileDiff, *, ignore_whitespace: bool = False) -> list[str
 def _notices(diff: FileDiff, ignore_whitespace: bool) -> Iterator[str]:
     if (diff.scope, diff.status) in BY_STATUS:
         yield BY_STATUS[diff.scope, diff.status]
+    if diff.changed_between:
+        yield "Also changed between these turns, not by Oda’s steps; those edits are included here"
     if diff.mode_change:
         yield f"Mode changed from {MODES[diff.mode_change[0]]} to {MODES[diff.mode_change[1]]}"
     elif diff.before.is_link or diff.after.is_link:

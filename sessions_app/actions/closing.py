@@ -10,13 +10,18 @@ from django.utils import timezone
 from review_app import recording
 from review_app.errors import Refusal
 from sessions_app.actions import announce, leases, queue, record
-from sessions_app.models import Approval, Entry, Session, Step, Turn
+from sessions_app.models import Approval, Entry, Job, Session, Step, Turn
 from sessions_app.models.lease import lease_end
 from sessions_app.sandbox.policy import recording_access
 
 ABORTED = "Error: tool call aborted"
 UNKNOWN = "Error: Oda was interrupted during this step, so its outcome is unknown. Check before you repeat it."
 INTERRUPTED = "Oda was interrupted before this turn ended. What it had done is recorded here. Continue to go on."
+LATE_CARD = " The card was made afterwards, so it also holds any edits of yours from the meantime."
+JOB_GOES_ON = (
+    "A background job was still running when this turn ended. "
+    "What its commands change between turns is on no card, and cannot be restored."
+)
 # After this long, differences in the folder are more likely the person's later work than the turn's.
 STILL_FRESH = timedelta(minutes=2)
 
@@ -27,8 +32,10 @@ def close_abandoned(turn: Turn) -> None:
     if not leases.held(turn).filter(lease_until__lt=now).update(lease_token=token, lease_until=lease_end()):
         return
     turn.lease_token = token
-    record_changes(turn, journal_only=now - turn.lease_until > STILL_FRESH)
-    close(turn, Turn.State.FAILED, INTERRUPTED, unfinished=Step.State.UNKNOWN)
+    is_fresh = now - turn.lease_until <= STILL_FRESH
+    record_changes(turn, journal_only=not is_fresh)
+    caveat = LATE_CARD if is_fresh and turn.change_set and turn.change_set.total_files else ""
+    close(turn, Turn.State.FAILED, INTERRUPTED + caveat, unfinished=Step.State.UNKNOWN)
 
 
 def record_changes(turn: Turn, *, journal_only: bool = False) -> None:
@@ -45,7 +52,7 @@ def close(turn: Turn, state: Turn.State, error: str = "", unfinished: Step.State
         row.revision += 1
         steps = [*abort(row.steps.all(), row, unfinished), *_never_started(row)]
         results = [record.result(step) for step in steps if step.call_seq]
-        record.append(chat, row.version_id, [*results, *_partial_answer(row)], row)
+        record.append(chat, row.version_id, [*results, *_partial_answer(row), *_unrecorded_jobs(row)], row)
         row.state, row.error, row.draft, row.ended = state, error, {}, timezone.now()
         row.save(update_fields=["state", "error", "draft", "ended", "revision"])
         paused = chat.queue_paused or state != Turn.State.COMPLETED
@@ -96,3 +103,8 @@ def _partial_answer(turn: Turn) -> list[Entry]:
     text = turn.draft.get("text", "")
     data = {"reply": turn.draft.get("reply")}
     return [Entry(type=Entry.Type.ANSWER, text=text, data=data, shown=True)] if text.strip() else []
+
+
+def _unrecorded_jobs(turn: Turn) -> list[Entry]:
+    jobs = Job.objects.filter(session=turn.session_id, state=Job.State.RUNNING, started__gte=turn.started)
+    return [record.note("job", JOB_GOES_ON, shown=True)] if turn.change_set_id and jobs.exists() else []

@@ -4,6 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from uuid import UUID
 
+from django.db.models import Max
+from django.db.models.functions import Coalesce
+
 from review_app.errors import Refusal
 from review_app.models import Restore
 from sessions_app.actions import announce, attachments, chats, dispatch, leases, limits, record, restores, turns
@@ -53,6 +56,16 @@ def rewind(at: Point, files: Sequence[str] | None = None, token: UUID | None = N
 def retry(viewed: Version, token: UUID | None = None) -> Version:
     at = point(viewed, viewed.path_turns().filter(kind=Turn.Kind.PROMPT).last())
     return _cut(at, Version.Kind.RETRY, record.message(at.prompt.text, at.prompt.data["attachments"]), None, token)
+
+
+def latest_showing(turn: Turn) -> Version:
+    """Of the versions whose path holds this turn, the one that was last worked in."""
+    by_work = turn.session.versions.annotate(worked=Coalesce(Max("turns__started"), "created")).order_by("-worked")
+    return next(
+        version
+        for version in by_work.defer("returned")
+        if version.pk == turn.version_id or dict(version.lineage).get(turn.version_id, 0) > turn.seq
+    )
 
 
 def switch(version: Version) -> None:

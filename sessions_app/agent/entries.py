@@ -44,7 +44,7 @@ def _sendable(response: ai.ModelResponse, used_ids: set[str]) -> Iterator[ai.Mod
                 part = replace(part, tool_call_id=f"call_{uuid.uuid4().hex[:24]}")
             used_ids.add(part.tool_call_id)
             if not part.tool_name:
-                part = ai.ToolCallPart("unnamed", part.args, part.tool_call_id)
+                part = ai.ToolCallPart("unnamed", part.args_as_json_str(), part.tool_call_id)
         elif isinstance(part, ai.TextPart):
             part = replace(part, content=storable(part.content))
         yield part

@@ -69,8 +69,8 @@ FIXED = """I fixed both faults. Now try this:
 **Revert this change**.
 3. Point at your message and choose **Edit**. Add the words *another way* and send it, restoring \
 the files. Then use **Compare versions** beside the ‹ 2/2 › switcher."""
-FIXED_AGAIN = """This is a second version of the chat, with another fix. The first is still there: use the ‹ › switcher \
-on your message, or **Compare versions** to see both side by side. **Undo restore** above takes it back."""
+FIXED_AGAIN = """This is a second version of the chat, with another fix. The first is still there: use the \
+‹ › switcher on your message, or **Compare versions** to see both. **Undo restore** above takes the restore back."""
 PRICE_CODE = """\
 text = await read(file_path="prices.csv")
 for name in ["tea", "coffee"]:

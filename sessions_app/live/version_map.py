@@ -19,8 +19,8 @@ class Node:
     turn_number: int
     opens: int
     """The number of a version that shows this prompt."""
-    rails: tuple[bool, ...]
-    """For each version that it is nested in, whether that one's line goes on below."""
+    rails: range
+    """One for each version that it is nested in."""
     starts: Version | None
     on_path: bool
     is_last: bool = True
@@ -32,7 +32,7 @@ def with_excerpts(entries: QuerySet[Entry]) -> Any:
 
 
 def nodes(viewed: Version) -> list[Node]:
-    """In reading order: each version's prompts, with the versions cut at a prompt indented just below it."""
+    """In reading order: each version's prompts, with the alternatives to a prompt forking off just above it."""
     chat = viewed.session
     turns = chat.turns.exclude(kind=Turn.Kind.COMPACTION).order_by("seq")
     texts = {row["seq"]: row["excerpt"] for row in with_excerpts(chat.entries.filter(seq__in=turns.values("seq")))}
@@ -46,17 +46,16 @@ def nodes(viewed: Version) -> list[Node]:
 
     found: list[Node] = []
 
-    def add(version: Version, rails: tuple[bool, ...]) -> None:
-        shown = rails[-DEEPEST_INDENT:]
+    def add(version: Version, depth: int) -> None:
+        rails = range(min(depth, DEEPEST_INDENT))
         if not own[version.pk]:
-            found.append(Node("", 0, version.number, shown, version, version == viewed))
+            found.append(Node("", 0, version.number, rails, version, version == viewed))
         for place, (seq, number) in enumerate(own[version.pk]):
-            opens = viewed.number if seq in on_path else version.number
-            goes_on = place < len(own[version.pk]) - 1
-            is_last = not goes_on and not cut_at[seq]
-            found.append(Node(texts[seq], number, opens, shown, None if place else version, seq in on_path, is_last))
             for alternative in cut_at[seq]:
-                add(alternative, (*rails, goes_on or alternative != cut_at[seq][-1]))
+                add(alternative, depth + 1)
+            opens = viewed.number if seq in on_path else version.number
+            is_last = place == len(own[version.pk]) - 1
+            found.append(Node(texts[seq], number, opens, rails, None if place else version, seq in on_path, is_last))
 
-    add(cut_at[None][0], ())
+    add(cut_at[None][0], 0)
     return found

@@ -35,12 +35,17 @@ def change_lines(lines: Sequence[Sequence[str]]) -> SafeString:
 
 @register.simple_tag
 def match_lines(step: Step, files: Sequence[dict[str, Any]]) -> SafeString:
-    preview, lines = _preview_url(step), []
+    preview, lines, headings = _preview_url(step), [], []
     for file in files:
         path, matches = file["path"], file["matches"]
         count = f'<span class="card-count">{len(matches)}</span>'
-        lines.append(_line(f"{_file_link(preview, path, matches[0][0])} {count}", kind="card-file"))
-        lines += (_line(escape(text), gutter=str(number)) for number, text in matches)
+        heading = _line(f"{_file_link(preview, path, matches[0][0])} {count}", kind="card-file")
+        lines += [heading, *(_line(escape(text), gutter=str(number)) for number, text in matches)]
+        headings += [heading] * (len(matches) + 1)
+    # Without its file's name, a match just below the fold would seem to belong to the file above it.
+    cut = len(lines) - KEPT_AT_EACH_END
+    if cut > KEPT_AT_EACH_END and headings[cut] not in (lines[cut], headings[KEPT_AT_EACH_END - 1]):
+        lines[cut] = f'<div class="card-again">{headings[cut]}</div>{lines[cut]}'
     return _folded(lines)
 
 

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
+from os.path import lexists
 from pathlib import Path
 
 from review_app import journal
@@ -58,7 +59,7 @@ async def change_file(context: TurnContext, retry: wider.Retry, name: str, verb:
         if access.may_read(path):
             # Nobody should be asked to allow a change that would be refused anyway.
             await in_thread(plan, Target(access, path, version_id))
-        await wider.ask_to_write(context, widened, path)
+        await wider.ask_to_write(context, widened, path, overwrites=verb == "write" and await in_thread(lexists, path))
         access = widened
     target = Target(access, path, version_id)
     # A write that lands while the turn is being stopped must still be reported as made.

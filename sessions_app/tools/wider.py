@@ -63,14 +63,14 @@ async def narrowest_for_writing(context: TurnContext, retry: Retry, path: Path) 
     raise Denied(access.mode)
 
 
-async def ask_to_write(context: TurnContext, wider: Access, path: Path) -> None:
+async def ask_to_write(context: TurnContext, wider: Access, path: Path, *, overwrites: bool) -> None:
     if not path.is_relative_to(wider.workspace):
         question = "write outside the workspace"
     elif wider.mode == Mode.FULL_ACCESS:
         question = "change a protected file"
     else:
         question = "change a file in the workspace"
-    await context.ask(question, widen_to=wider.mode)
+    await context.ask(question + overwrites * ", replacing all that the file now holds", widen_to=wider.mode)
 
 
 def _check_request(context: TurnContext, retry: Retry) -> None:

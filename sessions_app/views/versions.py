@@ -72,6 +72,7 @@ def _offer(request: HttpRequest, at: versions.Point, text: str | None = None) ->
         "text": text,
         "token": request_token(request) or uuid.uuid4(),
         "own": [item for item in items if item.group == 1],
+        "any_ticked": any(item.ticked for item in items),
         "others": [item for item in items if item.group == 2],
     }
     return retarget(render(request, "versions/restore_dialog.html", context), "#dialog")
@@ -80,8 +81,10 @@ def _offer(request: HttpRequest, at: versions.Point, text: str | None = None) ->
 @require_POST
 def switch(request: HttpRequest, chat_id: UUID, number: int) -> HttpResponse:
     version = version_for(request, chat_id, number)
-    versions.switch(version)
     turn = version.path_turns().filter(number=number_in(request, "turn")).first()
+    if turn and "latest" in request.GET:
+        version = versions.latest_showing(turn)
+    versions.switch(version)
     return go_to(request, version.get_absolute_url() + (f"?at={turn.seq}&show=turn-{turn.pk}" if turn else ""))
 
 

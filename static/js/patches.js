@@ -1,4 +1,5 @@
 // Draws what the socket sends. sessions_app/live/follower.py makes these patches.
+import { isEditing } from "./chat/editor.js";
 import { isFollowing, keepFollowing } from "./chat/scroll.js";
 import { byId } from "./events.js";
 import { morph, morphChildren, parse } from "./morph.js";
@@ -7,7 +8,7 @@ import { moveOn } from "./navigation.js";
 export function applyPatches(patches) {
   const following = isFollowing();
   for (const patch of patches) {
-    if (patch.go) moveOn(patch.url ?? document.body.dataset.home);
+    if (patch.go) leave(patch.url);
     else if (patch.stream) stream(patch);
     else if (patch.abandon) byId(patch.abandon)?.remove();
     else if (patch.reasoning) reason(patch.reasoning);
@@ -15,6 +16,11 @@ export function applyPatches(patches) {
   }
   keepFollowing(following);
   if (patches.some((patch) => patch.html && !patch.stream)) document.dispatchEvent(new Event("page:patched"));
+}
+
+/** The server says so again each second, until the page has gone. */
+function leave(url = document.body.dataset.home) {
+  if (!isEditing()) moveOn(url);
 }
 
 function draw({ html, into }, following) {

@@ -2,7 +2,7 @@ import base64
 
 from playwright.sync_api import expect
 
-from tests.browser.using import box, send, type_and_send
+from tests.browser.using import box, second_half_of_a_double_click, send, type_and_send
 from tests.support.pictures import picture
 
 GIVE_FILE = """(element, [kind, name, data]) => {
@@ -117,3 +117,13 @@ def test_slash_sets_the_mode_and_compacts(page, model):
     expect(page.get_by_text("was summarised for the model")).to_be_visible()
     expect(page.locator("#usage")).to_contain_text("cache hits")
     expect(page.get_by_role("button", name="Retry")).to_be_visible()
+
+
+def test_a_double_click_on_send_does_not_stop_its_turn(page, chat, model):
+    gate = model.will_hang()
+    box(page).fill("Go")
+    page.get_by_role("button", name="Send").click()
+    second_half_of_a_double_click(page, page.get_by_role("button", name="Stop", exact=True))
+    type_and_send(page, "Afterwards")
+    gate.open()
+    expect(page.locator('.turn[data-state="completed"]')).to_have_count(2)

@@ -4,7 +4,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from tests.browser.using import send, type_and_send
+from tests.browser.using import box, second_half_of_a_double_click, send, type_and_send
 from tests.support.model_server import Call, Reply
 
 WIDER = {"sandbox_permissions": "danger-full-access", "justification": "The report belongs there"}
@@ -193,3 +193,27 @@ def test_a_history_hit_links_to_its_entry(page, model, make_chat, owner, folder)
     send(page, "What did we choose?")
     opened(page, "Search prior sessions").locator(".history-entry").click()
     expect(page.locator(".bubble")).to_have_text("We chose the quokka design")
+
+
+def test_a_double_click_answers_only_the_approval_that_was_seen(page, model, scratch):
+    model.will_call_all(*(("write", {"file_path": str(scratch / name), "content": "x"} | WIDER) for name in "ab"))
+    type_and_send(page, "Go")
+    allow = page.get_by_role("button", name="Allow once")
+    allow.click()
+    expect(page.locator(".approval code")).to_contain_text("/b")
+    second_half_of_a_double_click(page, allow)
+    page.get_by_role("button", name="Reject", exact=True).press("Enter")
+    expect(page.locator(".step").last).to_have_attribute("data-state", "rejected")
+    expect(box(page)).to_be_focused()
+    assert not (scratch / "b").exists()
+
+
+def test_a_match_below_the_fold_keeps_its_files_name(page, model, folder):
+    for name in ("a.txt", "b.txt"):
+        (folder / name).write_text("needle\n" * 6)
+    model.will_call("grep", pattern="needle")
+    send(page, "Go")
+    card = opened(page, "needle")
+    expect(card.locator(".card-file:visible")).to_have_count(2)
+    card.get_by_text("Expand 6 more lines").click()
+    expect(card.locator(".card-file:visible")).to_have_count(2)

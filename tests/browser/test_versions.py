@@ -127,3 +127,25 @@ def test_a_message_is_copied_or_branched_into_a_new_conversation(page):
     page.get_by_role("button", name="Branch into a new conversation").last.click()
     expect(page.get_by_role("heading", level=1)).to_have_text("One <b> (branch)")
     expect(page.locator(".chat-row")).to_have_count(2)
+
+
+def test_an_edit_in_progress_survives_a_reload_and_a_cut_in_another_tab(page, chat):
+    send(page, "One")
+    message_action(page, "One", "Edit")
+    page.keyboard.type(" and a half")
+    page.reload()
+    editor = page.get_by_placeholder("Edit your message")
+    expect(editor).to_have_value("One and a half")
+    expect(page.locator("[data-live]")).to_be_attached()
+    chat.retry()
+    expect(page.locator("#sidebar").get_by_title("2 versions")).to_be_visible()
+    editor.press("Control+Enter")
+    expect(bubbles(page)).to_have_text("One and a half")
+    expect(page.locator(".answer")).to_be_visible()
+    for place in (2, 1):
+        previous = page.get_by_role("button", name="Previous version")
+        expect(previous).to_be_enabled()
+        previous.focus() if place == 2 else expect(previous).to_be_focused()
+        page.keyboard.press("Enter")
+        expect(page.get_by_role("group", name=f"Version {place} of 3")).to_be_visible()
+    expect(bubbles(page)).to_be_visible()

@@ -26,3 +26,9 @@ def message_action(page, text, action):
     message = page.locator(".message", has_text=text)
     message.hover()
     message.get_by_role("button", name=action, exact=True).click()
+
+
+def second_half_of_a_double_click(page, button):
+    button.hover()
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)

@@ -99,7 +99,13 @@ def test_restore_then_undo_loses_no_bytes(owner, scratch, before, during, steps,
     persons = tree_id(folder)
     done = chat.rewind(everything=ask)
     if ask:
-        assert (chat.plan(), done.report().skipped) == ([], [])
+        assert done.report().skipped == []
+        # All that is left to offer is what a command did to a file before a step did.
+        assert all(item.group == 2 and item.name in steps for item in chat.plan())
+        rest = chat.rewind(everything=True)
+        assert (chat.plan(), rest.report().skipped) == ([], [])
+        if rest.can_undo:
+            restore.undo(rest, chat.access)
     else:
         for name, (mode, content) in later.items():
             if mode != "link" and content != steps.get(name):

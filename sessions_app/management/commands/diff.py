@@ -23,4 +23,6 @@ class Command(OdaCommand):
                 self.stderr.write(f"Turn {number}: {change_set.problem or 'It is still running, and is left out.'}")
         for name, reason in built.left_out:
             self.stderr.write(f"Left out {name}: {reason}")
+        for name in built.changed_between:
+            self.stderr.write(f"{name} was also edited between the turns, and the patch includes those edits.")
         sys.stdout.buffer.write(built.data)

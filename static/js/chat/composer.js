@@ -4,10 +4,10 @@ import { newToken, post } from "../http.js";
 import { clearRefusal, showRefusal } from "../requests.js";
 import { uploadsDone } from "./attachments.js";
 import { changeDraft, currentChat, draft } from "./draft.js";
+import { hasKeyboard } from "./focus.js";
 import { toEnd } from "./scroll.js";
 import { suggestionsTake } from "./suggestions.js";
 
-const hasKeyboard = matchMedia("(hover: hover)");
 let sending = false;
 
 async function send(form, steers) {
@@ -70,5 +70,3 @@ on("draft:changed", "#prompt", (event, box) => {
 });
 on("input", "#prompt", (event, box) => clearRefusal(box));
 on("htmx:afterRequest", "#tour-stops, .turn > .actions", toEnd);
-
-document.addEventListener("page:shown", () => hasKeyboard.matches && byId("prompt")?.focus({ preventScroll: true }));

@@ -3,6 +3,7 @@ import { byId } from "../events.js";
 import { isFollowing } from "./scroll.js";
 
 const ENDINGS = { completed: "Oda has answered.", failed: "The turn failed.", stopped: "The turn was stopped." };
+const UNCLICKABLE_MS = 400;
 const shownApprovals = new WeakSet();
 let revision;
 
@@ -20,6 +21,9 @@ function showApprovals() {
   for (const approval of document.querySelectorAll(".approval")) {
     if (shownApprovals.has(approval)) continue;
     shownApprovals.add(approval);
+    // It may have appeared under a click that was meant for something else.
+    approval.style.pointerEvents = "none";
+    setTimeout(() => (approval.style.pointerEvents = ""), UNCLICKABLE_MS);
     byId("announcer").textContent = `Approval needed. ${approval.querySelector("b").textContent}`;
     if (!isFollowing()) approval.scrollIntoView({ block: "nearest" });
   }
@@ -27,6 +31,7 @@ function showApprovals() {
 
 document.addEventListener("page:shown", () => {
   revision = byId("head")?.dataset.revision;
+  document.querySelectorAll(".approval").forEach((approval) => shownApprovals.add(approval));
   showBusy();
 });
 document.addEventListener("htmx:afterSwap", showBusy);

@@ -89,3 +89,11 @@ class TestAutoReview:
         self.run(chat, model, "DENY: no", **WIDER)
         assert chat.wait().steps.get().state == "rejected"
         assert not Approval.objects.exists()
+
+
+def test_an_approval_says_when_a_write_replaces_a_file(chat, model, scratch):
+    (scratch / "notes.txt").write_text("Thirty years of notes\n")
+    model.will_call("read", file_path=str(scratch / "notes.txt"))
+    model.will_call("write", file_path=str(scratch / "notes.txt"), content="x\n", **WIDER)
+    chat.start("Go")
+    assert chat.approval().question == "write outside the workspace, replacing all that the file now holds"

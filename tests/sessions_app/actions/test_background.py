@@ -113,3 +113,9 @@ def test_a_cut_stops_jobs_helpers_and_reminders_for_good(chat, model):
     assert not Turn.objects.filter(state="running").exists()
     chat.post("switch", 1)
     assert not Reminder.objects.exists()
+
+
+def test_a_job_that_outlives_its_turn_is_said_once_to_be_unrecorded(chat):
+    chat.call("bash", command="sleep 60", description="Wait", run_in_background=True)
+    chat.send("Something else")
+    assert chat.page().count("is on no card, and cannot be restored") == 1

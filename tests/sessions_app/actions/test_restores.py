@@ -4,6 +4,11 @@ import html
 import os
 import re
 
+import pytest
+
+from review_app import patch, ranges, render
+from review_app.errors import Refusal
+from sessions_app.actions import reverts
 from tests.support.git import commit_all, git
 
 
@@ -117,3 +122,30 @@ def test_a_branch_keeps_its_cards_when_the_original_is_deleted(chat, folder):
     assert "a.txt" in branch.page()
     branch.rewind(branch.turns[0], restore=["a.txt"])
     assert not (folder / "a.txt").exists()
+
+
+def test_a_command_before_a_file_step_is_named_or_offered_by_itself(chat, model, folder):
+    (folder / "other.md").write_text("# Sample\n")
+    model.will_call("bash", command="sed -i s/Sample/Shop/ README.md other.md", description="Rename")
+    for name in ("README.md", "other.md"):
+        model.will_call("read", file_path=name)
+        model.will_call("edit", file_path=name, old_string="#", new_string="##")
+    model.will_call("edit", file_path="other.md", old_string="##", new_string="#")
+    turn = chat.send("Go")
+    offer = chat.restore_offer(turn)
+    assert [(item.group, item.ticked) for item in offer.values()] == [(1, True), (2, False)]
+    assert "an earlier change to it, by a command or by you, stays" in dialog(chat, turn)[1]
+    chat.rewind(turn, restore=offer)
+    assert [(folder / name).read_text() for name in offer] == ["# Shop\n", "# Sample\n"]
+
+
+def test_a_range_names_the_persons_edit_between_its_turns_and_does_not_revert_it_wholesale(chat, folder):
+    first = chat.write("README.md", "One\n")
+    (folder / "README.md").write_text("One\nMine\n")
+    change_sets = [first.change_set, chat.write("README.md", "One\nMine\nTwo\n").change_set]
+    [diff] = ranges.combined(change_sets)
+    assert "Also changed between these turns" in render.notices(diff)[0]
+    assert patch.build(change_sets).changed_between == ["README.md"]
+    with pytest.raises(Refusal, match="also edited between these turns"):
+        reverts.revert(chat.version, diff, None)
+    assert "Mine" in (folder / "README.md").read_text()

@@ -62,8 +62,8 @@ def test_the_map_holds_every_prompt_and_marks_the_current_path(chat, three):
     nodes = re.findall(r'<button class="pick( on-path)?.*?class="grow">(.*?)<', chat.get("map", 2), re.DOTALL)
     assert [(text, bool(marked)) for marked, text in nodes] == [
         ("One", True),
-        ("Two", False),
         ("Two, edited", True),
+        ("Two", False),
         ("Three", False),
     ]
 
@@ -153,3 +153,12 @@ def test_a_branch_is_a_separate_chat_with_a_copy_of_the_path(chat, model, three)
     chat.branch(three[1]).send("Elsewhere")
     assert said_to_model(model) == ["One", "Two", "Elsewhere"]
     assert len(chat.turns) == 3
+
+
+def test_the_switcher_returns_to_the_latest_work_under_an_alternative(chat, three):
+    chat.edit(three[0], "One, edited")
+    chat.send("Next")
+    chat.retry()
+    for alternative, opened in ((1, 1), (2, 3)):
+        chat.client.post(chat.url("switch", alternative) + "?turn=1&latest")
+        assert chat.session.current_number == opened

@@ -17,7 +17,7 @@ def test_a_checklist_replaces_the_last_one(chat):
 
 def test_only_files_that_exist_and_may_be_read_are_presented(chat, folder, settings):
     step = chat.call("present", files=[{"path": str(folder / "README.md"), "description": "The guide"}])
-    assert step.card == {"files": [{"path": "README.md", "description": "The guide"}]}
+    assert step.card == {"files": [{"path": "README.md", "description": "The guide"}], "title": "README.md"}
     assert "The guide" in chat.step_body(step)
     assert chat.call("present", files=[{"path": "gone"}]).result == 'Error: cannot present "gone": not found'
     assert chat.call("present", files=[{"path": f"{settings.ODA_DATA_DIR}/secret-key"}]).state == "failed"
