@@ -1,7 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Tests start many Python processes, and each would compile Oda again.
+unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test test-team lint bench lock
+.PHONY: run test test-team test-toolchains test-local-models test-mcp test-agents lint bench lock
 
 run: .venv/installed
 	$(BIN)/python manage.py serve $(ARGS)
@@ -10,14 +12,37 @@ test: lint
 	@bash .ci/get-programs chromium bubblewrap
 	$(BIN)/pytest -n 2 --dist worksteal $(ARGS)
 
+# ON_POSTGRESQL names the part of the suite to run there, and ON_SERVERS that of tests/team. The default is all.
+ON_SERVERS ?= tests/team
 test-team: .venv/installed-dev
 	@bash .ci/get-programs chromium bubblewrap postgresql redis-server nginx openssl
-	$(BIN)/python -m tests.team.on_postgresql -n 2 --dist worksteal --ignore tests/browser -m "not sqlite_only" $(ARGS)
-	$(BIN)/pytest tests/team $(ARGS)
+	$(BIN)/python -m tests.team.on_postgresql -n 2 --dist worksteal --ignore tests/browser -m "not sqlite_only" $(ON_POSTGRESQL) $(ARGS)
+	$(BIN)/pytest $(ON_SERVERS) $(ARGS)
+
+# Run it as an unprivileged user, with uv, npm, cargo, go and ssh on PATH. It downloads from PyPI and npm.
+test-toolchains: .venv/installed-dev
+	$(BIN)/pytest tests/toolchains $(ARGS)
+
+# Needs ollama and llama-server on PATH, and a small text-only ChatML model: make test-local-models GGUF=FILE
+test-local-models: .venv/installed-dev
+	GGUF="$(GGUF)" $(BIN)/pytest tests/local_models $(ARGS)
+
+# Needs Node.js. It downloads MCP's reference servers from npm and PyPI.
+test-mcp: .venv/installed-dev
+	$(BIN)/pytest tests/mcp_reference $(ARGS)
+
+# Needs npm and bubblewrap. It downloads the four agents, and runs them where they reach only the scripted model.
+AGENTS ?= $(HOME)/.cache/oda-tests/agents
+test-agents: .venv/installed-dev
+	npm install --prefix "$(AGENTS)" --no-audit --no-fund node@22.24.0 @agentclientprotocol/claude-agent-acp@0.101.0 \
+		@agentclientprotocol/codex-acp@2.13.0 @google/gemini-cli@0.72.0 opencode-ai@1.19.5
+	PATH="$(AGENTS)/node_modules/.bin:$$PATH" bwrap --dev-bind / / --unshare-net --unshare-user --uid 1000 --gid 1000 \
+		$(BIN)/pytest tests/real_agents $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/djlint templates --check --lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 

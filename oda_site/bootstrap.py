@@ -1,16 +1,16 @@
 """Makes a new or older SQLite data folder ready for use, so that no command needs a set-up step."""
 
 import fcntl
-import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 from django.conf import settings
 from django.contrib.auth.models import User
-from django.core.management import CommandError, call_command
 from django.db import connection
-from django.db.migrations.executor import MigrationExecutor
+
+from oda_site import new_database, upgrading
+from review_app.errors import Refusal
 
 
 @contextmanager
@@ -20,25 +20,8 @@ def data_folder_lock() -> Iterator[None]:
         yield
 
 
-def create_sqlite_file(path: Path) -> None:
-    # Both settings stay with the file. The order matters: once in WAL, auto_vacuum can no longer be turned on.
-    with closing(sqlite3.connect(path)) as database:
-        database.executescript("PRAGMA auto_vacuum=INCREMENTAL; PRAGMA journal_mode=WAL;")
-
-
-def _lacks_migrations() -> bool:
-    executor = MigrationExecutor(connection)
-    return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
-
-
-def require_migrations() -> None:
-    """Several processes share PostgreSQL, so it changes only when an administrator says so."""
-    if connection.vendor != "sqlite" and _lacks_migrations():
-        raise CommandError("The database is new, or older than this version of Oda. Run: oda migrate")
-
-
-def require_postgresql() -> None:
-    """The pool would wait half a minute, and then keep the reason to itself."""
+def require_connection() -> None:
+    """PostgreSQL's pool would wait half a minute, and then keep the reason to itself."""
     if connection.vendor == "sqlite":
         return
     import psycopg
@@ -48,17 +31,28 @@ def require_postgresql() -> None:
     try:
         psycopg.connect(**parameters).close()
     except psycopg.OperationalError as error:
-        raise SystemExit(f"Oda cannot reach PostgreSQL: {str(error).strip()}\nCheck ODA_DATABASE_URL.") from error
+        raise Refusal(f"Oda cannot reach PostgreSQL: {str(error).strip()}\nCheck ODA_DATABASE_URL.") from error
 
 
-def prepare_database() -> None:
-    if connection.vendor != "sqlite":
+def prepare_database(*, may_be_behind: bool = False) -> None:
+    if connection.vendor == "sqlite":
+        _prepare_sqlite()
         return
+    upgrading.refuse_if_newer(upgrading.applied_migrations(), "The database")
+    # Several processes share PostgreSQL, so it changes only when an administrator says so.
+    if not may_be_behind and upgrading.is_behind():
+        raise Refusal("The database is new, or older than this version of Oda. Run: oda migrate")
+
+
+def _prepare_sqlite() -> None:
     with data_folder_lock():
         path = Path(connection.settings_dict["NAME"])
         if not path.exists() or not path.stat().st_size:
-            create_sqlite_file(path)
-        if _lacks_migrations():
-            call_command("migrate", verbosity=0, skip_checks=True)
+            new_database.create_file(path)
+        if not connection.introspection.table_names():
+            new_database.create_tables()
+        upgrading.refuse_if_newer(upgrading.applied_migrations(), f"The database in {path.parent}")
+        if upgrading.is_behind():
+            upgrading.upgrade_sqlite()
         if not User.objects.filter(is_superuser=True).exists():
             User.objects.create_superuser("owner")

@@ -1,4 +1,4 @@
-"""The address that monitors ask. Only the database decides its status: pages work without Redis and workers."""
+"""The address that monitors ask. Its status says whether Oda can save; pages work without Redis and workers."""
 
 from django.conf import settings
 from django.contrib.auth.decorators import login_not_required
@@ -7,22 +7,35 @@ from django.db import DatabaseError
 from django.http import HttpRequest, JsonResponse
 from django.views.decorators.http import require_safe
 
+from sessions_app import outages
+
+Findings = dict[str, bool | int | str]
+
 
 @require_safe
 @login_not_required
 def health(request: HttpRequest) -> JsonResponse:
+    findings = _about_database()
+    if settings.ODA_REDIS_URL:
+        findings["redis"] = _redis_answers()
+    if not findings["database"]:
+        return JsonResponse(findings, status=503)
+    return JsonResponse(findings)
+
+
+def _about_database() -> Findings:
+    if outage := outages.look():
+        return {"database": False, "problem": outage.value}
+    findings: Findings = {"database": True}
     try:
         User.objects.exists()
-        found: dict[str, bool | int] = {"database": True}
         if settings.ODA_USE_WORKERS:
-            from sessions_app.actions import turn_queue
+            from sessions_app.runner import worker_queue
 
-            found["workers"] = turn_queue.live_workers()
+            findings["workers"] = worker_queue.live_workers()
     except DatabaseError:
-        found = {"database": False}
-    if settings.ODA_REDIS_URL:
-        found["redis"] = _redis_answers()
-    return JsonResponse(found, status=200 if found["database"] else 503)
+        return {"database": False}
+    return findings
 
 
 def _redis_answers() -> bool:

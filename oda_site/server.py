@@ -1,4 +1,7 @@
-"""Daphne, on a socket that is already listening, with turns running on its event loop."""
+"""Daphne, on a socket that is already listening, with turns running on its event loop.
+
+tests/oda_site/test_server.py pins what this and `request_bodies` assume of Daphne and Twisted.
+"""
 
 import socket
 import sys
@@ -9,19 +12,57 @@ from typing import Any
 from autobahn.exception import Disconnected
 from daphne.server import Server, twisted_loop
 from django.conf import settings
-from twisted.internet import defer, reactor
+from twisted.internet import defer
+from twisted.internet import reactor as untyped_reactor
 
 from oda_site.asgi import application
-from sessions_app.actions import runtime
+from oda_site.handler import SPOOLED_BODY
+from oda_site.request_bodies import SpoolingFactory
+from sessions_app import runtime
+from sessions_app.runner.running import run_turn
 
-twisted: Any = reactor
+reactor: Any = untyped_reactor
 # After a restart every open page connects at once, and Daphne would turn away those that wait five seconds.
 HANDSHAKE_SECONDS = 60
 # A page lets go of the interpreter at each query. Beside busy turns it would wait Python's usual 5 ms each time.
 THREAD_SWITCH_SECONDS = 0.0005
 
 
-class QuietServer(Server):  # type: ignore[misc]
+class OdaServer(Server):  # type: ignore[misc]
+    def __init__(self, listener: socket.socket) -> None:
+        super().__init__(
+            self._answer,
+            endpoints=["Daphne insists on one, which is taken out below"],
+            ready_callable=self._adopt_listener,
+            root_path=settings.PUBLIC.path,
+            verbosity=0,
+            websocket_handshake_timeout=HANDSHAKE_SECONDS,
+            websocket_connect_timeout=HANDSHAKE_SECONDS,
+            # A page may stay open for days.
+            websocket_timeout=-1,
+            # This limit would also bind what Oda sends, and one prompt may be larger. Frames that arrive keep theirs.
+            websocket_max_message_size=0,
+        )
+        self.endpoints: list[str] = []
+        self._listener = listener
+
+    def _adopt_listener(self) -> None:
+        """Daphne's endpoint for a file descriptor would take every socket for IPv4."""
+        self._listener.setblocking(False)
+        reactor.adoptStreamPort(self._listener.fileno(), self._listener.family, SpoolingFactory(self))
+
+    def create_application(self, protocol: Any, scope: dict[str, Any]) -> Any:
+        if scope["type"] == "http":
+            scope[SPOOLED_BODY] = protocol.body
+        return super().create_application(protocol, scope)
+
+    async def _answer(self, scope: dict[str, Any], receive: Any, send: Any) -> None:
+        try:
+            await application(scope, receive, send)  # type: ignore[arg-type]
+        finally:
+            if body := scope.get(SPOOLED_BODY):
+                body.close()
+
     async def handle_reply(self, protocol: object, message: object) -> None:
         # Daphne drops what is sent to a closed socket, but raises for one that is still closing.
         with suppress(Disconnected):
@@ -30,21 +71,14 @@ class QuietServer(Server):  # type: ignore[misc]
 
 def serve(listener: socket.socket, ready: Callable[[], None]) -> None:
     sys.setswitchinterval(THREAD_SWITCH_SECONDS)
-    runtime.attach(twisted_loop, for_all_turns=not settings.ODA_USE_WORKERS)
-    twisted.addSystemEventTrigger(
-        "before", "shutdown", lambda: defer.Deferred.fromFuture(twisted_loop.create_task(runtime.shut_down()))
-    )
-    twisted.callWhenRunning(ready)
-    listener.setblocking(False)
-    # A file descriptor's endpoint would be taken for IPv4, so the socket is adopted by hand.
-    server = QuietServer(
-        application,
-        endpoints=["adopted"],
-        root_path=settings.PUBLIC.path,
-        verbosity=0,
-        websocket_handshake_timeout=HANDSHAKE_SECONDS,
-        websocket_connect_timeout=HANDSHAKE_SECONDS,
-    )
-    server.endpoints = []
-    server.ready_callable = lambda: twisted.adoptStreamPort(listener.fileno(), listener.family, server.http_factory)
-    server.run()
+    if settings.ODA_USE_WORKERS:
+        runtime.attach(twisted_loop)
+    else:
+        runtime.attach(twisted_loop, run_turn)
+    reactor.addSystemEventTrigger("before", "shutdown", _stop_turns)
+    reactor.callWhenRunning(ready)
+    OdaServer(listener).run()
+
+
+def _stop_turns() -> "defer.Deferred[None]":
+    return defer.Deferred.fromFuture(twisted_loop.create_task(runtime.shut_down()))

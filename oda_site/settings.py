@@ -1,5 +1,6 @@
 """Every setting comes from an `ODA_` environment variable; docs/reference.md lists them."""
 
+import hashlib
 from datetime import timedelta
 from importlib.util import find_spec
 from pathlib import Path
@@ -20,6 +21,11 @@ env = environ.Env()
 env.prefix = "ODA_"
 MIB = 1024 * 1024
 
+
+def _names_in(variable: str) -> list[str]:
+    return [name.strip() for name in env.list(variable, default=[]) if name.strip()]
+
+
 # A wheel carries templates and static files inside this package; a checkout keeps them beside it.
 PACKAGE = Path(__file__).resolve().parent
 ASSETS = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent
@@ -39,6 +45,25 @@ if ODA_DATABASE_URL and urlsplit(ODA_DATABASE_URL).scheme not in ("postgres", "p
 if (ODA_DATABASE_URL or ODA_REDIS_URL) and not find_spec("procrastinate"):
     raise SystemExit("PostgreSQL and Redis need Oda's team extra. In its source folder, run: pip install '.[team]'")
 
+ODA_OIDC_ISSUER = env.str("OIDC_ISSUER", "").rstrip("/")
+ODA_OIDC_CLIENT_ID = env.str("OIDC_CLIENT_ID", "")
+ODA_OIDC_DOMAINS = [domain.removeprefix("@").lower() for domain in _names_in("OIDC_DOMAINS")]
+ODA_OIDC_GROUPS = _names_in("OIDC_GROUPS")
+ODA_OIDC_GROUPS_CLAIM = env.str("OIDC_GROUPS_CLAIM", "groups")
+ODA_OIDC_HOURS = env.float("OIDC_HOURS", 24)
+ODA_PASSWORDS = env.bool("PASSWORDS", True)
+
+ISSUER = urlsplit(ODA_OIDC_ISSUER)
+LOOPBACK_ISSUER = ISSUER.scheme == "http" and ISSUER.hostname in ("127.0.0.1", "localhost", "::1")
+if ODA_OIDC_ISSUER and not (LOOPBACK_ISSUER or (ISSUER.scheme == "https" and ISSUER.hostname)):
+    raise SystemExit("ODA_OIDC_ISSUER must start with https://. Only a provider on loopback may use http://.")
+if bool(ODA_OIDC_ISSUER) != bool(ODA_OIDC_CLIENT_ID):
+    raise SystemExit("Single sign-on needs both ODA_OIDC_ISSUER and ODA_OIDC_CLIENT_ID. Set the other one too.")
+if ODA_OIDC_ISSUER and not find_spec("allauth"):
+    raise SystemExit("Single sign-on needs Oda's team extra. In its source folder, run: pip install '.[team]'")
+if not (ODA_PASSWORDS or ODA_OIDC_ISSUER):
+    raise SystemExit("With ODA_PASSWORDS off, nobody could sign in. Set ODA_OIDC_ISSUER, or turn passwords on.")
+
 ODA_MODEL = env.str("MODEL", "")
 ODA_BASE_URL = env.str("BASE_URL", "")
 ODA_API_KEY = env.str("API_KEY", "")
@@ -47,8 +72,15 @@ ODA_TOOLS = env.list("TOOLS", default=[])
 ODA_MODEL_IDLE_SECONDS = env.float("MODEL_IDLE_SECONDS", 300)
 ODA_RETRY_SECONDS = env.float("RETRY_SECONDS", 1)
 ODA_LEASE_SECONDS = env.float("LEASE_SECONDS", 15)
+ODA_TURNS_AT_ONCE = env.int("TURNS_AT_ONCE", 32)
 ODA_SEARXNG_URL = env.str("SEARXNG_URL", "")
 ODA_HISTORY_SEARCH = env.str("HISTORY_SEARCH", "on") != "off"
+
+ODA_COMMAND_MEMORY_MIB = env.int("COMMAND_MEMORY_MIB", 4096)
+ODA_COMMAND_PROCESSES = env.int("COMMAND_PROCESSES", 1024)
+ODA_COMMAND_FILE_MIB = env.int("COMMAND_FILE_MIB", 4096)
+if min(ODA_COMMAND_MEMORY_MIB, ODA_COMMAND_PROCESSES, ODA_COMMAND_FILE_MIB) < 0:
+    raise SystemExit("An ODA_COMMAND_ cap is negative. Set it to 0 for no cap.")
 
 ODA_KEEP_CHANGES = env.str("KEEP_CHANGES", "all")
 ODA_KEEP_TURNS = env.int("KEEP_TURNS", 100)
@@ -91,6 +123,7 @@ MIDDLEWARE = [
     "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
+    "oda_site.large_forms.middleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
@@ -112,6 +145,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
+                "oda_site.ways_in.for_templates",
             ],
         },
     }
@@ -136,20 +170,24 @@ else:
         }
     }
 
-CHANNEL_LAYERS: dict[str, dict[str, Any]] = {
-    "default": (
-        {"BACKEND": "channels_redis.pubsub.RedisPubSubChannelLayer", "CONFIG": {"hosts": [ODA_REDIS_URL]}}
-        if ODA_REDIS_URL
-        else {"BACKEND": "oda_site.layers.InMemoryLayer"}
-    )
-}
+CHANNEL_LAYERS: dict[str, dict[str, Any]] = {"default": {"BACKEND": "oda_site.layers.InMemoryLayer"}}
+if ODA_REDIS_URL:
+    CHANNEL_LAYERS["default"] = {
+        "BACKEND": "channels_redis.pubsub.RedisPubSubChannelLayer",
+        "CONFIG": {"hosts": [ODA_REDIS_URL]},
+    }
 
-ALLOWED_HOSTS = [split_domain_port(PUBLIC.netloc)[0]] if ODA_PUBLIC_URL else ["127.0.0.1", "localhost", "[::1]"]
+ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
+if ODA_PUBLIC_URL:
+    public_host, _ = split_domain_port(PUBLIC.netloc)
+    ALLOWED_HOSTS = [public_host]
 FORCE_SCRIPT_NAME = PUBLIC.path or None
 SESSION_COOKIE_PATH = CSRF_COOKIE_PATH = f"{PUBLIC.path}/"
 if PUBLIC.scheme == "https":
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
-    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_SSL_REDIRECT = True
+    SESSION_COOKIE_SECURE = True
+    CSRF_COOKIE_SECURE = True
     SECURE_REDIRECT_EXEMPT = ["health/$"]
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
     # HSTS for subdomains, and preloading it, bind hosts that are not Oda's. They are for the domain's owner to choose.
@@ -160,14 +198,32 @@ STATIC_ROOT = ODA_DATA_DIR / "static"
 STATICFILES_DIRS = [ASSETS / "static"]
 MEDIA_ROOT = ODA_DATA_DIR / "uploads"
 STORAGES = {
-    "default": {"BACKEND": "django.core.files.storage.FileSystemStorage"},
+    "default": {"BACKEND": "oda_site.uploads.Storage"},
     "staticfiles": {"BACKEND": "oda_site.static_files.Storage"},
 }
 # Room for a 1 MB prompt after form encoding, so that Oda's own refusal is the one people meet.
 DATA_UPLOAD_MAX_MEMORY_SIZE = 16 * MIB
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 20_000
 
-AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
+AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend"]
+if ODA_PASSWORDS:
+    AUTHENTICATION_BACKENDS.append("django.contrib.auth.backends.ModelBackend")
+if ODA_OIDC_ISSUER:
+    AUTHENTICATION_BACKENDS.append("oda_site.backends.WithoutPassword")
+    INSTALLED_APPS += ["allauth.account", "allauth.socialaccount", "allauth.socialaccount.providers.openid_connect"]
+    MIDDLEWARE.append("allauth.account.middleware.AccountMiddleware")
+    SOCIALACCOUNT_ADAPTER = "oda_site.single_sign_on.adapter.Adapter"
+    OIDC_CLIENT = {
+        "provider_id": "oda",
+        "client_id": ODA_OIDC_CLIENT_ID,
+        "secret": env.str("OIDC_CLIENT_SECRET", ""),
+        "settings": {
+            "server_url": ODA_OIDC_ISSUER,
+            "scope": ["openid", "profile", "email", *_names_in("OIDC_SCOPES")],
+            "oauth_pkce_enabled": True,
+        },
+    }
+    SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"APPS": [OIDC_CLIENT]}}
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
@@ -176,17 +232,20 @@ AUTH_PASSWORD_VALIDATORS = [
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
 AXES_FAILURE_LIMIT = 5
 AXES_COOLOFF_TIME = timedelta(minutes=15)
-AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True
-AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = AXES_ENABLE_ADMIN = False
+AXES_RESET_ON_SUCCESS = True
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
+AXES_DISABLE_ACCESS_LOG = True
+AXES_ENABLE_ADMIN = False
 AXES_CLIENT_IP_CALLABLE = "oda_site.throttle.client_address"
 AXES_USERNAME_CALLABLE = "oda_site.throttle.typed_name"
 AXES_LOCKOUT_CALLABLE = "oda_site.throttle.locked_out"
 LOGIN_URL = "sign_in"
 LOGIN_REDIRECT_URL = "home"
-LOGOUT_REDIRECT_URL = "sign_in"
-# Cookies ignore ports, so Django's default names would clash with the person's own project on loopback.
-SESSION_COOKIE_NAME = "oda_session"
-CSRF_COOKIE_NAME = "oda_csrf"
+LOGOUT_REDIRECT_URL = f"{PUBLIC.path}/sign-in/?signed-out"
+# Cookies ignore ports, so each Oda needs names of its own, apart from other Odas and the person's own project.
+COOKIE_SUFFIX = hashlib.sha256(f"cookies:{ODA_DATA_DIR}:{SECRET_KEY}".encode()).hexdigest()[:8]
+SESSION_COOKIE_NAME = f"oda_session_{COOKIE_SUFFIX}"
+CSRF_COOKIE_NAME = f"oda_csrf_{COOKIE_SUFFIX}"
 SESSION_COOKIE_AGE = 90 * 24 * 3600
 
 CONTENT_SECURITY_POLICY = {

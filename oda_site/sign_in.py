@@ -2,12 +2,13 @@
 
 from typing import Any
 
+from django.conf import settings
 from django.contrib import auth
 from django.contrib.auth import views
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.forms import PasswordChangeForm, SetPasswordForm
 from django.contrib.auth.models import User
-from django.contrib.auth.tokens import PasswordResetTokenGenerator
+from django.contrib.messages.views import SuccessMessageMixin
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -15,19 +16,18 @@ from django.urls import reverse, reverse_lazy
 from django.views.decorators.http import require_GET
 from django_htmx.http import HttpResponseClientRedirect
 
-from sessions_app.actions import chats
+from oda_site.ways_in import WaysIn, depends_on_provider
+from review_app.errors import Refusal
+from sessions_app.actions.conversation import chats
+from sessions_app.actions.setup.sign_ins import InvitationTokens, LinkTokens
 from sessions_app.views.responses import is_fragment, number_in
 
 PASSWORD_BACKEND = "django.contrib.auth.backends.ModelBackend"
 
 
-class LinkTokens(PasswordResetTokenGenerator):
-    """A token is tied to the user's last sign-in, so using it spends it."""
-
-    key_salt = "oda_site.sign_in.LinkTokens"
-
-    def _make_hash_value(self, user: Any, timestamp: int) -> str:
-        return f"{user.pk} {user.password} {user.last_login} {timestamp}"
+def _require_passwords() -> None:
+    if not settings.ODA_PASSWORDS:
+        raise Refusal("Passwords are turned off on this server. Use single sign-on.")
 
 
 def link_for(user: User) -> str:
@@ -39,11 +39,14 @@ def link_for(user: User) -> str:
 def by_link(request: HttpRequest, user_id: int, token: str) -> HttpResponse:
     user = User.objects.filter(pk=user_id, is_active=True).first()
     if user and LinkTokens().check_token(user, token):
-        auth.login(request, user, PASSWORD_BACKEND)
+        # The link works with passwords off too. The first backend only counts wrong ones.
+        auth.login(request, user, settings.AUTHENTICATION_BACKENDS[1])
     elif user is None or request.user != user:
         return redirect(reverse("sign_in") + "?spent")
     workspace = user.workspaces.filter(pk=number_in(request, "workspace")).first()
-    return redirect(chats.blank(user, workspace) if workspace else "home")
+    if workspace is None:
+        return redirect("home")
+    return redirect(chats.blank(user, workspace))
 
 
 class SignIn(views.LoginView):
@@ -54,6 +57,10 @@ class SignIn(views.LoginView):
         if is_fragment(request):
             return HttpResponseClientRedirect(reverse("sign_in"))
         return super().get(request, *args, **kwargs)
+
+    def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        _require_passwords()
+        return super().post(request, *args, **kwargs)
 
 
 @require_GET
@@ -70,23 +77,37 @@ class AcceptInvitation(views.PasswordResetConfirmView):
     """Choosing the password spends the link. Opening it does not, so a chat program's preview does no harm."""
 
     template_name = "registration/invitation.html"
+    token_generator = InvitationTokens()
     post_reset_login = True
     post_reset_login_backend = PASSWORD_BACKEND
     success_url = reverse_lazy("home")
 
     def get_user(self, uidb64: str) -> Any:
         user = super().get_user(uidb64)
-        return user if user and user.is_active else None
+        if user and user.is_active:
+            return user
+        return None
+
+    def form_valid(self, form: Any) -> HttpResponse:
+        _require_passwords()
+        if depends_on_provider(form.user):
+            raise Refusal("Your account uses single sign-on, and has no password here. Choose Use single sign-on.")
+        return super().form_valid(form)
 
 
-class ChangePassword(views.PasswordChangeView):
+class ChangePassword(SuccessMessageMixin[Any], views.PasswordChangeView):
     template_name = "registration/password.html"
     success_url = reverse_lazy("settings")
+    success_message = "Your password is saved. Any other browser is now signed out."
 
     def get_form_class(self) -> Any:
+        if not WaysIn(self.request).may_choose_password:
+            raise Refusal("Your account uses single sign-on, and has no password here. Change it at your provider.")
         # The owner starts with a link and no password.
         user: Any = self.request.user
-        return PasswordChangeForm if user.has_usable_password() else SetPasswordForm
+        if user.has_usable_password():
+            return PasswordChangeForm
+        return SetPasswordForm
 
 
 def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:

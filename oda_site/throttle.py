@@ -15,14 +15,23 @@ IPV6_PREFIX = 64
 
 def client_address(request: HttpRequest) -> str | None:
     """Behind a proxy, the last forwarded address: the proxy wrote that one, and the client any before it."""
-    forwarded = request.headers.get("X-Forwarded-For", "") if settings.ODA_PUBLIC_URL else ""
-    for written in (forwarded.rpartition(",")[2].strip(), request.META.get("REMOTE_ADDR", "")):
+    candidates = [request.META.get("REMOTE_ADDR", "")]
+    if settings.ODA_PUBLIC_URL:
+        forwarded = request.headers.get("X-Forwarded-For", "").split(",")
+        candidates.insert(0, forwarded[-1].strip())
+    for candidate in candidates:
         with suppress(ValueError):
-            address = ipaddress.ip_address(written)
-            if isinstance(address, ipaddress.IPv4Address):
-                return str(address)
-            return str(address.ipv4_mapped or ipaddress.IPv6Network((int(address), IPV6_PREFIX), strict=False)[0])
+            return _subscriber_of(ipaddress.ip_address(candidate))
     return None
+
+
+def _subscriber_of(address: ipaddress.IPv4Address | ipaddress.IPv6Address) -> str:
+    if isinstance(address, ipaddress.IPv4Address):
+        return str(address)
+    if address.ipv4_mapped:
+        return str(address.ipv4_mapped)
+    network = ipaddress.IPv6Network((int(address), IPV6_PREFIX), strict=False)
+    return str(network.network_address)
 
 
 def typed_name(request: HttpRequest, credentials: dict[str, Any] | None) -> str:

@@ -1,12 +1,18 @@
 """The one rule for what a chat may read and write. File tools, commands, previews and restores all obey it."""
 
-from dataclasses import dataclass
+import os
+import unicodedata
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 
-from review_app.errors import Refusal
+from review_app.errors import Code, Refusal
 
 
 class Denied(Refusal):
+    code = Code.DENIED
+
     def __init__(self, mode: str) -> None:
         super().__init__(f"[sandbox: file access denied under {mode} mode]")
 
@@ -27,16 +33,50 @@ class Access:
     """None means all that the server's user can read."""
     hidden: tuple[Path, ...] = ()
     """Neither read nor written, even inside a readable or writable folder."""
+    emptied: tuple[Path, ...] = ()
+    """Folders that look empty to a program in bubblewrap."""
     network: bool = True
+    cache: Path | None = None
+    """Where the account's package managers and compilers keep their downloads. None leaves them the person's own."""
+    variables: Mapping[str, str | None] = field(default_factory=dict, hash=False, repr=False)
+    """The workspace's variables for commands, as they are stored."""
 
     def may_read(self, path: Path) -> bool:
-        return not _within(path, self.hidden) and (self.readable is None or _within(path, self.readable))
+        if self.hides(path):
+            return False
+        return self.readable is None or is_within(path, self.readable)
 
     def may_write(self, path: Path) -> bool:
-        return not _within(path, self.hidden + self.protected) and (
-            self.writable is None or _within(path, self.writable)
-        )
+        if self.hides(path) or self.protects(path):
+            return False
+        return self.writable is None or is_within(path, self.writable)
+
+    def hides(self, path: Path) -> bool:
+        for folder in self.hidden:
+            if _could_be_within(path, folder) and (path.is_relative_to(folder) or _disk_ignores_case(folder)):
+                return True
+        return False
+
+    def protects(self, path: Path) -> bool:
+        """In any spelling and on any disk, since git too refuses names such as `.GIT`."""
+        return any(_could_be_within(path, protected) for protected in self.protected)
 
 
-def _within(path: Path, folders: tuple[Path, ...]) -> bool:
-    return any(path.is_relative_to(folder) for folder in folders)
+def is_within(path: Path, folders: Iterable[Path]) -> bool:
+    # Comparing the parts is many times faster than `is_relative_to`, and a restore asks this of every file.
+    parts = path.parts
+    return any(parts[: len(folder.parts)] == folder.parts for folder in folders)
+
+
+def _could_be_within(path: Path, folder: Path) -> bool:
+    return _loose_spelling(str(path)).startswith(_loose_spelling(str(folder)))
+
+
+@lru_cache(maxsize=1024)
+def _loose_spelling(path: str) -> str:
+    """Without what some disks ignore: case, how an accent is encoded, and a dot at the end of a name."""
+    return unicodedata.normalize("NFD", f"{path}/").casefold().replace("./", "/")
+
+
+def _disk_ignores_case(folder: Path) -> bool:
+    return os.path.exists(str(folder.parent / folder.name.swapcase()))

@@ -9,13 +9,15 @@ from typing import Any, NamedTuple
 
 from django.conf import settings
 
-from review_app import git
-from review_app.scratch import private_folder
+from review_app.storage import plain_git
+from review_app.storage.scratch import private_folder
 
 CONTEXT = 3
 # Up to here a comparison is sure to be quick. Longer ones run in a process, which can be stopped.
 IN_PROCESS_LINES = 5000
-STEP_LINES, STEP_LINE_LENGTH, STEP_CHARACTERS = 2000, 2000, 200_000
+STEP_LINES = 2000
+STEP_LINE_LENGTH = 2000
+STEP_CHARACTERS = 200_000
 HUNK_HEADER = re.compile(rb"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
 
 
@@ -57,7 +59,8 @@ def line_text(line: bytes) -> str:
 
 def compare(before: bytes, after: bytes, *, ignore_whitespace: bool = False) -> Comparison:
     if ignore_whitespace:
-        before, after = _without_whitespace(before), _without_whitespace(after)
+        before = _without_whitespace(before)
+        after = _without_whitespace(after)
     if before == after:
         return Comparison([])
     whole = Hunk(0, _count_lines(before), 0, _count_lines(after))
@@ -84,28 +87,35 @@ def groups(hunks: list[Hunk]) -> list[list[Hunk]]:
     return grouped
 
 
-def signed_lines(group: list[Hunk], old: list[bytes], new: list[bytes]) -> Iterator[tuple[str, bytes]]:
+def signed_runs(group: list[Hunk], old: list[bytes], new: list[bytes]) -> Iterator[tuple[str, list[bytes]]]:
+    """Neighbouring lines that share a sign. A run may be empty."""
     position = max(group[0].old_start - CONTEXT, 0)
     for hunk in group:
-        yield from ((" ", line) for line in old[position : hunk.old_start])
-        yield from (("-", line) for line in old[hunk.old_start : hunk.old_end])
-        yield from (("+", line) for line in new[hunk.new_start : hunk.new_end])
+        yield " ", old[position : hunk.old_start]
+        yield "-", old[hunk.old_start : hunk.old_end]
+        yield "+", new[hunk.new_start : hunk.new_end]
         position = hunk.old_end
-    yield from ((" ", line) for line in old[position : position + CONTEXT])
+    yield " ", old[position : position + CONTEXT]
+
+
+def signed_lines(group: list[Hunk], old: list[bytes], new: list[bytes]) -> Iterator[tuple[str, bytes]]:
+    return ((sign, line) for sign, lines in signed_runs(group, old, new) for line in lines)
 
 
 def step_change(before: bytes | None, after: bytes) -> dict[str, Any]:
     """The record behind a step's card. `first_line` is where the first change sits in the new file, from 1."""
     comparison = compare(before or b"", after)
     lines: list[list[str]] = []
-    room, truncated = STEP_CHARACTERS, False
+    room = STEP_CHARACTERS
+    truncated = False
     for sign, line in _step_lines(comparison, split_lines(before or b""), split_lines(after)):
         if len(lines) == STEP_LINES or room <= 0:
             truncated = True
             break
         text = line_text(line)
         if len(text) > STEP_LINE_LENGTH:
-            text, truncated = text[:STEP_LINE_LENGTH] + "…", True
+            text = text[:STEP_LINE_LENGTH] + "…"
+            truncated = True
         lines.append([sign, text])
         room -= len(text)
     return {
@@ -125,21 +135,32 @@ def _step_lines(comparison: Comparison, old: list[bytes], new: list[bytes]) -> I
 
 
 def _count_lines(content: bytes) -> int:
-    return content.count(b"\n") + (content[-1:] not in (b"", b"\n"))
+    if _ends_mid_line(content):
+        return content.count(b"\n") + 1
+    return content.count(b"\n")
+
+
+def _ends_mid_line(content: bytes) -> bool:
+    return bool(content) and not content.endswith(b"\n")
 
 
 def _without_whitespace(content: bytes) -> bytes:
-    ending = b"" if content[-1:] in (b"", b"\n") else b"\n"
+    ending = b"\n" if _ends_mid_line(content) else b""
     return content.translate(None, b" \t\r\f\v") + ending
 
 
 def _hunks(ranges: Iterable[tuple[int, ...]]) -> list[Hunk]:
     hunks = []
     for old_line, old_count, new_line, new_count in ranges:
-        # A unified diff numbers lines from 1, but names an empty range by the line before it.
-        old, new = old_line - bool(old_count), new_line - bool(new_count)
+        old = _start_of(old_line, old_count)
+        new = _start_of(new_line, new_count)
         hunks.append(Hunk(old, old + old_count, new, new + new_count))
     return hunks
+
+
+def _start_of(line: int, count: int) -> int:
+    """A unified diff numbers lines from 1, but names an empty range by the line before it."""
+    return line - 1 if count else line
 
 
 def _ranges_from_library(before: bytes, after: bytes) -> list[tuple[int, ...]]:
@@ -157,7 +178,7 @@ def _ranges_from_git(before: bytes, after: bytes) -> list[tuple[int, ...]]:
         done = subprocess.run(
             ["git", "diff", "--no-index", "--text", "--unified=0", "a", "b"],
             cwd=private,
-            env=git.environment(private),
+            env=plain_git.environment(private),
             stdin=subprocess.DEVNULL,
             capture_output=True,
             timeout=settings.ODA_COMPARE_MS / 1000,

@@ -1,2 +1,33 @@
+from enum import StrEnum
+
+
+class Code(StrEnum):
+    """The kinds of refusal that code tells apart. Nothing branches on a refusal's words."""
+
+    OTHER = "other"
+    DENIED = "denied"
+    MISSING = "missing"
+    STALE = "stale"
+    CHECKOUT_IN_USE = "checkout-in-use"
+    REJECTED = "rejected"
+    CANCELLED = "cancelled"
+    AUTO_REVIEW = "auto-review"
+    NOBODY_TO_ASK = "nobody-to-ask"
+
+
 class Refusal(Exception):
     """Something Oda declines to do, for a reason it can put in words: cause first, then the remedy."""
+
+    code = Code.OTHER
+
+
+class FileRefusal(Refusal):
+    """Keeps the cause apart, for reports that name the file themselves."""
+
+    def __init__(self, verb: str, name: str, cause: str) -> None:
+        super().__init__(f'cannot {verb} "{name}": {cause}')
+        self.cause = cause
+
+
+class NobodyToAsk(Refusal):
+    code = Code.NOBODY_TO_ASK

@@ -69,3 +69,9 @@ class State(NamedTuple):
 
 
 ABSENT = State(0, 0, "")
+# These stand for a nested repository. A card names such a folder, and never what is inside it.
+WRITTEN_INSIDE = State(REPOSITORY, 0, digest(b"before")), State(REPOSITORY, 0, digest(b"after"))
+DISSOLVED = State(REPOSITORY, 0, digest(b"its git folder is gone, and its files are still there"))
+
+Changes = dict[Path, tuple[State, State]]
+"""Each path's state before and after."""

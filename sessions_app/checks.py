@@ -7,7 +7,7 @@ from django.core import checks
 from django.db import DatabaseError
 
 from review_app.errors import Refusal
-from sessions_app.agent import choices
+from sessions_app.agents import choices
 
 
 def check_git(**kwargs: Any) -> list[checks.CheckMessage]:
@@ -29,7 +29,7 @@ def check_sandbox(**kwargs: Any) -> list[checks.CheckMessage]:
 def check_model(**kwargs: Any) -> list[checks.CheckMessage]:
     try:
         for choice in choices.available() or [choices.require("")]:
-            choice.connection()
+            choice.check()
     except Refusal as refusal:
         return [checks.Warning(str(refusal), id="oda.W003")]
     except DatabaseError:

@@ -19,32 +19,39 @@ def adopt_sub_path() -> None:
     set_script_prefix(settings.FORCE_SCRIPT_NAME or "/")
 
 
+def _pool(name: str, size: int) -> Executor:
+    return ThreadPoolExecutor(size, thread_name_prefix=name, initializer=adopt_sub_path)
+
+
 # SQLite takes one writer at a time, and a queue is quicker than its sleep-and-retry lock.
-_writers = ThreadPoolExecutor(1 if connection.vendor == "sqlite" else 6, "oda-database", adopt_sub_path)
-_workers = ThreadPoolExecutor(12, "oda-work", adopt_sub_path)
+WRITERS_AT_ONCE = {"sqlite": 1, "postgresql": 6}
+_database_threads = _pool("oda-database", WRITERS_AT_ONCE[connection.vendor])
+_file_threads = _pool("oda-work", 12)
 # Few, since they share one interpreter with requests. A page that has to wait skips ahead, and so costs less.
-_drawers = ThreadPoolExecutor(2, "oda-drawing", adopt_sub_path)
+_drawing_threads = _pool("oda-drawing", 2)
 
 
 async def in_database(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
     """For short queries and transactions."""
-    return await _run(_writers, lambda: function(*args, **kwargs))
+    return await _run(_database_threads, lambda: function(*args, **kwargs))
 
 
 async def in_thread(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
     """For work on files, which may be slow and may use the database too."""
-    return await _run(_workers, lambda: function(*args, **kwargs))
+    return await _run(_file_threads, lambda: function(*args, **kwargs))
 
 
 async def in_drawing(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
     """For keeping open pages up to date, which must not wait behind slow work on files."""
-    return await _run(_drawers, lambda: function(*args, **kwargs))
+    return await _run(_drawing_threads, lambda: function(*args, **kwargs))
 
 
 async def uninterrupted(work: Awaitable[T]) -> T:
     """Gives its result even to a task that is cancelled meanwhile. The cancellation arrives at the next `await`."""
-    task, caller, cancelled = asyncio.ensure_future(work), asyncio.current_task(), False
+    task = asyncio.ensure_future(work)
+    caller = asyncio.current_task()
     assert caller
+    cancelled = False
     while not task.done():
         try:
             await asyncio.wait([task])

@@ -8,10 +8,14 @@ import hypothesis
 import pytest
 from django.conf import settings
 from django.contrib.auth.models import User
+from django.contrib.contenttypes.management import create_contenttypes
+from django.contrib.contenttypes.models import ContentType
 from django.db import connection
+from django.db.models.signals import post_migrate
 
-from oda_site.bootstrap import create_sqlite_file
-from sessions_app.actions import runtime
+from oda_site import new_database
+from sessions_app import runtime
+from sessions_app.runner.running import run_turn
 from tests.support.chat import Chat
 from tests.support.git import commit_all, git
 from tests.support.model_server import ScriptedModel
@@ -23,9 +27,11 @@ hypothesis.settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session")
-def django_db_modify_db_settings(request):
+def django_db_modify_db_settings(request, django_db_blocker):
     if connection.vendor == "sqlite":
-        create_sqlite_file(connection.settings_dict["NAME"])
+        new_database.create_file(connection.settings_dict["NAME"])
+        with django_db_blocker.unblock():
+            new_database.create_tables()
     else:
         request.getfixturevalue("django_db_modify_db_settings_parallel_suffix")
 
@@ -34,6 +40,14 @@ def django_db_modify_db_settings(request):
 def django_db_keepdb():
     """The SQLite file is new for each run, and must stay the one that was made with Oda's pragmas."""
     return connection.vendor == "sqlite"
+
+
+@pytest.fixture(scope="session")
+def django_db_setup(django_db_setup):
+    """Django would make every permission again after each test. Oda uses none, and it takes a fifth of the time."""
+    post_migrate.disconnect(dispatch_uid="django.contrib.auth.management.create_permissions")
+    post_migrate.disconnect(create_contenttypes)
+    post_migrate.connect(lambda **signal: ContentType.objects.clear_cache(), weak=False)
 
 
 @pytest.fixture
@@ -98,7 +112,7 @@ def on_loop(event_loop_thread, transactional_db):
     def run(coroutine):
         return asyncio.run_coroutine_threadsafe(coroutine, event_loop_thread).result(120)
 
-    runtime.attach(event_loop_thread, for_all_turns=True)
+    runtime.attach(event_loop_thread, run_turn)
     yield run
     run(runtime.shut_down())
     runtime.attach(None)

@@ -29,3 +29,5 @@ if not ODA_DATABASE_URL:
 STATIC_ROOT.mkdir(exist_ok=True)
 STORAGES["staticfiles"] = {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"}
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+# Otherwise each test's client would list every static file first.
+WHITENOISE_AUTOREFRESH = True

@@ -1,72 +1,79 @@
 """Backups: one zip file with the database, the uploads and the secret key. Workspaces are not in it."""
 
+import json
 import os
 import shutil
-import sqlite3
 import tempfile
 import zipfile
 import zlib
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 
 from django.conf import settings
-from django.core.management import call_command
 from django.db import connection
 
+from oda_site import upgrading
 from oda_site.backup import postgresql
 from review_app.errors import Refusal
-from review_app.scratch import private_folder
+from review_app.storage.scratch import private_folder
 from sessions_app.models import Turn
 
-SQLITE, DUMP, KEY, UPLOADS = "oda.sqlite3", "oda.pgdump", "secret-key", "uploads"
+# The names inside the zip file. It holds one of the first two.
+SQLITE = "oda.sqlite3"
+DUMP = "oda.pgdump"
+KEY = "secret-key"
+UPLOADS = "uploads"
+MIGRATIONS = "migrations.json"
 
 
 def write(target: Path) -> None:
     """Safe while Oda runs. The file appears whole or not at all, and only its owner can read it."""
     if os.path.lexists(target):
         raise Refusal(f"{target} already exists. Name a new file.")
-    with private_folder() as private, tempfile.TemporaryDirectory(dir=target.parent) as beside:
-        draft = Path(beside, target.name)
+    with private_folder() as staging, tempfile.TemporaryDirectory(dir=target.parent) as beside_target:
+        draft = Path(beside_target, target.name)
         draft.touch(0o600)
-        with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive:
-            database = _copy_database(private)
-            archive.write(database, database.name)
-            archive.writestr(KEY, settings.SECRET_KEY)
-            # After the database, so that every file it names had been made.
-            for path in filter(Path.is_file, settings.MEDIA_ROOT.rglob("*")):
-                with suppress(FileNotFoundError):
-                    archive.write(path, UPLOADS / path.relative_to(settings.MEDIA_ROOT))
+        _pack(_copy_database(staging), draft)
         with draft.open("rb") as written:
             os.fsync(written.fileno())
         draft.replace(target)
+
+
+def _pack(database: Path, target: Path) -> None:
+    with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive:
+        archive.write(database, database.name)
+        archive.writestr(KEY, settings.SECRET_KEY)
+        archive.writestr(MIGRATIONS, json.dumps(upgrading.applied_migrations()))
+        # After the database, so that every file it names had been made.
+        for path in filter(Path.is_file, settings.MEDIA_ROOT.rglob("*")):
+            with suppress(FileNotFoundError):
+                archive.write(path, UPLOADS / path.relative_to(settings.MEDIA_ROOT))
 
 
 def _copy_database(folder: Path) -> Path:
     if connection.vendor != "sqlite":
         postgresql.dump(folder / DUMP)
         return folder / DUMP
-    connection.ensure_connection()
-    with closing(sqlite3.connect(folder / SQLITE)) as copy:
-        connection.connection.backup(copy)
+    upgrading.copy_sqlite(folder / SQLITE)
     return folder / SQLITE
 
 
 def load(source: Path) -> bool:
     """Into a database that is not yet in use. False if ODA_SECRET_KEY is not the backup's key."""
-    with private_folder() as private:
-        _unpack(source, private)
+    with private_folder() as staging:
+        _unpack(source, staging)
         if connection.vendor == "sqlite":
-            _load_into_sqlite(private)
-        elif (private / DUMP).exists():
-            postgresql.load_dump(private / DUMP)
+            _load_into_sqlite(staging)
+        elif (staging / DUMP).exists():
+            postgresql.load_dump(staging / DUMP)
         else:
-            postgresql.load_sqlite(private / SQLITE)
-        if (private / UPLOADS).is_dir():
-            shutil.copytree(private / UPLOADS, settings.MEDIA_ROOT, copy_function=shutil.move, dirs_exist_ok=True)
-        key = (private / KEY).read_text()
-        (private / KEY).chmod(0o600)
-        (private / KEY).replace(settings.ODA_DATA_DIR / KEY)
-    call_command("migrate", verbosity=0, skip_checks=True)
+            postgresql.load_sqlite(staging / SQLITE)
+        if (staging / UPLOADS).is_dir():
+            shutil.copytree(staging / UPLOADS, settings.MEDIA_ROOT, copy_function=shutil.move, dirs_exist_ok=True)
+        key = (staging / KEY).read_text()
+        (staging / KEY).chmod(0o600)
+        (staging / KEY).replace(settings.ODA_DATA_DIR / KEY)
+    upgrading.migrate()
     # A turn that was waiting for a worker has probably run since. This way it is closed as interrupted instead.
     Turn.objects.filter(state=Turn.State.RUNNING).update(claimed=True)
     return os.environ.get("ODA_SECRET_KEY", "") in ("", key)
@@ -78,6 +85,9 @@ def _unpack(source: Path, folder: Path) -> None:
             names = set(archive.namelist())
             if KEY not in names or names.isdisjoint({SQLITE, DUMP}):
                 raise zipfile.BadZipFile("it holds no database")
+            # The backups of format 1 do not list theirs.
+            if MIGRATIONS in names:
+                upgrading.refuse_if_newer(json.loads(archive.read(MIGRATIONS)), str(source))
             archive.extractall(folder)
     except (zipfile.BadZipFile, zlib.error) as error:
         raise Refusal(f"{source} is not a whole Oda backup ({error}). Pick a file that `oda backup` made.") from error

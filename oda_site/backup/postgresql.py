@@ -9,11 +9,11 @@ from pathlib import Path
 from django.apps import apps
 from django.contrib.auth.models import User
 from django.contrib.contenttypes.models import ContentType
-from django.core.management import call_command
 from django.db import connection, connections, transaction
 from django.db.backends.postgresql.client import DatabaseClient
 from django.db.models import Model
 
+from oda_site import upgrading
 from review_app.errors import Refusal
 from sessions_app.history import index
 
@@ -35,10 +35,12 @@ def load_dump(source: Path) -> None:
 
 def _run(program: str, *arguments: str) -> None:
     # Django's own way to call psql, which keeps the password off the command line.
-    (_, *server, name), secrets = DatabaseClient.settings_to_cmd_args_env(connection.settings_dict, [])
-    command = [program, *server, "--no-password", f"--dbname={name}", *arguments]
+    psql_command, secrets = DatabaseClient.settings_to_cmd_args_env(connection.settings_dict, [])
+    _, *server_options, database_name = psql_command
+    command = [program, *server_options, "--no-password", f"--dbname={database_name}", *arguments]
+    environment = os.environ | (secrets or {})
     try:
-        done = subprocess.run(command, env=os.environ | (secrets or {}), capture_output=True, text=True)
+        done = subprocess.run(command, env=environment, capture_output=True, text=True)
     except FileNotFoundError:
         raise Refusal(f"{program} is not on PATH. Install PostgreSQL's client programs.") from None
     if done.returncode:
@@ -49,11 +51,11 @@ def load_sqlite(source: Path) -> None:
     """Row for row, with the same ids, in one transaction."""
     if User._meta.db_table in connection.introspection.table_names() and User.objects.exists():
         raise Refusal(IN_USE)
-    call_command("migrate", verbosity=0, skip_checks=True)
+    upgrading.migrate()
     models = [model for model in apps.get_models(include_auto_created=True) if model._meta.managed]
     with _attached(source):
         for app_label in {model._meta.app_label for model in models}:
-            call_command("migrate", app_label, database=SOURCE, verbosity=0, skip_checks=True)
+            upgrading.migrate(app_label, database=SOURCE)
         with transaction.atomic():
             # Migrating made these, and their permissions, with ids of its own.
             ContentType.objects.all().delete()
@@ -76,7 +78,8 @@ def _attached(source: Path) -> Iterator[None]:
 
 
 def _copy_rows(model: type[Model]) -> None:
-    fields, quoted = model._meta.concrete_fields, connection.ops.quote_name
+    fields = model._meta.concrete_fields
+    quoted = connection.ops.quote_name
     rows = model._base_manager.using(SOURCE).order_by().values_list(*(field.attname for field in fields))
     columns = ", ".join(quoted(str(field.column)) for field in fields)
     with (
@@ -84,9 +87,8 @@ def _copy_rows(model: type[Model]) -> None:
         cursor.copy(f"COPY {quoted(model._meta.db_table)} ({columns}) FROM STDIN") as copy,
     ):
         for row in rows.iterator(ROWS_AT_ONCE):
-            copy.write_row(
-                [field.get_db_prep_save(value, connection) for field, value in zip(fields, row, strict=True)]
-            )
+            cells = zip(fields, row, strict=True)
+            copy.write_row([field.get_db_prep_save(value, connection) for field, value in cells])
 
 
 def _continue_numbering(models: list[type[Model]]) -> None:

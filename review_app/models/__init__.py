@@ -1,13 +1,19 @@
 from review_app.models.changes import ChangedFile, ChangeSet, Coverage, Kind, Status
+from review_app.models.checkouts import Checkout
 from review_app.models.comments import Comment
 from review_app.models.content import Blob, Hold, Manifest
-from review_app.models.writes import FileWrite, Report, Restore, RestoredFile
+from review_app.models.looks import CommandRun, SeenChange
+from review_app.models.restores import Consent, Report, Restore, RestoredFile
+from review_app.models.writes import FileWrite
 
 __all__ = [
     "Blob",
     "ChangeSet",
     "ChangedFile",
+    "Checkout",
+    "CommandRun",
     "Comment",
+    "Consent",
     "Coverage",
     "FileWrite",
     "Hold",
@@ -16,5 +22,6 @@ __all__ = [
     "Report",
     "Restore",
     "RestoredFile",
+    "SeenChange",
     "Status",
 ]

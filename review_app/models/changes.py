@@ -12,6 +12,7 @@ from review_app.models.content import Manifest
 class Coverage(models.TextChoices):
     PENDING = "pending"
     REPOSITORY = "repository"
+    FOLDER = "folder"
     FILE_STEPS = "file-steps"
     NOTHING = "nothing"
 
@@ -35,9 +36,21 @@ class ChangeSet(models.Model):
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE)
     chat_key = models.UUIDField(db_index=True)
     workspace: PathField[Path] = PathField()
-    root: PathField[Path | None] = PathField(null=True, help_text="The repository that holds the workspace, if any.")
+    root: PathField[Path | None] = PathField(null=True, help_text="The repository or folder that its snapshots cover.")
     coverage = models.CharField(max_length=10, choices=Coverage, default=Coverage.PENDING)
     start = models.ForeignKey(Manifest, models.DO_NOTHING, null=True, db_constraint=False, related_name="+")
+    latest = models.ForeignKey(
+        Manifest,
+        models.DO_NOTHING,
+        null=True,
+        db_constraint=False,
+        related_name="+",
+        help_text="What the last look saw. It outlasts the turn only while another look is due.",
+    )
+    safety = models.ForeignKey(
+        Manifest, models.DO_NOTHING, null=True, db_constraint=False, related_name="+", help_text="Its safety copies."
+    )
+    looked = models.DateTimeField(null=True, help_text="When the last look began.")
     created = models.DateTimeField(default=timezone.now)
     begun = models.DateTimeField(null=True, help_text="When the start snapshot began to read.")
     finished = models.DateTimeField(null=True)
@@ -46,6 +59,14 @@ class ChangeSet(models.Model):
     removed = models.BigIntegerField(default=0)
     problem = FreeText(default="", blank=True)
     retired = models.BooleanField(default=False)
+
+    @property
+    def is_plain_folder(self) -> bool:
+        return self.coverage == Coverage.FOLDER
+
+    @property
+    def missed_commands_outside_git(self) -> bool:
+        return self.root is None and bool(self.problem) and self.commands.exists()
 
     @property
     def listed_count(self) -> int:
@@ -69,7 +90,8 @@ class ChangedFile(models.Model):
     removed = models.IntegerField(null=True)
     timed_out = models.BooleanField(default=False)
     hunks = JSONText(null=True)
+    by_step = models.BooleanField(default=False, help_text="A file step wrote it, so it comes first on the card.")
 
     class Meta:
-        ordering = ["path"]
+        ordering = ["-by_step", "path"]
         constraints = [models.UniqueConstraint(fields=["change_set", "key"], name="one_row_per_changed_file")]

@@ -10,6 +10,8 @@ from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
+from review_app.fields import storable
+
 M = TypeVar("M", bound=Model)
 
 
@@ -49,5 +51,6 @@ def link_to_list(model: type[Model], label: str, lookup: str, value: object) -> 
 
 
 def verbatim(value: object) -> SafeString:
-    text = value if isinstance(value, str) else json.dumps(value, indent=2, ensure_ascii=False)
-    return format_html('<pre class="verbatim">{}</pre>', text.encode(errors="backslashreplace").decode())
+    if not isinstance(value, str):
+        value = json.dumps(value, indent=2, ensure_ascii=False)
+    return format_html('<pre class="verbatim">{}</pre>', storable(value))

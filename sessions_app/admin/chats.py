@@ -16,8 +16,19 @@ class SessionAdmin(ForStaff[Session]):
     ordering = ["-updated"]
     actions = [retire]
     fields = [
-        *("id", "name", "owner", "workspace", "mode", "versions", "turns"),
-        *("parent", "branched_from", "pinned", "archived", "created", "updated"),
+        "id",
+        "name",
+        "owner",
+        "workspace",
+        "mode",
+        "versions",
+        "turns",
+        "parent",
+        "branched_from",
+        "pinned",
+        "archived",
+        "created",
+        "updated",
     ]
 
     @admin.display(ordering="title")

@@ -1,37 +1,50 @@
+import json
+
 from django.contrib import admin
 from django.db.models import QuerySet, TextField
 from django.db.models.functions import Left
 from django.http import HttpRequest
 
+from review_app.fields import storable
 from sessions_app.admin.base import ForStaff, link, verbatim
 from sessions_app.models import Step
 
-GLIMPSE = 100
+START_CHARACTERS = 100
 
 
-def glimpsed(steps: QuerySet[Step]) -> QuerySet[Step]:
+def with_start_of_result(steps: QuerySet[Step]) -> QuerySet[Step]:
     """For lists, which need only the start of columns that may be large."""
-    starts = {f"{name}_start": Left(name, GLIMPSE, output_field=TextField()) for name in ("arguments", "result")}
-    return steps.annotate(**starts).defer("arguments", "result", "card")
+    start = Left("result", START_CHARACTERS, output_field=TextField())
+    return steps.annotate(result_start=start).defer("result", "card")
 
 
 class StepAdmin(ForStaff[Step]):
     list_display = ["tool", "state", "glimpse", "in_turn", "chat", "turn__session__owner", "started"]
     list_filter = ["turn__session__owner", "state", "tool", "started"]
-    search_fields = ["tool", "arguments", "result"]
+    search_fields = ["tool", "call_entry__data", "own_arguments", "result"]
     search_help_text = "By tool, arguments or result."
     ordering = ["-pk"]
     fields = [
-        *("tool", "state", "in_turn", "chat", "parent", "helper", "started", "ended"),
-        *("request", "answers", "note", "outcome"),
+        "tool",
+        "state",
+        "in_turn",
+        "chat",
+        "parent",
+        "helper",
+        "started",
+        "ended",
+        "request",
+        "answers",
+        "note",
+        "outcome",
     ]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Step]:
-        return glimpsed(super().get_queryset(request).select_related("turn__session__owner"))
+        return with_start_of_result(super().get_queryset(request).select_related("turn__session__owner"))
 
     @admin.display(description="arguments")
     def glimpse(self, step: Step) -> str:
-        return str(vars(step)["arguments_start"])
+        return storable(json.dumps(step.arguments, ensure_ascii=False))[:START_CHARACTERS]
 
     @admin.display(description="turn")
     def in_turn(self, step: Step) -> str:

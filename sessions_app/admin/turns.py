@@ -5,13 +5,15 @@ from django.core.paginator import Paginator
 from django.db.models import Exists, OuterRef, QuerySet, Subquery, TextField
 from django.db.models.functions import Left
 from django.http import HttpRequest, HttpResponse
+from django.template.defaultfilters import pluralize
 
-from review_app import render, store
+from review_app.diffs import render
+from review_app.diffs.ranges import FileDiff
 from review_app.models import ChangedFile, ChangeSet, Kind
-from review_app.ranges import FileDiff
+from review_app.storage import store
 from sessions_app.admin.base import ForStaff, link, verbatim
 from sessions_app.admin.retiring import retire
-from sessions_app.admin.steps import GLIMPSE, glimpsed
+from sessions_app.admin.steps import START_CHARACTERS, with_start_of_result
 from sessions_app.models import Entry, Turn
 
 FILES_A_PAGE = 20
@@ -34,7 +36,7 @@ class Changes(admin.SimpleListFilter):
 
 
 class TurnAdmin(ForStaff[Turn]):
-    list_display = ["__str__", "glimpse", "chat", "session__owner", "state", "changes", "started"]
+    list_display = ["__str__", "glimpse", "chat", "owner", "state", "changes", "start"]
     list_filter = ["session__owner", "state", Changes, "kind", "started"]
     search_fields = ["session__title", "session__owner__username", "error"]
     search_help_text = "By prompt, changed file, chat, owner or error."
@@ -43,7 +45,7 @@ class TurnAdmin(ForStaff[Turn]):
     fields = ["chat", "version", "kind", "state", "started", "ended", "prompt", "answer", "error", "changes"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Turn]:
-        start = _opening_entry().values(start=Left("text", GLIMPSE, output_field=TextField()))
+        start = _opening_entry().values(start=Left("text", START_CHARACTERS, output_field=TextField()))
         turns = super().get_queryset(request).select_related("session__owner", "change_set")
         return turns.annotate(prompt_start=Subquery(start))
 
@@ -60,7 +62,7 @@ class TurnAdmin(ForStaff[Turn]):
         self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
     ) -> HttpResponse:
         turn = kwargs["obj"]
-        context["steps"] = glimpsed(turn.steps.order_by("pk"))
+        context["steps"] = with_start_of_result(turn.steps.order_by("pk"))
         if turn.change_set:
             context |= _comparisons(turn.change_set, request.GET.get("file", ""), request.GET.get("page"))
         return super().render_change_form(request, context, *args, **kwargs)
@@ -68,6 +70,14 @@ class TurnAdmin(ForStaff[Turn]):
     @admin.display(description="prompt")
     def glimpse(self, turn: Turn) -> str:
         return vars(turn)["prompt_start"] or ""
+
+    @admin.display(ordering="session__owner")
+    def owner(self, turn: Turn) -> str:
+        return turn.session.owner.username
+
+    @admin.display(description="started (UTC)", ordering="started")
+    def start(self, turn: Turn) -> str:
+        return f"{turn.started:%Y-%m-%d %H:%M}"
 
     def chat(self, turn: Turn) -> str:
         return link(turn.session)
@@ -81,10 +91,14 @@ class TurnAdmin(ForStaff[Turn]):
     @admin.display(ordering="change_set__total_files")
     def changes(self, turn: Turn) -> str:
         card = turn.change_set
+        if card and card.problem and not card.total_files:
+            return "Not all recorded"
         if card is None or not card.total_files:
-            return "Not all recorded" if card and card.problem else ""
-        files = "1 file" if card.total_files == 1 else f"{card.total_files} files"
-        return f"{files}, +{card.added} -{card.removed}{', retired' if card.retired else ''}"
+            return ""
+        summary = f"{card.total_files} file{pluralize(card.total_files)}, +{card.added} -{card.removed}"
+        if card.retired:
+            return f"{summary}, retired"
+        return summary
 
 
 def _opening_entry() -> QuerySet[Entry]:
@@ -93,14 +107,18 @@ def _opening_entry() -> QuerySet[Entry]:
 
 def _comparisons(change_set: ChangeSet, key: str, page_number: str | None) -> dict[str, Any]:
     """The first rows of each file on the page, or all the rows of the one file that `key` names."""
-    whole = key.isalnum()
-    files = change_set.files.filter(key=key) if whole else change_set.files.all()
+    is_one_file = key.isalnum()
+    files = change_set.files.all()
+    row_count: int | None = render.FIRST_ROWS
+    if is_one_file:
+        files = files.filter(key=key)
+        row_count = None
     page = Paginator(files, FILES_A_PAGE).get_page(page_number)
-    compared = [] if change_set.retired else [row for row in page if row.kind in (Kind.TEXT, Kind.BINARY)]
-    contents = store.fetch_many(change_set.owner_id, [state for row in compared for state in (row.before, row.after)])
+    compared = [row for row in page if row.kind in (Kind.TEXT, Kind.BINARY) and not change_set.retired]
+    states = [state for row in compared for state in (row.before, row.after)]
+    contents = store.fetch_many(change_set.owner_id, states)
     diffs = [
         FileDiff(change_set.owner_id, row, scope="turn", retired=change_set.retired, contents=contents) for row in page
     ]
-    count = None if whole else render.FIRST_ROWS
-    comparisons = [(diff, render.notices(diff), render.rows(diff, split=False, count=count)) for diff in diffs]
-    return {"change_set": change_set, "page": page, "comparisons": comparisons, "one_file": whole}
+    comparisons = [(diff, render.notices(diff), render.rows(diff, split=False, count=row_count)) for diff in diffs]
+    return {"change_set": change_set, "page": page, "comparisons": comparisons, "one_file": is_one_file}

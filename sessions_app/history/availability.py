@@ -18,13 +18,18 @@ def mark_server_start() -> None:
 
 def availability_of(chat_ids: Collection[UUID]) -> dict[UUID, str]:
     now = timezone.now()
-    held = Q(session=OuterRef("pk"), state="running", lease_until__gt=now)
-    live = Exists(Turn.objects.filter(held)) | Exists(Job.objects.filter(held)) | Q(open_until__gt=now)
-    chats = Session.objects.filter(pk__in=chat_ids).annotate(live=live, kept=Q(created__lt=_server_start))
-    return {pk: _in_words(live, kept) for pk, live, kept in chats.values_list("pk", "live", "kept")}
+    still_running = Q(session=OuterRef("pk"), state="running", lease_until__gt=now)
+    has_turn = Exists(Turn.objects.filter(still_running))
+    has_job = Exists(Job.objects.filter(still_running))
+    chats = Session.objects.filter(pk__in=chat_ids).annotate(
+        live=has_turn | has_job | Q(open_until__gt=now), persisted=Q(created__lt=_server_start)
+    )
+    return {pk: _in_words(live, persisted) for pk, live, persisted in chats.values_list("pk", "live", "persisted")}
 
 
-def _in_words(live: bool, kept: bool) -> str:
-    if not kept:
-        return "live"
-    return "live, persisted" if live else "persisted"
+def _in_words(live: bool, persisted: bool) -> str:
+    if live and persisted:
+        return "live, persisted"
+    if persisted:
+        return "persisted"
+    return "live"

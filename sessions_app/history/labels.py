@@ -13,6 +13,7 @@ from django.db.models.functions import Coalesce
 from review_app.errors import Refusal
 from sessions_app.history.availability import availability_of
 from sessions_app.history.reach import Reach
+from sessions_app.history.shown import passages_of
 from sessions_app.history.snippets import Snippet, opening
 from sessions_app.models import Entry, Session
 
@@ -33,8 +34,10 @@ class ChatLabel:
     parent: str
 
     def __str__(self) -> str:
-        parent = f" | parent: {self.parent}" if self.parent else ""
-        return f"Session {self.id} | {self.title} | {self.availability} | created {self.created}{parent}"
+        line = f"Session {self.id} | {self.title} | {self.availability} | created {self.created}"
+        if self.parent:
+            line += f" | parent: {self.parent}"
+        return line
 
 
 @dataclass(frozen=True)
@@ -53,8 +56,15 @@ def timestamp(time: datetime) -> str:
 
 
 def label_entries(entries: QuerySet[Entry]) -> list[EntryLabel]:
-    rows = entries.order_by("seq").values_list("seq", "type", "created", "text")
-    return [EntryLabel(seq, kind, timestamp(created), opening(text)) for seq, kind, created, text in rows]
+    return [label_entry(entry) for entry in entries.order_by("seq")]
+
+
+def label_entry(entry: Entry, snippet: Snippet | None = None) -> EntryLabel:
+    return EntryLabel(entry.seq, entry.type, timestamp(entry.created), snippet or _opening_of(entry))
+
+
+def _opening_of(entry: Entry) -> Snippet:
+    return opening(passages_of(entry)[0])
 
 
 def label_chat(reach: Reach, chat_id: UUID) -> ChatLabel:
@@ -65,10 +75,10 @@ def label_chats(reach: Reach, chat_ids: Collection[UUID]) -> dict[UUID, ChatLabe
     rows = list(reach.chats.filter(pk__in=chat_ids).values_list("pk", "created", BELONGS_TO))
     titles = _read_or(_titles, chat_ids, lambda error: f"untitled (title unavailable: {type(error).__name__})")
     availability = _read_or(availability_of, chat_ids, lambda error: "unavailable")
-    if not len(rows) == len(titles) == len(availability) == len(chat_ids):
+    if any(len(found) < len(chat_ids) for found in (rows, titles, availability)):
         raise Refusal(CHANGED)
     parent_ids = {parent for _, _, parent in rows if parent}
-    parents = _parents(reach, parent_ids) if parent_ids else {}
+    parents = _parents(reach, parent_ids)
     return {
         pk: ChatLabel(str(pk), titles[pk], availability[pk], timestamp(created), parents.get(parent, ""))
         for pk, created, parent in rows
@@ -81,7 +91,8 @@ def _titles(chat_ids: Collection[UUID]) -> dict[UUID, str]:
 
 
 def _parents(reach: Reach, chat_ids: Collection[UUID]) -> dict[UUID, str]:
-    owned, inside = (chats.filter(pk__in=chat_ids).values_list("pk", flat=True) for chats in (reach.owned, reach.chats))
+    owned = reach.owned.filter(pk__in=chat_ids).values_list("pk", flat=True)
+    inside = reach.chats.filter(pk__in=chat_ids).values_list("pk", flat=True)
     return dict.fromkeys(owned, OUTSIDE_PARENT) | {pk: str(pk) for pk in inside}
 
 
@@ -92,7 +103,10 @@ def _read_or(
     try:
         return read(chat_ids)
     except DatabaseError as error:
-        if len(chat_ids) > 1:
-            return {pk: text for one in chat_ids for pk, text in _read_or(read, [one], instead).items()}
-        logger.warning("Part of chat %s cannot be read", *chat_ids, exc_info=True)
-        return dict.fromkeys(chat_ids, instead(error))
+        if len(chat_ids) == 1:
+            logger.warning("Part of chat %s cannot be read", *chat_ids, exc_info=True)
+            return dict.fromkeys(chat_ids, instead(error))
+    texts: dict[UUID, str] = {}
+    for chat_id in chat_ids:
+        texts |= _read_or(read, [chat_id], instead)
+    return texts

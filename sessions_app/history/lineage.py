@@ -13,7 +13,7 @@ MAX_RELATIVES = 100
 BOUNDARY = "[outside workspace boundary]"
 SUBTREE = "[outside workspace subtree]"
 
-# Under each chat stand its own. None stands for all that are out of reach, so that their number stays unknown.
+# The chats that belong to each chat. One None stands for all that are out of reach, so their number stays unknown.
 Children = dict[UUID, list[UUID | None]]
 
 
@@ -38,44 +38,55 @@ class Lineage:
 
 def trace_chat(reach: Reach, session_id: str | None) -> Lineage:
     chat_id = reach.target(session_id)
-    above, more_above = _ancestors(reach, chat_id)
+    chain, more_above = _ancestors(reach, chat_id)
     children, more_below = _children(reach, chat_id)
-    below = _depth_first(children, chat_id)
-    labels = label_chats(reach, {chat_id, *filter(None, above), *(pk for pk, _ in below if pk)})
-    return Lineage(
-        labels[chat_id],
-        [Relative(labels[pk]) if pk else Relative(marker=BOUNDARY) for pk in above],
-        [Relative(labels[pk], depth=depth) if pk else Relative(marker=SUBTREE, depth=depth) for pk, depth in below],
-        capped=more_above or more_below,
-    )
+    tree = _depth_first(children, chat_id)
+    named = [chat_id, *chain, *(pk for pk, _ in tree)]
+    labels = label_chats(reach, {pk for pk in named if pk})
+
+    def relative(pk: UUID | None, marker: str, depth: int = 0) -> Relative:
+        if pk is None:
+            return Relative(marker=marker, depth=depth)
+        return Relative(labels[pk], depth=depth)
+
+    ancestors = [relative(pk, BOUNDARY) for pk in chain]
+    descendants = [relative(pk, SUBTREE, depth) for pk, depth in tree]
+    return Lineage(labels[chat_id], ancestors, descendants, capped=more_above or more_below)
 
 
 def _ancestors(reach: Reach, chat_id: UUID) -> tuple[list[UUID | None], bool]:
+    """The chain, and whether it was capped. None ends it where it leaves the workspace."""
     chain: list[UUID | None] = []
     while parent := reach.chats.filter(pk=chat_id).values_list(BELONGS_TO, flat=True).first():
         if not reach.chats.filter(pk=parent).exists():
-            return [*chain, None] if reach.owned.filter(pk=parent).exists() else chain, False
+            if reach.owned.filter(pk=parent).exists():
+                chain.append(None)
+            break
         if len(chain) == MAX_RELATIVES:
             return chain, True
-        chain.append(chat_id := parent)
+        chain.append(parent)
+        chat_id = parent
     return chain, False
 
 
 def _children(reach: Reach, chat_id: UUID) -> tuple[Children, bool]:
-    """Level by level, so that a cap keeps the nearest."""
+    """The tree, and whether it was capped. It is read level by level, so that a cap keeps the nearest."""
     children: Children = defaultdict(list)
-    level, room = [chat_id], MAX_RELATIVES
+    level = [chat_id]
+    room = MAX_RELATIVES
     while level:
         below = Q(parent__in=level) | Q(parent=None, branched_from__in=level)
         inside = reach.chats.filter(below).exclude(pk=chat_id).order_by("created", "pk")
+        outside = reach.owned.filter(below).exclude(pk__in=reach.chats)
         rows = list(inside.values_list("pk", BELONGS_TO)[: room + 1])
         for pk, parent in rows[:room]:
             children[parent].append(pk)
-        for parent in set(reach.owned.filter(below).exclude(pk__in=reach.chats).values_list(BELONGS_TO, flat=True)):
+        for parent in set(outside.values_list(BELONGS_TO, flat=True)):
             children[parent].append(None)
         if len(rows) > room:
             return children, True
-        level, room = [pk for pk, _ in rows], room - len(rows)
+        level = [pk for pk, _ in rows]
+        room -= len(rows)
     return children, False
 
 

@@ -22,7 +22,11 @@ T = TypeVar("T")
 
 async def look_up(caller: Session, lookup: Callable[Concatenate[Reach, P], T], *args: P.args, **kwargs: P.kwargs) -> T:
     work = _Interruptible()
-    task = asyncio.ensure_future(in_thread(work.run, lambda: lookup(Reach.of(caller), *args, **kwargs)))
+
+    def within_reach() -> T:
+        return lookup(Reach.of(caller), *args, **kwargs)
+
+    task = asyncio.ensure_future(in_thread(work.run, within_reach))
     try:
         return await asyncio.shield(task)
     except asyncio.CancelledError:
@@ -53,7 +57,10 @@ class _Interruptible:
     def run(self, function: Callable[[], T]) -> T:
         connection.ensure_connection()
         driver = connection.connection
-        self._interrupt_statement = driver.interrupt if connection.vendor == "sqlite" else driver.cancel_safe
+        if connection.vendor == "sqlite":
+            self._interrupt_statement = driver.interrupt
+        else:
+            self._interrupt_statement = driver.cancel_safe
         try:
             with connection.execute_wrapper(self._unless_interrupted):
                 return function()

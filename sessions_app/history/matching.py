@@ -7,14 +7,16 @@ from typing import Any
 from django.db import connection
 from django.db.models import QuerySet
 
-from sessions_app.history.dialects import dialect
+from sessions_app.history.dialects import ENTRIES, dialect
 from sessions_app.history.index import catch_up
-from sessions_app.history.words import Phrase
-from sessions_app.models import Session
+from sessions_app.history.words import Phrase, Term
+from sessions_app.models import Entry, Session
 
 # Counting no further lets a search for a common word end early: nothing older can beat a full-strength match.
 FULL_STRENGTH = 5
 FIRST_WINDOW = 8192
+# A shortened result is newer than its original, so it would outrank it. It is found only when it is asked for.
+ORIGINAL_TYPES = [kind for kind in Entry.Type.values if kind != Entry.Type.SHORTENED]
 # A rank packs strength above id, so that one MAX picks a chat's best entry in either database.
 _ID_LIMIT = 2**56
 
@@ -32,38 +34,44 @@ class Search:
     def strongest(self, limit: int) -> list[int]:
         """The ids of the matching entries, best first."""
         catch_up(self.chats)
-        best: dict[object, int] = {}
+        best_by_group: dict[object, int] = {}
         oldest, up_to = _indexed_ids()
-        window, unbeatable = FIRST_WINDOW, 0
+        window = FIRST_WINDOW
+        unbeatable = 0
         while up_to >= oldest and unbeatable < limit:
             for group, rank in self._ranks(up_to - window, up_to, limit):
-                best[group] = max(rank, best.get(group, 0))
-            unbeatable = sum(rank >= FULL_STRENGTH * _ID_LIMIT for rank in best.values())
+                best_by_group[group] = max(rank, best_by_group.get(group, 0))
+            unbeatable = sum(rank >= FULL_STRENGTH * _ID_LIMIT for rank in best_by_group.values())
+            up_to -= window
             # A rare phrase is cheap to look for, and a common one will soon have filled the list.
-            up_to, window = up_to - window, window * (2 if unbeatable else 16)
-        return [rank % _ID_LIMIT for rank in sorted(best.values(), reverse=True)[:limit]]
+            window *= 2 if unbeatable else 16
+        best_ranks = sorted(best_by_group.values(), reverse=True)[:limit]
+        return [rank % _ID_LIMIT for rank in best_ranks]
 
     def _ranks(self, above: int, up_to: int, limit: int) -> list[tuple[Any, ...]]:
+        """The best rank of each group, in a range of ids. A group is a chat, or else a single entry."""
         sql = dialect()
-        source, source_params = sql.candidates(self.phrase, self.scope, above, up_to)
+        candidates = sql.candidates(ENTRIES, [Term(self.phrase)], self.scope)
         conditions, condition_params = self._conditions()
+        group_column = "w.chat" if self.one_a_chat else "w.id"
+        strength = f"{sql.least}({sql.occurrences}, {FULL_STRENGTH})"
         needle = self.phrase.needle
         with connection.cursor() as cursor:
             cursor.execute(
-                f"""SELECT {"w.chat" if self.one_a_chat else "w.id"},
-                           MAX({sql.least}({sql.occurrences}, {FULL_STRENGTH}) * {_ID_LIMIT} + w.id)
-                    FROM {source} AND {conditions} GROUP BY 1 ORDER BY 2 DESC LIMIT %s""",
-                [needle, len(needle.encode()), *source_params, *condition_params, limit],
+                f"""SELECT {group_column}, MAX({strength} * {_ID_LIMIT} + w.id)
+                    FROM {candidates.source} AND {sql.row_id} > %s AND {sql.row_id} <= %s AND {conditions}
+                    GROUP BY 1 ORDER BY 2 DESC LIMIT %s""",
+                [needle, len(needle.encode()), *candidates.params, above, up_to, *condition_params, limit],
             )
             # Candidates that do not hold the phrase after all have no strength, and so come last.
             return [(group, rank) for group, rank in cursor.fetchall() if rank >= _ID_LIMIT]
 
     def _conditions(self) -> tuple[str, list[Any]]:
         chats, chat_params = self.chats.order_by().values("pk").query.sql_with_params()
-        conditions, params = f"w.chat IN ({chats})", list(chat_params)
-        if types := sorted(set(self.types)):
-            conditions += f" AND w.type IN ({', '.join(['%s'] * len(types))})"
-            params += types
+        types = sorted(set(self.types or ORIGINAL_TYPES))
+        placeholders = ", ".join("%s" for _ in types)
+        conditions = f"w.chat IN ({chats}) AND w.type IN ({placeholders})"
+        params = [*chat_params, *types]
         if self.seq_range:
             conditions += " AND w.seq BETWEEN %s AND %s"
             params += self.seq_range

@@ -45,4 +45,6 @@ class Reach:
             raise Refusal(NOT_FOUND) from None
         if self.chats.filter(pk=chat_id).exists():
             return chat_id
-        raise Refusal(OUTSIDE if self.owned.filter(pk=chat_id).exists() else NOT_FOUND)
+        if self.owned.filter(pk=chat_id).exists():
+            raise Refusal(OUTSIDE)
+        raise Refusal(NOT_FOUND)

@@ -3,21 +3,23 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from uuid import UUID
 
 from django.conf import settings
 
 from review_app.errors import Refusal
-from sessions_app.history.index import chat_scope, owner_scope
-from sessions_app.history.labels import CHANGED, ChatLabel, EntryLabel, label_chats, timestamp
+from sessions_app.history import stale
+from sessions_app.history.labels import CHANGED, ChatLabel, EntryLabel, label_chats, label_entry
 from sessions_app.history.matching import Search
 from sessions_app.history.reach import Reach
-from sessions_app.history.snippets import around, opening
+from sessions_app.history.rows import chat_scope, owner_scope, passages_of
+from sessions_app.history.snippets import around
 from sessions_app.history.words import Phrase
 from sessions_app.models import Entry, Step
 
 MAX_HITS = 100
 MAX_SEQ = 2**31 - 1
+# No server may be running to index them in the background.
+SECONDS_FOR_STALE_CHATS = 1
 CAP_REACHED = "Result cap reached."
 
 
@@ -65,16 +67,21 @@ def inside_chat(
 ) -> Matches:
     phrase = _phrase(query)
     chat_id = reach.target(session_id)
-    last = _call_seq(step) - 1 if chat_id == reach.caller_id else MAX_SEQ
-    seq_range = (min(seq_from or 0, MAX_SEQ), last if seq_to is None else min(seq_to, last))
+    first = min(seq_from or 0, MAX_SEQ)
+    last = MAX_SEQ
+    if chat_id == reach.caller_id:
+        last = _call_seq(step) - 1
+    if seq_to is not None:
+        last = min(last, seq_to)
     chats = reach.chats.filter(pk=chat_id)
-    return _run(reach, Search(phrase, chats, chat_scope(chat_id), types=types, seq_range=seq_range))
+    return _run(reach, Search(phrase, chats, chat_scope(chat_id), types=types, seq_range=(first, last)))
 
 
 def _phrase(query: str) -> Phrase:
     if not settings.ODA_HISTORY_SEARCH:
         raise Refusal("session search is disabled in this deployment")
-    if not (phrase := Phrase.whole(query)).tokens:
+    phrase = Phrase.whole(query)
+    if not phrase.tokens:
         raise Refusal("The query is empty. Give the words to look for.")
     return phrase
 
@@ -89,15 +96,17 @@ def _call_seq(step: Step) -> int:
 
 
 def _run(reach: Reach, search: Search) -> Matches:
+    stale.index_again(search.chats, SECONDS_FOR_STALE_CHATS)
     ids = search.strongest(MAX_HITS + 1)
     kept = ids[:MAX_HITS]
-    rows = Entry.objects.filter(pk__in=kept).values_list("pk", "session_id", "seq", "type", "created", "text")
-    found: dict[int, tuple[UUID, EntryLabel]] = {
-        pk: (chat_id, EntryLabel(seq, kind, timestamp(created), around(search.phrase, text) or opening(text)))
-        for pk, chat_id, seq, kind, created, text in rows
-    }
+    found = Entry.objects.in_bulk(kept)
     if len(found) < len(kept):
         raise Refusal(CHANGED)
-    chats = label_chats(reach, {chat_id for chat_id, _ in found.values()})
-    hits = [Match(chats[chat_id], entry) for chat_id, entry in (found[pk] for pk in kept)]
+    chats = label_chats(reach, {entry.session_id for entry in found.values()})
+    passages = passages_of(found.values())
+    hits = []
+    for pk in kept:
+        entry = found[pk]
+        snippet = around(search.phrase, *passages[pk])
+        hits.append(Match(chats[entry.session_id], label_entry(entry, snippet)))
     return Matches(hits, capped=len(ids) > MAX_HITS)

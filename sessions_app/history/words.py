@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 
 from review_app.fields import storable
 
@@ -11,9 +12,8 @@ _UNSPACED = (
     "\u0e00-\u0eff\u1000-\u109f\u1100-\u11ff\u1780-\u17ff\u2e80-\u9fff\uac00-\ud7ff\uf900-\ufaff\U00020000-\U0003ffff"
 )
 # `\w` leaves out the accents and vowel signs that Arabic, Hebrew and Indic words are spelled with.
-_MARKS = "".join(
-    mark for mark in map(chr, [*range(0x300, 0xE00), *range(0x1AB0, 0x1E00)]) if unicodedata.category(mark)[0] == "M"
-)
+_BLOCKS_WITH_MARKS = map(chr, [*range(0x300, 0xE00), *range(0x1AB0, 0x1E00)])
+_MARKS = "".join(character for character in _BLOCKS_WITH_MARKS if unicodedata.category(character).startswith("M"))
 _LETTER = rf"[^\W{_UNSPACED}]"
 _WORD = re.compile(rf"(?:{_LETTER}+|[{_MARKS}])+")
 _TOKEN = re.compile(rf"{_WORD.pattern}|\S")
@@ -29,6 +29,7 @@ def readable(text: str) -> str:
 
 
 def fold(text: str) -> str:
+    """One spelling for all cases and Unicode forms. Changing the case can undo the first normalising."""
     return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold())
 
 
@@ -54,27 +55,56 @@ class Phrase:
     @classmethod
     def being_typed(cls, query: str) -> "Phrase":
         tokens = tokens_of(query)
-        return cls(tokens, unfinished=bool(tokens and _WORD.match(tokens[-1])))
+        ends_in_a_word = bool(tokens and _WORD.match(tokens[-1]))
+        return cls(tokens, unfinished=ends_in_a_word)
 
     @property
     def needle(self) -> str:
         """What the spaced tokens of a matching text contain."""
-        return spaced(self.tokens)[:-1] if self.unfinished else spaced(self.tokens)
+        if self.unfinished:
+            return spaced(self.tokens).removesuffix(" ")
+        return spaced(self.tokens)
 
     def span_in(self, folded: str) -> tuple[int, int] | None:
         """The first match, found without splitting the whole of a long text."""
-        start = -1
-        while (start := folded.find(self.tokens[0], start + 1)) >= 0:
-            if not _INSIDE_WORD.match(folded, start) and (end := self._end_of_match(folded, start)):
-                return start, end
-        return None
+        return next(self.spans_in(folded), None)
+
+    def spans_in(self, folded: str) -> Iterator[tuple[int, int]]:
+        start = folded.find(self.tokens[0])
+        while start >= 0:
+            starts_a_word = not _INSIDE_WORD.match(folded, start)
+            if starts_a_word and (end := self._end_of_match(folded, start)):
+                yield start, end
+            start = folded.find(self.tokens[0], start + 1)
 
     def _end_of_match(self, folded: str, place: int) -> int | None:
         for number, wanted in enumerate(self.tokens, 1):
-            if not (token := _NEXT_TOKEN.match(folded, place)):
+            found = _NEXT_TOKEN.match(folded, place)
+            if not found:
                 return None
-            may_go_on = self.unfinished and number == len(self.tokens)
-            if not (token[1].startswith(wanted) if may_go_on else token[1] == wanted):
+            token = found[1]
+            if self.unfinished and number == len(self.tokens):
+                token = token[: len(wanted)]
+            if token != wanted:
                 return None
-            place = token.start(1) + len(wanted)
+            place = found.start(1) + len(wanted)
         return place
+
+
+@dataclass(frozen=True)
+class Term:
+    """One thing that a match must hold, in any of its forms."""
+
+    typed: Phrase
+    other_forms: list[Phrase] = field(default_factory=list)
+
+    @property
+    def phrases(self) -> list[Phrase]:
+        return [self.typed, *self.other_forms]
+
+    def span_in(self, folded: str) -> tuple[int, int] | None:
+        for phrase in self.phrases:
+            # Thousands of titles are tried at each keystroke, and this first test turns nearly all of them away.
+            if phrase.tokens[0] in folded and (span := phrase.span_in(folded)):
+                return span
+        return None

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import time
+from collections.abc import Awaitable
 from datetime import timedelta
 from typing import Any
 from urllib.parse import parse_qs
@@ -17,15 +18,24 @@ from django.http.request import split_domain_port, validate_host
 from django.template.loader import render_to_string
 from django.utils import timezone
 
-from sessions_app.actions import announce, runtime, workspaces
+from sessions_app import outages, runtime
+from sessions_app.actions.setup import workspaces
 from sessions_app.live import sidebar
-from sessions_app.live.follower import Follower, Patch
+from sessions_app.live.drawing import Patch
+from sessions_app.live.follower import Follower
 from sessions_app.models import Session, Version
+from sessions_app.models.payloads import Draft
+from sessions_app.models.sharing import Share
+from sessions_app.record import announce
 from sessions_app.threads import in_drawing
 
 logger = logging.getLogger(__name__)
-SIGNED_OUT, RECONNECT = 4401, 4000
+# Closing codes, which static/js/socket.js acts on.
+SIGNED_OUT = 4401
+NO_LONGER_SHARED = 4403
+RECONNECT = 4000
 SIDEBAR_POLLS = 3
+SIDEBAR_REST_SECONDS = 0.1
 OPEN_FOR = timedelta(seconds=60)
 # While steps come faster than they can be drawn, drawing takes at most a quarter of the time.
 REST_AFTER_DRAWING = 3
@@ -38,7 +48,8 @@ class PageSocket(AsyncJsonWebsocketConsumer):
 
     async def connect(self) -> None:
         scope: Any = self.scope
-        self.user, route = scope["user"], scope["url_route"]["kwargs"]
+        self.user = scope["user"]
+        route = scope["url_route"]["kwargs"]
         if not (self.user.is_authenticated and _is_same_origin(dict(scope["headers"]))):
             await self.close()
             return
@@ -48,7 +59,9 @@ class PageSocket(AsyncJsonWebsocketConsumer):
                 await self.close()
                 return
         await self.accept()
-        followers = [self._follow_sidebar(), *([self._follow_chat(self.follower)] if self.follower else [])]
+        followers = [self._follow_sidebar(), self._follow_outages()]
+        if self.follower:
+            followers.append(self._follow_chat(self.follower))
         self.tasks = tuple(asyncio.create_task(self._or_reconnect(follow)) for follow in followers)
 
     async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None, **kwargs: Any) -> None:
@@ -62,62 +75,97 @@ class PageSocket(AsyncJsonWebsocketConsumer):
 
     def _find_chat(self, route: dict[str, Any], query: dict[str, list[str]]) -> Follower | None:
         versions = Version.objects.select_related("session__workspace", "session__owner__account")
-        version = versions.filter(session=route["chat_id"], number=route["number"], session__owner=self.user.pk).first()
+        version = versions.filter(session=route["chat_id"], number=route["number"]).first()
+        if version is None:
+            return None
+        chat = version.session
+        if chat.owner_id != self.user.pk:
+            if not Share.admits(self.user, chat):
+                return None
+            chat.reviewer = self.user
         since = query.get("since", [""])[-1]
-        return Follower(version, int(since) if since.isdecimal() else 0) if version else None
+        return Follower(version, int(since) if since.isdecimal() else 0)
 
-    async def _or_reconnect(self, follow: Any) -> None:
+    async def _or_reconnect(self, follow: Awaitable[None]) -> None:
         try:
             await follow
-        except Exception as error:
-            logger.log(
-                logging.INFO if isinstance(error, DatabaseError) else logging.ERROR, "a socket failed", exc_info=True
-            )
+        except DatabaseError:
+            logger.info("a socket lost the database", exc_info=True)
+            await self.close(RECONNECT)
+        except Exception:
+            logger.exception("a socket failed")
             await self.close(RECONNECT)
 
     async def _follow_chat(self, follower: Follower) -> None:
-        runtime.spawn(workspaces.warm, follower.chat)
+        reviewer = follower.chat.reviewer
+        if reviewer is None:
+            runtime.spawn(workspaces.warm, follower.chat)
         async with announce.listening(announce.pages_of(follower.chat.pk)) as inbox:
-            due = rested = time.monotonic()
+            due_at = rested_at = time.monotonic()
             while True:
-                news = await inbox.take(max(0, due - time.monotonic()))
-                if draft := news.get("draft"):
-                    await self._send(follower.streamed(draft["turn"], draft["draft"]))
-                if snapshot := news.get("snapshot"):
-                    await self._send([{"html": render_to_string("chat/around.html#snapshot", snapshot)}])
-                if "wake" in news:
-                    due = min(due, rested)
-                if (started := time.monotonic()) >= due:
-                    await self._send(await in_drawing(follower.catch_up))
+                messages = await inbox.take(max(0, due_at - time.monotonic()))
+                # Taking a share back wakes the page, and a wake-up that was lost is made up for by the next poll.
+                looks_again = "wake" in messages or time.monotonic() >= due_at
+                if reviewer and looks_again and not await in_drawing(Share.admits, reviewer, follower.chat):
+                    await self.close(NO_LONGER_SHARED)
+                    return
+                if draft := messages.get("draft"):
+                    follower.offer_draft(draft["turn"], Draft.read(draft["draft"]))
+                    await self._send(await follower.draft_patches())
+                if (snapshot := messages.get("snapshot")) and reviewer is None:
+                    await self._send([{"html": render_to_string("chat/snapshot.html", snapshot)}])
+                if "wake" in messages:
+                    due_at = min(due_at, rested_at)
+                started = time.monotonic()
+                if started >= due_at:
+                    patches = await in_drawing(follower.catch_up)
+                    await self._send(patches + await follower.draft_patches())
                     now = time.monotonic()
-                    due = now + announce.poll_seconds()
-                    rested = min(due, now + REST_AFTER_DRAWING * (now - started))
+                    due_at = now + announce.poll_seconds()
+                    rested_at = min(due_at, now + REST_AFTER_DRAWING * (now - started))
 
     async def _follow_sidebar(self) -> None:
-        shown, marked = None, 0.0
+        shown = None
+        marked_at = 0.0
+        was_woken = False
         async with announce.listening(announce.sidebars_of(self.user.pk)) as inbox:
             while await in_drawing(self._is_signed_in):
-                if self.follower and time.monotonic() - marked > OPEN_FOR.seconds / 2:
+                if self.follower and time.monotonic() - marked_at > OPEN_FOR.seconds / 2:
                     await in_drawing(self._mark_open, OPEN_FOR)
-                    marked = time.monotonic()
-                if (groups := await in_drawing(sidebar.groups, self.user.pk)) != shown:
-                    shown = groups
-                    await self._send(
-                        [{"html": await in_drawing(render_to_string, "sidebar/chats.html", {"groups": groups})}]
-                    )
-                await asyncio.sleep(0.1)
-                await inbox.take(SIDEBAR_POLLS * announce.poll_seconds())
+                    marked_at = time.monotonic()
+                contents = await in_drawing(sidebar.contents, self.user.pk)
+                if contents != shown:
+                    html = await in_drawing(render_to_string, "sidebar/chats.html", contents)
+                    await self._send([{"html": html}])
+                if self.follower is None and (was_woken or contents != shown):
+                    # All chats also lists those that the sidebar leaves out.
+                    await self._send([{"event": "chats:changed"}])
+                shown = contents
+                await asyncio.sleep(SIDEBAR_REST_SECONDS)
+                was_woken = bool(await inbox.take(SIDEBAR_POLLS * announce.poll_seconds()))
         await self.close(SIGNED_OUT)
+
+    async def _follow_outages(self) -> None:
+        shown = None
+        while True:
+            if outages.current != shown:
+                shown = outages.current
+                await self._send([{"html": render_to_string("outage.html", {"outage": shown})}])
+            await asyncio.sleep(outages.WATCH_EVERY_SECONDS)
 
     def _is_signed_in(self) -> bool:
         scope: Any = self.scope
-        sign_in = SignIn.objects.filter(pk=scope["session"].session_key)
+        sign_in = SignIn.objects.filter(pk=scope["session"].session_key, expire_date__gt=timezone.now())
         return User.objects.filter(
             Exists(sign_in), pk=self.user.pk, is_active=True, password=self.user.password
         ).exists()
 
     def _mark_open(self, duration: timedelta) -> None:
         assert self.follower
+        if self.follower.chat.reviewer:
+            return  # The owner has still not seen how the turn ended.
+        if outages.current:
+            return  # The write would fail, or hold a thread that every page needs.
         Session.objects.filter(pk=self.follower.chat.pk).update(open_until=timezone.now() + duration)
 
     async def _send(self, patches: list[Patch]) -> None:
@@ -127,6 +175,10 @@ class PageSocket(AsyncJsonWebsocketConsumer):
 
 def _is_same_origin(headers: dict[bytes, bytes]) -> bool:
     """Ports count: on loopback, another port is another program, perhaps one that the agent wrote."""
-    origin, host = (headers.get(name, b"").decode("latin-1") for name in (b"origin", b"host"))
-    expected = f"{settings.PUBLIC.scheme}://{settings.PUBLIC.netloc}" if settings.ODA_PUBLIC_URL else f"http://{host}"
-    return origin == expected and validate_host(split_domain_port(host)[0], settings.ALLOWED_HOSTS)
+    origin = headers.get(b"origin", b"").decode("latin-1")
+    host = headers.get(b"host", b"").decode("latin-1")
+    expected = f"http://{host}"
+    if settings.ODA_PUBLIC_URL:
+        expected = f"{settings.PUBLIC.scheme}://{settings.PUBLIC.netloc}"
+    domain, _port = split_domain_port(host)
+    return origin == expected and validate_host(domain, settings.ALLOWED_HOSTS)

@@ -11,7 +11,9 @@ class Switcher:
     """The alternatives at one message."""
 
     numbers: list[int]
+    """Of the versions that hold them."""
     place: int
+    """Of the one on screen, from 1."""
 
     @property
     def previous(self) -> int | None:
@@ -23,13 +25,13 @@ class Switcher:
 
 
 def switchers_at(chat: Session, turns: Sequence[Turn]) -> dict[int, Switcher]:
-    forks = {turn: _fork_at(turn) for turn in turns}
-    alternatives = _alternatives(chat, list(forks.values()))
-    return {
-        turn.pk: Switcher(numbers, numbers.index(turn.version.number) + 1)
-        for turn, fork in forks.items()
-        if (numbers := alternatives.get(fork))
-    }
+    alternatives = _alternatives(chat, [_fork_at(turn) for turn in turns])
+    switchers = {}
+    for turn in turns:
+        numbers = alternatives.get(_fork_at(turn))
+        if numbers:
+            switchers[turn.pk] = Switcher(numbers, numbers.index(turn.version.number) + 1)
+    return switchers
 
 
 def switcher_at_end(version: Version) -> Switcher | None:
@@ -42,7 +44,9 @@ def switcher_at_end(version: Version) -> Switcher | None:
 
 def _fork_at(turn: Turn) -> int:
     """The entry at which the alternatives to this turn part. Its number is unique in the chat."""
-    return (turn.opens_version and turn.version.cut_seq) or turn.seq
+    if turn.opens_version and turn.version.cut_seq:
+        return turn.version.cut_seq
+    return turn.seq
 
 
 def _alternatives(chat: Session, forks: Sequence[int]) -> dict[int | None, list[int]]:

@@ -17,11 +17,12 @@ DEEPEST_INDENT = 10
 class Node:
     text: str
     turn_number: int
-    opens: int
+    shown_in: int
     """The number of a version that shows this prompt."""
     rails: range
     """One for each version that it is nested in."""
-    starts: Version | None
+    first_of: Version | None
+    """The version whose first own prompt this is."""
     on_path: bool
     is_last: bool = True
     """Nothing hangs below it on its line."""
@@ -35,27 +36,38 @@ def nodes(viewed: Version) -> list[Node]:
     """In reading order: each version's prompts, with the alternatives to a prompt forking off just above it."""
     chat = viewed.session
     turns = chat.turns.exclude(kind=Turn.Kind.COMPACTION).order_by("seq")
-    texts = {row["seq"]: row["excerpt"] for row in with_excerpts(chat.entries.filter(seq__in=turns.values("seq")))}
-    on_path = set(viewed.path_turns().values_list("seq", flat=True))
-    own: dict[int, list[tuple[int, int]]] = defaultdict(list)
+    prompts = with_excerpts(chat.entries.filter(seq__in=turns.values("seq")))
+    texts = {prompt["seq"]: prompt["excerpt"] for prompt in prompts}
+    viewed_path = set(viewed.path_turns().values_list("seq", flat=True))
+    own_turns: dict[int, list[tuple[int, int]]] = defaultdict(list)
     for version_id, seq, number in turns.values_list("version", "seq", "number"):
-        own[version_id].append((seq, number))
-    cut_at: dict[int | None, list[Version]] = defaultdict(list)
+        own_turns[version_id].append((seq, number))
+    versions_cut_at: dict[int | None, list[Version]] = defaultdict(list)
     for version in chat.versions.defer("lineage", "returned").order_by("number"):
-        cut_at[version.cut_seq].append(version)
+        versions_cut_at[version.cut_seq].append(version)
 
     found: list[Node] = []
 
     def add(version: Version, depth: int) -> None:
         rails = range(min(depth, DEEPEST_INDENT))
-        if not own[version.pk]:
-            found.append(Node("", 0, version.number, rails, version, version == viewed))
-        for place, (seq, number) in enumerate(own[version.pk]):
-            for alternative in cut_at[seq]:
+        own = own_turns[version.pk]
+        if not own:
+            found.append(Node("", 0, version.number, rails, first_of=version, on_path=version == viewed))
+        for place, (seq, number) in enumerate(own):
+            for alternative in versions_cut_at[seq]:
                 add(alternative, depth + 1)
-            opens = viewed.number if seq in on_path else version.number
-            is_last = place == len(own[version.pk]) - 1
-            found.append(Node(texts[seq], number, opens, rails, None if place else version, seq in on_path, is_last))
+            on_path = seq in viewed_path
+            node = Node(
+                text=texts[seq],
+                turn_number=number,
+                shown_in=viewed.number if on_path else version.number,
+                rails=rails,
+                first_of=version if place == 0 else None,
+                on_path=on_path,
+                is_last=place == len(own) - 1,
+            )
+            found.append(node)
 
-    add(cut_at[None][0], 0)
+    first_version = versions_cut_at[None][0]
+    add(first_version, 0)
     return found

@@ -7,12 +7,13 @@ from django.core.exceptions import ValidationError
 from django.core.management.base import BaseCommand, CommandError
 
 from review_app.errors import Refusal
+from sessions_app.management import terminal
 from sessions_app.models import Session, Turn, Version
 
 
 class WrongCall(CommandError):
     def __init__(self, message: str) -> None:
-        super().__init__(message, returncode=2)
+        super().__init__(terminal.text(message), returncode=2)
 
 
 class OdaCommand(BaseCommand):
@@ -23,7 +24,7 @@ class OdaCommand(BaseCommand):
         try:
             return super().execute(*args, **options)
         except Refusal as refusal:
-            raise CommandError(refusal) from refusal
+            raise CommandError(terminal.text(str(refusal))) from refusal
 
 
 def find_user(name: str | None) -> User:

@@ -1,7 +1,15 @@
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import PurePath
 
 from django.contrib.auth.models import User
-from django.db import models
+from django.db import models, transaction
+
+from review_app.errors import Refusal
+from review_app.fields import FreeText, JSONText
+from sessions_app.models.rules import Rule, RuleKind, read_rules, stored_rules
+
+MOST_RULES = 200
 
 
 class Account(models.Model):
@@ -23,6 +31,11 @@ class Account(models.Model):
     max_running_turns = models.PositiveIntegerField(null=True, blank=True, help_text="Empty means no limit.")
     max_tokens_a_day = models.PositiveBigIntegerField(null=True, blank=True, help_text="Empty means no limit.")
     text_size = models.CharField(max_length=10, choices=TextSize, default=TextSize.NORMAL)
+    instructions = models.TextField(blank=True, help_text="What the user wants the agent to heed in all their chats.")
+    link_round = models.PositiveIntegerField(
+        default=0, editable=False, help_text="Rises to end the invitations and sign-in links that were handed out."
+    )
+    undoes_commands = models.BooleanField(default=False, editable=False, help_text="The last choice in a restore.")
     last_model = models.CharField(max_length=20, blank=True, editable=False)
 
     def __str__(self) -> str:
@@ -43,12 +56,33 @@ class Account(models.Model):
         return self.network or self.is_trusted
 
 
+class Identity(models.Model):
+    """Who a user is to a single sign-on provider. Names and addresses can change hands, so they play no part."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="identities")
+    issuer = models.CharField(max_length=500)
+    subject = models.CharField(max_length=255)
+
+    class Meta:
+        verbose_name_plural = "identities"
+        constraints = [
+            models.UniqueConstraint(fields=["issuer", "subject"], name="one_user_an_identity"),
+            models.UniqueConstraint(fields=["issuer", "user"], name="one_identity_an_issuer"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.subject} at {self.issuer}"
+
+
 class DailyUsage(models.Model):
     """Kept apart from chats, so that deleting one gives no tokens back."""
 
     user = models.ForeignKey(User, models.CASCADE)
     day = models.DateField()
     tokens = models.PositiveBigIntegerField(default=0)
+    cost = models.FloatField(default=0, db_default=0, help_text="In US dollars, for requests whose price is known.")
+    store_bytes = models.PositiveBigIntegerField(null=True, help_text="What Oda stored, when it was last measured.")
+    folder_bytes = models.PositiveBigIntegerField(null=True, help_text="The same for the account's own folders.")
 
     class Meta:
         verbose_name_plural = "daily usage"
@@ -61,6 +95,14 @@ class Workspace(models.Model):
     owner = models.ForeignKey(User, models.CASCADE, related_name="workspaces")
     path = models.CharField(max_length=1024)
     created = models.DateTimeField(auto_now_add=True)
+    variables = JSONText(
+        default=dict, help_text="For commands, by name: an encrypted value, or null to pass on the one that Oda has."
+    )
+    allowed = JSONText(default=list, help_text="What is always allowed here. Read it through `rules`.")
+    records_commands = models.BooleanField(default=False, help_text="Commands' edits are recorded outside git too.")
+    trusts_agent_config = models.BooleanField(default=False, help_text="Other agents may load their config from it.")
+    setup_command = FreeText(blank=True, help_text="Makes a new checkout ready to run.")
+    check_command = FreeText(blank=True, help_text="Tells whether an attempt works, such as by running its tests.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["owner", "path"], name="one_workspace_a_path")]
@@ -71,3 +113,27 @@ class Workspace(models.Model):
     @property
     def name(self) -> str:
         return PurePath(self.path).name or self.path
+
+    @property
+    def rules(self) -> list[Rule]:
+        return read_rules(self.allowed)
+
+    @property
+    def writable_folders(self) -> list[str]:
+        return [rule.value for rule in self.rules if rule.kind == RuleKind.FOLDER]
+
+    def add_rules(self, rules: Iterable[Rule]) -> None:
+        if not Account.of(self.owner).is_trusted:
+            raise Refusal("Your account cannot allow anything for good. Ask an administrator.")
+        with self.changing("allowed"):
+            self.allowed = stored_rules([*self.rules, *rules])
+            if len(self.allowed) > MOST_RULES:
+                raise Refusal(f"A workspace can have {MOST_RULES} rules. Remove one in its settings first.")
+
+    @contextmanager
+    def changing(self, field: str) -> Iterator[None]:
+        """Starts from the stored value and saves the new one, so that two changes at once both count."""
+        with transaction.atomic():
+            self.refresh_from_db(fields=[field], from_queryset=Workspace.objects.select_for_update(no_key=True))
+            yield
+            self.save(update_fields=[field])

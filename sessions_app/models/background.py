@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 from django.db import models
@@ -5,6 +6,8 @@ from django.db import models
 from review_app.fields import FreeText
 from sessions_app.models.chat import Session, Version
 from sessions_app.models.lease import Leased
+
+EXIT_CODE = re.compile(r"\[exit code: (-?\d+)\]$")
 
 
 class Job(Leased):
@@ -21,11 +24,24 @@ class Job(Leased):
     helper = models.ForeignKey(Session, models.SET_NULL, null=True, blank=True, related_name="+")
     state = models.CharField(max_length=10, choices=State, default=State.RUNNING, db_index=True)
     outcome = FreeText(blank=True, help_text="Its closing words, such as an exit code or a helper's answer.")
+    failed = models.BooleanField(default=False, help_text="It could not do its work, and its outcome says why.")
     reported = models.BooleanField(default=False, help_text="The model has been told that it ended.")
     read_offset = models.PositiveBigIntegerField(default=0, help_text="How much of its output the model has seen.")
+    mode = models.CharField(max_length=20, blank=True, help_text="What a command runs under. A helper has none.")
+
+    class Meta:
+        indexes = [models.Index(fields=["ended"], condition=models.Q(reported=False), name="unreported_jobs")]
 
     def __str__(self) -> str:
         return self.description
+
+    @property
+    def exit_code(self) -> int | None:
+        """Of a command that has finished."""
+        found = EXIT_CODE.search(self.outcome)
+        if self.helper_id or found is None:
+            return None
+        return int(found[1])
 
     @property
     def output_path(self) -> Path:

@@ -1,3 +1,4 @@
+import textwrap
 import uuid
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,11 +12,22 @@ from django.utils import timezone
 
 from review_app.fields import FreeText, JSONText
 from sessions_app.models.account import Workspace
+from sessions_app.models.effort import Effort
+from sessions_app.models.payloads import FirstLook, PayloadField
+from sessions_app.models.usage import Usage
+from sessions_app.models.worktree import Worktree
 
 if TYPE_CHECKING:
     from sessions_app.models import Entry, Turn
 
 NO_CUT = 2**31 - 1
+TITLE_WIDTH = 60
+
+
+def title_from(text: str) -> str:
+    first_line = text.strip()[:500].partition("\n")[0]
+    start, *rest = textwrap.wrap(first_line, TITLE_WIDTH) or [""]
+    return f"{start}…" if rest else start
 
 
 class Mode(models.TextChoices):
@@ -40,23 +52,44 @@ class Session(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     owner = models.ForeignKey(User, models.CASCADE, related_name="chats")
     workspace = models.ForeignKey(Workspace, models.SET_NULL, null=True, blank=True, related_name="chats")
+    worktree = models.ForeignKey(
+        Worktree, models.RESTRICT, null=True, blank=True, related_name="chats", help_text="Empty for the folder itself."
+    )
+    former_workspace = models.CharField(
+        max_length=1024, blank=True, help_text="The path of a workspace that was taken away, until it is given back."
+    )
     parent = models.ForeignKey("self", models.CASCADE, null=True, blank=True, related_name="helpers")
     branched_from = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="branches")
     depth = models.PositiveSmallIntegerField(default=0, help_text="How many chats stand above a helper chat.")
     title = FreeText(blank=True)
+    title_is_provisional = models.BooleanField(default=False, help_text="The model has yet to name the chat.")
     pinned = models.BooleanField(default=False)
     archived = models.BooleanField(default=False)
     mode = models.CharField(max_length=20, choices=Mode, default=Mode.WORKSPACE_WRITE)
+    mode_after_plan = models.CharField(
+        max_length=20, choices=Mode, blank=True, help_text="Set while it is planning: what an approved plan gives back."
+    )
     model_key = models.CharField(max_length=20, blank=True)
+    effort = models.CharField("reasoning effort", max_length=10, choices=Effort, blank=True, default=Effort.DEFAULT)
+    usage_between_turns: "models.Field[Usage, Usage]" = PayloadField(
+        Usage, editable=False, help_text="What requests outside any turn have used, such as the one for its title."
+    )
     current_number = models.PositiveIntegerField(default=1)
     version_count = models.PositiveIntegerField(default=1)
     last_seq = models.PositiveIntegerField(default=0, help_text="The number of the record's newest entry.")
     indexed_seq = models.PositiveIntegerField(default=0, help_text="Entries up to this one can be searched.")
     revision = models.PositiveIntegerField(default=0, help_text="Rises with each change around its turns.")
     queue_paused = models.BooleanField(default=False)
+    first_look = PayloadField(FirstLook, editable=False)
+    first_memories = JSONText(
+        null=True, editable=False, help_text="The notes in its instructions, by id. Null until its first turn."
+    )
     open_until = models.DateTimeField(null=True, blank=True, help_text="Pushed forward while a page shows the chat.")
     created = models.DateTimeField(default=timezone.now)
     updated = models.DateTimeField(default=timezone.now)
+
+    reviewer: User | None = None
+    """Not stored. Set on a chat that was fetched for a colleague, so that all that is drawn from it is fit for them."""
 
     class Meta:
         indexes = [models.Index(fields=["owner", "-updated"])]
@@ -66,6 +99,17 @@ class Session(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("chat", args=[self.pk])
+
+    @property
+    def is_planning(self) -> bool:
+        return bool(self.mode_after_plan)
+
+    @property
+    def checkout(self) -> Path | None:
+        """The folder that its turns write to, as it is written."""
+        if self.workspace is None:
+            return None
+        return self.worktree.folder if self.worktree else Path(self.workspace.path)
 
     @property
     def results_folder(self) -> Path:

@@ -1,12 +1,28 @@
+import json
+from collections.abc import Sequence
+
 from django.db import models
 from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
-from review_app.fields import FreeText, JSONText
-from review_app.models import Report, Restore
+from review_app.fields import FreeText, JSONText, storable
+from review_app.models import Restore
+from review_app.models.summaries import summarise
 from sessions_app.models.chat import Session, Version
+from sessions_app.models.payloads import (
+    AnswerData,
+    Attached,
+    CallData,
+    MessageData,
+    NoteData,
+    NoteKind,
+    ResultData,
+    SummaryData,
+)
 from sessions_app.models.turn import Turn
+
+NAMES_IN_AN_OUTCOME = 30
 
 
 class Entry(models.Model):
@@ -26,8 +42,8 @@ class Entry(models.Model):
     turn = models.ForeignKey(Turn, models.CASCADE, null=True, blank=True, related_name="entries")
     seq = models.PositiveIntegerField(help_text="Its number in the chat's record, from 1, across all versions.")
     type = models.CharField(max_length=10, choices=Type)
-    text = FreeText(blank=True, help_text="What it says, without the model's reasoning.")
-    data = JSONText(default=dict)
+    text = FreeText(blank=True, help_text="What it says, without the model's reasoning. A call has none.")
+    data = JSONText(default=dict, help_text="Read it through the `as_…` property for its type.")
     shown = models.BooleanField(default=False, help_text="It has a place of its own on the chat's page.")
     replaces = JSONText(default=list, help_text="The entries that it stands in for in the model's context.")
     cites = JSONText(default=list, help_text="The entries that it was made from.")
@@ -45,14 +61,74 @@ class Entry(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("entry", args=[self.session_id, self.seq])
 
-    def report(self) -> Report | None:
+    @property
+    def as_message(self) -> MessageData:
+        return MessageData.read(self.data)
+
+    @property
+    def as_answer(self) -> AnswerData:
+        return AnswerData.read(self.data)
+
+    @property
+    def as_call(self) -> CallData:
+        return CallData.read(self.data)
+
+    @property
+    def as_result(self) -> ResultData:
+        """Also for a shortened result."""
+        return ResultData.read(self.data)
+
+    @property
+    def as_note(self) -> NoteData:
+        return NoteData.read(self.data)
+
+    @property
+    def as_summary(self) -> SummaryData:
+        return SummaryData.read(self.data)
+
+    @property
+    def attachments(self) -> Sequence[Attached]:
+        if self.type == self.Type.MESSAGE:
+            return self.as_message.attachments
+        if self.type == self.Type.RESULT:
+            return self.as_result.attachments
+        return ()
+
+    @property
+    def typed_text(self) -> str:
+        """A message without the line comments that went with it."""
+        message = self.as_message
+        return message.typed if message.comments else self.text
+
+    @property
+    def full_text(self) -> str:
+        """As it is searched and exported. A call's text is made from its arguments, which are stored only once."""
+        if self.text or self.type != self.Type.CALL:
+            return self.text
+        call = self.as_call
+        if isinstance(call.arguments, str):
+            return storable(f"{call.tool}\n{call.arguments}")
+        lines = [f"{name}: {_as_text(value)}" for name, value in call.arguments.items()]
+        return storable("\n".join([call.tool, *lines]))
+
+    def outcome(self, names: int = NAMES_IN_AN_OUTCOME) -> str:
         """A restore is noted before it touches the disk, so what came of it is read from its own rows."""
         if self.restore is None:
-            return None
-        return self.restore.undo_report() if self.data["kind"] == "undo" else self.restore.report()
-
-    def outcome(self) -> str:
-        report = self.report() or Report()
-        lines = [f"put back: {name}" for name in report.restored] + [f"deleted: {name}" for name in report.deleted]
-        lines += [f"left alone: {name} ({reason})" for name, reason in report.skipped]
+            return ""
+        is_undo = self.as_note.kind == NoteKind.UNDO
+        summary = summarise(self.restore, of_undo=is_undo, names=names)
+        lines = []
+        written = "written" if self.restore.is_merge and not is_undo else "put back"
+        for verb, part in ((written, summary.restored), ("deleted", summary.deleted)):
+            lines += [f"{verb}: {file.name}" for file in part.first]
+            if part.unlisted:
+                lines.append(f"{verb}: {part.unlisted:,} more files")
+        for file in summary.skipped.first:
+            lines.append(f"left alone: {file.name} ({file.why_not_undone if is_undo else file.why_not_written})")
+        if summary.skipped.unlisted:
+            lines.append(f"left alone: {summary.skipped.unlisted:,} more files")
         return "".join(f"\n- {line}" for line in lines)
+
+
+def _as_text(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

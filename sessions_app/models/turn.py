@@ -1,10 +1,13 @@
 from django.db import models
 from django.db.models import Q
+from django.utils import timezone
 
 from review_app.fields import FreeText, JSONText
 from review_app.models import ChangeSet
 from sessions_app.models.chat import Session, Version
 from sessions_app.models.lease import Leased
+from sessions_app.models.payloads import Draft, PayloadField
+from sessions_app.models.usage import Usage
 
 
 class Turn(Leased):
@@ -12,6 +15,7 @@ class Turn(Leased):
         PROMPT = "prompt"
         REMINDER = "reminder"
         COMPACTION = "compaction"
+        JOB = "job"
 
     class State(models.TextChoices):
         RUNNING = "running"
@@ -27,13 +31,18 @@ class Turn(Leased):
     opens_version = models.BooleanField(default=False, help_text="It is the first turn of its version's own.")
     state = models.CharField(max_length=10, choices=State, default=State.RUNNING)
     claimed = models.BooleanField(default=False, help_text="A runner has taken it; no other may.")
+    waiting_since = models.DateTimeField(default=timezone.now, help_text="Orders the turns that are not yet claimed.")
     attended = models.BooleanField(default=True, help_text="Somebody can be asked for approval.")
     error = FreeText(blank=True)
     change_set = models.ForeignKey(ChangeSet, models.SET_NULL, null=True, blank=True, related_name="+")
     revision = models.PositiveIntegerField(default=0, help_text="Rises with each write, so pages can catch up.")
-    draft = JSONText(default=dict, help_text="The reply that is streaming in, or why there is none yet.")
+    draft: "models.Field[Draft, Draft]" = PayloadField(
+        Draft, help_text="The reply that is streaming in, or why there is none yet."
+    )
     todos = JSONText(default=list)
-    usage = JSONText(default=dict, help_text="Totals along the version's path, up to and including this turn.")
+    usage: "models.Field[Usage, Usage]" = PayloadField(
+        Usage, help_text="Totals along the version's path, up to and including this turn."
+    )
 
     class Meta:
         indexes = [models.Index(fields=["lease_until"], condition=Q(state="running"), name="running_turns")]

@@ -2,20 +2,29 @@
 
 import os
 import shutil
-import subprocess
 from collections.abc import Sequence
+from enum import StrEnum
 from functools import cache
 from pathlib import Path
 
 from review_app.access import Access
 from review_app.errors import Refusal
-from sessions_app.sandbox import bubblewrap, landlock
+from sessions_app.sandbox import bubblewrap, landlock, seatbelt, trial
+from sessions_app.sandbox.caps import caps_for, with_task_ceiling
 from sessions_app.sandbox.environment import environment_for
-from sessions_app.sandbox.launch import launched
+from sessions_app.sandbox.launch import Plan, launcher_argv, launcher_environment
 from sessions_app.sandbox.launcher import landlock_abi
+from sessions_app.sandbox.policy import with_writable_cache
 from sessions_app.threads import in_thread
 
-TRIAL = Access("read-only", Path("/"), temporary=(Path("/tmp"),), writable=())
+# The MCP library kills the launcher two seconds after TERM, so the launcher must have finished by then.
+SERVER_GRACE_SECONDS = 1
+
+
+class Backend(StrEnum):
+    BUBBLEWRAP = "bubblewrap"
+    LANDLOCK = "landlock"
+    SEATBELT = "seatbelt"
 
 
 class NoSandbox(Refusal):
@@ -30,53 +39,83 @@ async def probe() -> None:
     await in_thread(describe)
 
 
-def describe() -> str:
-    return "bubblewrap" if _bubblewrap() else "landlock" if _landlock_works() else ""
+def describe() -> Backend | None:
+    """The best sandbox that works here."""
+    if _bubblewrap_program():
+        return Backend.BUBBLEWRAP
+    if _landlock_works():
+        return Backend.LANDLOCK
+    if _seatbelt_works(seatbelt.PROGRAM):
+        return Backend.SEATBELT
+    return None
+
+
+def backend_for(access: Access, *, or_unconfined: bool = False) -> Backend | None:
+    """None means unconfined. `or_unconfined` takes the place of NoSandbox, and never applies to an ordinary account."""
+    if access.writable is None:
+        return None
+    backend = describe()
+    if backend == Backend.BUBBLEWRAP:
+        return backend
+    if access.readable is not None:
+        raise Refusal("This account's commands need bubblewrap, which does not work here. Ask an administrator.")
+    if backend == Backend.SEATBELT or (backend == Backend.LANDLOCK and landlock.can_enforce(access)):
+        return backend
+    if or_unconfined:
+        return None
+    raise NoSandbox
 
 
 def argv_for(
     access: Access, argv: Sequence[str], *, cwd: Path | None = None, or_unconfined: bool = False
 ) -> tuple[list[str], dict[str, str]]:
-    """What to start in `cwd` (the workspace), and its whole environment. SIGTERM ends it and all its descendants.
+    """For a server that a library starts: what to start in `cwd` (the workspace), and its environment.
 
-    Blocks briefly. `or_unconfined` takes the place of NoSandbox, and never applies to an ordinary account.
+    Blocks briefly. SIGTERM ends the server and all its descendants.
     """
+    access = with_writable_cache(access)
+    backend = backend_for(access, or_unconfined=or_unconfined)
+    return wrap(backend, access, argv, cwd or access.workspace, SERVER_GRACE_SECONDS)
+
+
+def wrap(
+    backend: Backend | None, access: Access, argv: Sequence[str], cwd: Path, grace_seconds: float
+) -> tuple[list[str], dict[str, str]]:
     if any("\0" in argument for argument in argv):
         raise Refusal("The command holds a NUL character, which no program can be given. Write it as an escape.")
-    if access.writable is None:
-        wrapped = launched(argv)
-    elif program := _bubblewrap():
-        wrapped = bubblewrap.confine(program, access, argv, cwd or access.workspace)
-    elif access.readable is not None:
-        raise Refusal("This account's commands need bubblewrap, which does not work here. Ask an administrator.")
-    elif _landlock_works() and landlock.can_enforce(access):
-        wrapped = landlock.confine(access, argv)
-    elif or_unconfined:
-        wrapped = launched(argv)
-    else:
-        raise NoSandbox
-    return wrapped, environment_for(access)
+    environment = environment_for(access)
+    caps = caps_for(access)
+    match backend:
+        case Backend.BUBBLEWRAP:
+            plan = bubblewrap.confine(_bubblewrap_program(), access, with_task_ceiling(argv, caps), cwd, environment)
+        case Backend.LANDLOCK:
+            plan = landlock.confine(access, argv)
+        case Backend.SEATBELT:
+            plan = seatbelt.confine(access, argv)
+        case None:
+            plan = Plan(argv)
+    return launcher_argv(plan, grace_seconds, caps), launcher_environment(environment)
 
 
-def _bubblewrap() -> str:
-    return _bubblewrap_on(os.environ.get("PATH", os.defpath))
+def _bubblewrap_program() -> str:
+    """Empty unless it works."""
+    return _working_bubblewrap_on(os.environ.get("PATH", os.defpath))
 
 
 @cache
-def _bubblewrap_on(search_path: str) -> str:
+def _working_bubblewrap_on(search_path: str) -> str:
     # Looked up once: a command might later plant its own `bwrap` in a writable folder on the path.
     program = shutil.which("bwrap", path=search_path)
-    return program if program and _succeeds(bubblewrap.confine(program, TRIAL, ["true"], Path("/"))) else ""
+    if program and trial.passes(lambda access, argv: bubblewrap.confine(program, access, argv, access.workspace, {})):
+        return program
+    return ""
 
 
 @cache
 def _landlock_works() -> bool:
-    return landlock_abi() >= landlock.OLDEST_ABI and _succeeds(landlock.confine(TRIAL, ["true"]))
+    return landlock_abi() >= landlock.OLDEST_ABI and trial.passes(landlock.confine)
 
 
-def _succeeds(argv: Sequence[str]) -> bool:
-    try:
-        trial = subprocess.run(argv, env={"PATH": os.defpath}, input=b"", capture_output=True, timeout=20)
-    except subprocess.TimeoutExpired:
-        return False
-    return trial.returncode == 0
+@cache
+def _seatbelt_works(program: str) -> bool:
+    return os.path.exists(program) and trial.passes(seatbelt.confine)

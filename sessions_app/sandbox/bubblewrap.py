@@ -1,97 +1,118 @@
 """The access rule as bubblewrap mounts. A later mount covers an earlier one."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from review_app.access import Access
-from sessions_app.sandbox.launch import launched
-from sessions_app.sandbox.launcher import FIRST_PINNED_DESCRIPTOR
-from sessions_app.sandbox.policy import SYSTEM_FOLDERS
+from review_app.access import Access, is_within
+from sessions_app.sandbox.launch import Plan
+from sessions_app.sandbox.launcher import FIRST_HANDLE_DESCRIPTOR, VARIABLES_DESCRIPTOR
+from sessions_app.sandbox.policy import SYSTEM_FOLDERS, folders_above_guarded
 
-ISOLATION = ("--die-with-parent", "--new-session", "--cap-drop", "ALL", "--unshare-pid", "--unshare-ipc")
+# The launcher ends what is left of a command. `--die-with-parent` would KILL it before TERM had any effect.
+ISOLATION = ("--new-session", "--cap-drop", "ALL", "--unshare-pid", "--unshare-ipc")
 DEVICES = ("--dev", "/dev", "--proc", "/proc")
+ROOT = Path("/")
+SSH_SETTINGS = Path("/etc/ssh/ssh_config.d")
 
 
 class Mounts:
     def __init__(self) -> None:
         self.options: list[str] = []
-        self.pinned: list[Path] = []
+        self.handles: list[tuple[Path, int]] = []
 
     def add(self, *options: str | Path) -> None:
         self.options += map(str, options)
 
     def bind(self, path: Path, *, writable: bool, at: str = "") -> None:
-        descriptor = FIRST_PINNED_DESCRIPTOR + len(self.pinned)
-        self.pinned.append(path)
-        self.add("--bind-fd" if writable else "--ro-bind-fd", str(descriptor), at or path)
+        option = "--bind-fd" if writable else "--ro-bind-fd"
+        self.add(option, self._handle(path, os.O_PATH), at or path)
+
+    def cover_with_copy(self, file: Path) -> None:
+        self.add("--ro-bind-data", self._handle(file, os.O_RDONLY), file)
+
+    def _handle(self, path: Path, flags: int) -> str:
+        descriptor = FIRST_HANDLE_DESCRIPTOR + len(self.handles)
+        self.handles.append((path, flags))
+        return str(descriptor)
 
 
-def confine(program: str, access: Access, argv: Sequence[str], cwd: Path) -> list[str]:
+def confine(program: str, access: Access, argv: Sequence[str], cwd: Path, environment: Mapping[str, str]) -> Plan:
     mounts = Mounts()
-    scaffolding = _whole_system(mounts, access) if access.readable is None else _own_folders(mounts, access)
-    # The name servers' file is often a link into /run.
-    name_servers = os.path.realpath("/etc/resolv.conf")
-    if name_servers.startswith("/run/"):
-        mounts.add("--ro-bind-try", name_servers, name_servers)
-    for folder in sorted({*(access.writable or ()), *_anchors(access)} - {Path("/")}):
+    if access.readable is None:
+        read_only_at_last = _mount_whole_system(mounts, access)
+        _keep_from_run(mounts, environment.get("SSH_AUTH_SOCK", ""))
+    else:
+        read_only_at_last = _mount_own_folders(mounts, access)
+    _keep_from_run(mounts, os.path.realpath("/etc/resolv.conf"))
+    _copy_ssh_settings(mounts, access)
+    # A mount point cannot be renamed, so no substitute can take the place of a guarded path.
+    writable = {*(access.writable or ()), *folders_above_guarded(access)}
+    for folder in sorted(writable - {ROOT}):
         mounts.bind(folder, writable=True)
     _protect(mounts, access)
-    for folder in access.hidden:
-        if folder.exists() and (access.readable is None or _within(folder, access.readable)):
-            mounts.add("--perms", "0000", "--tmpfs", folder, "--remount-ro", folder)
-    for folder in scaffolding:
+    _hide(mounts, access)
+    for folder in read_only_at_last:
         mounts.add("--remount-ro", folder)
-    network = () if access.network else ("--unshare-net",)
-    options = [*ISOLATION, *network, *mounts.options, "--chdir", str(cwd)]
-    return launched([program, *options, "--", *argv], pinned=mounts.pinned)
+    options = [*ISOLATION, *mounts.options, "--chdir", str(cwd), "--args", str(VARIABLES_DESCRIPTOR)]
+    if not access.network:
+        options.append("--unshare-net")
+    return Plan([program, *options, "--", *argv], handles=mounts.handles)
 
 
-def _whole_system(mounts: Mounts, access: Access) -> list[Path]:
+def _mount_whole_system(mounts: Mounts, access: Access) -> list[Path]:
     """Returns the folders to make read-only once all mount points are made."""
-    mounts.bind(Path("/"), writable=access.may_write(Path("/")))
+    mounts.bind(ROOT, writable=access.may_write(ROOT))
     # /run holds the sockets of services that would act for a command outside the sandbox.
     mounts.add(*DEVICES, "--tmpfs", "/run")
-    mounts.add("--ro-bind-try", "/run/current-system", "/run/current-system")
-    if access.workspace.is_relative_to("/run") or access.workspace.is_relative_to("/dev"):
+    _keep_from_run(mounts, "/run/current-system")
+    if is_within(access.workspace, (Path("/run"), Path("/dev"))):
         mounts.bind(access.workspace, writable=False)
     return [Path("/run")]
 
 
-def _own_folders(mounts: Mounts, access: Access) -> list[Path]:
+def _mount_own_folders(mounts: Mounts, access: Access) -> list[Path]:
+    """Returns the folders to make read-only once all mount points are made."""
+    temporary = access.temporary[0]
     mounts.add(*DEVICES, "--unshare-uts", "--unshare-cgroup-try")
-    mounts.bind(access.temporary[0], writable=True, at="/tmp")
+    mounts.bind(temporary, writable=True, at="/tmp")
     for folder in sorted(access.readable or ()):
         mounts.bind(folder, writable=False)
     for link in filter(os.path.islink, SYSTEM_FOLDERS):
         mounts.add("--symlink", os.readlink(link), link)
-    return [Path("/")] if access.may_write(access.temporary[0]) else [Path("/"), Path("/tmp")]
+    if access.may_write(temporary):
+        return [ROOT]
+    return [ROOT, Path("/tmp")]
 
 
-def _anchors(access: Access) -> Iterator[Path]:
-    """The writable folders above a guarded path. A mount point cannot be renamed, to make way for a substitute."""
-    for guarded in access.protected + access.hidden:
-        for folder in guarded.parents:
-            if access.may_write(folder) and folder.is_dir() and _is_real(folder):
-                yield folder
+def _keep_from_run(mounts: Mounts, path: str) -> None:
+    if path.startswith("/run/"):
+        mounts.add("--ro-bind-try", path, path)
+
+
+def _copy_ssh_settings(mounts: Mounts, access: Access) -> None:
+    """In the sandbox root's files seem to be nobody's, and ssh stops at an included file of an unknown owner."""
+    files = {included.resolve() for included in SSH_SETTINGS.glob("*.conf")}
+    for file in sorted(files):
+        if file.is_file() and os.access(file, os.R_OK) and access.may_read(file):
+            mounts.cover_with_copy(file)
 
 
 def _protect(mounts: Mounts, access: Access) -> None:
     for path in access.protected:
-        if not (access.may_write(path.parent) and _is_real(path)):
+        is_real = os.path.realpath(path) == str(path)
+        if not (is_real and access.may_write(path.parent)):
             continue
-        if path.parent.is_file():
-            # A linked worktree's .git is a file that says where the hooks and config are.
-            mounts.bind(path.parent, writable=False)
-        elif path.exists():
+        if path.exists():
             mounts.bind(path, writable=False)
-        elif path.parent.is_dir() and path.name == "hooks":
+        elif path.name == "hooks" and path.parent.is_dir():
             mounts.add("--tmpfs", path, "--remount-ro", path)
 
 
-def _is_real(path: Path) -> bool:
-    return os.path.realpath(path) == str(path)
-
-
-def _within(path: Path, folders: Sequence[Path]) -> bool:
-    return any(path.is_relative_to(folder) for folder in folders)
+def _hide(mounts: Mounts, access: Access) -> None:
+    for folder in access.emptied:
+        mounts.add("--tmpfs", folder, "--remount-ro", folder)
+    for folder in access.hidden:
+        is_mounted = access.readable is None or is_within(folder, access.readable)
+        if is_mounted and folder.exists():
+            mounts.add("--perms", "0000", "--tmpfs", folder, "--remount-ro", folder)

@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from review_app.access import Access
-from sessions_app.sandbox.launch import launched
+from review_app.access import Access, is_within
+from sessions_app.sandbox.launch import Plan
 from sessions_app.sandbox.launcher import EVERYTHING, FILE_RIGHTS, READ, READ_DIR
 
 # Earlier kernels let any file be truncated.
@@ -15,27 +15,28 @@ SHARED_MEMORY = Path("/dev/shm")
 
 
 def can_enforce(access: Access) -> bool:
-    exposed = any(hidden.is_relative_to(folder) for hidden in access.hidden for folder in _writable(access))
-    return access.readable is None and access.network and not exposed
+    would_expose = any(is_within(hidden, _writable(access)) for hidden in access.hidden)
+    return access.readable is None and access.network and not would_expose
 
 
-def confine(access: Access, argv: Sequence[str]) -> list[str]:
-    rules = [
-        (Path("/"), READ_DIR),
-        *((path, READ) for path in _around(Path("/"), access.hidden)),
-        *((Path(device), FILE_RIGHTS) for device in DEVICES),
-        *((folder, EVERYTHING) for folder in _writable(access) if access.may_read(folder)),
-    ]
-    return launched(argv, rules=rules)
+def confine(access: Access, argv: Sequence[str]) -> Plan:
+    rules = [(Path("/"), READ_DIR)]
+    rules += [(path, READ) for path in _all_but(access.hidden, Path("/"))]
+    rules += [(Path(device), FILE_RIGHTS) for device in DEVICES]
+    rules += [(folder, EVERYTHING) for folder in _writable(access) if access.may_read(folder)]
+    return Plan(argv, rules=rules)
 
 
 def _writable(access: Access) -> tuple[Path, ...]:
-    return (*access.writable, SHARED_MEMORY) if access.writable else ()
+    if not access.writable:
+        return ()
+    return (*access.writable, SHARED_MEMORY)
 
 
-def _around(path: Path, hidden: Sequence[Path]) -> Iterator[Path]:
+def _all_but(hidden: Sequence[Path], path: Path) -> Iterator[Path]:
+    """The fewest paths that cover all of `path` but the hidden folders."""
     if not any(folder.is_relative_to(path) for folder in hidden):
         yield path
     elif path not in hidden and os.access(path, os.R_OK):
         for child in path.iterdir():
-            yield from _around(child, hidden)
+            yield from _all_but(hidden, child)

@@ -3,16 +3,44 @@
 import marshal
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from sessions_app.sandbox import launcher
+from sessions_app.sandbox.caps import NO_CAPS, Caps
+
+# These cannot change what the launcher or bubblewrap loads. The MCP library fills them in where they are missing.
+HARMLESS_VARIABLES = ("HOME", "LOGNAME", "PATH", "SHELL", "TERM", "USER")
 
 
-def launched(
-    argv: Sequence[str], *, pinned: Sequence[Path] = (), rules: Sequence[tuple[Path, int]] | None = None
-) -> list[str]:
-    """`pinned` are opened for bubblewrap to mount; `rules` are Landlock's."""
-    plain_rules = None if rules is None else [(str(path), rights) for path, rights in rules]
-    plan = marshal.dumps((os.getpid(), [str(path) for path in pinned], plain_rules))
-    return [sys.executable, "-I", "-S", launcher.__file__, plan.hex(), *argv]
+@dataclass(frozen=True)
+class Plan:
+    """What the launcher starts, and what it does first."""
+
+    argv: Sequence[str]
+    handles: Sequence[tuple[Path, int]] | None = None
+    """For bubblewrap: what it will mount or copy, each with the flags to open it with."""
+    rules: Sequence[tuple[Path, int]] | None = None
+    """For Landlock: paths, each with its rights."""
+
+
+def launcher_argv(plan: Plan, grace_seconds: float, caps: Caps = NO_CAPS) -> list[str]:
+    orders = (os.getpid(), grace_seconds, _as_bytes(plan.handles), _as_bytes(plan.rules), tuple(caps))
+    return [sys.executable, "-I", "-S", launcher.__file__, marshal.dumps(orders).hex(), *plan.argv]
+
+
+def launcher_environment(environment: Mapping[str, str]) -> dict[str, str]:
+    """The launcher and bubblewrap run unconfined, so a variable such as LD_PRELOAD passes them under another name."""
+    # Without a locale, Python would add one of its own to the environment.
+    carried = {"LC_ALL": "C"}
+    for name, value in environment.items():
+        prefix = "" if name in HARMLESS_VARIABLES else launcher.CARRIED_PREFIX
+        carried[prefix + name] = value
+    return carried
+
+
+def _as_bytes(paths: Sequence[tuple[Path, int]] | None) -> list[tuple[bytes, int]] | None:
+    if paths is None:
+        return None
+    return [(os.fsencode(path), number) for path, number in paths]

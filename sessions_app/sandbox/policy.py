@@ -2,35 +2,72 @@
 
 import os
 import tempfile
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 
 from django.conf import settings
 
-from review_app.access import Access
+from review_app.access import Access, is_within
 from review_app.errors import Refusal
-from sessions_app.models import Account, Mode, Session, Workspace
+from sessions_app.models import Account, Mode, Session, Workspace, Worktree
+from sessions_app.sandbox.repository import git_folders_of
 
 SYSTEM_FOLDERS = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt")
+NARROW_TO_WIDE = (Mode.READ_ONLY.value, Mode.WORKSPACE_WRITE.value, Mode.FULL_ACCESS.value)
 
 
 def modes_for(account: Account) -> list[Mode]:
     return [mode for mode in Mode if account.is_trusted or mode != Mode.FULL_ACCESS]
 
 
+def sandbox_mode(mode: str) -> str:
+    """Auto review keeps the Workspace Write sandbox."""
+    return Mode.WORKSPACE_WRITE.value if mode == Mode.AUTO_REVIEW else str(mode)
+
+
+def modes_wider_than(mode: str) -> tuple[str, ...]:
+    position = NARROW_TO_WIDE.index(sandbox_mode(mode))
+    return NARROW_TO_WIDE[position + 1 :]
+
+
 def chat_access(chat: Session, mode: str = "") -> Access:
+    """In the chat's checkout."""
+    in_workspace = workspace_access(chat, mode)
+    if chat.worktree is None:
+        return in_workspace
+    # Its folder may be there all the same, half filled, if Oda was killed while bringing it back.
+    if chat.worktree.removed_at:
+        raise Refusal(
+            f"This chat's worktree, {chat.worktree.branch}, was removed. "
+            "Settings can bring it back for 30 days. After that, start a new chat."
+        )
+    if not _unlinked([str(chat.worktree.folder)]):
+        raise Refusal(
+            f"This chat's worktree is missing: {chat.worktree.folder}. Put it back, "
+            f"or start a new chat from its branch, {chat.worktree.branch}."
+        )
+    return access_for(Account.of(chat.owner), _workspace_of(chat), mode or chat.mode, chat.worktree)
+
+
+def workspace_access(chat: Session, mode: str = "") -> Access:
+    """In the workspace's own folder, even for a chat that works in a worktree."""
     access = access_for(Account.of(chat.owner), _workspace_of(chat), mode or chat.mode)
     if access.readable is not None and access.workspace not in access.readable:
         raise Refusal(
             f"The workspace folder {chat.workspace} is missing, or closed to your account. Ask an administrator."
         )
     if not access.workspace.is_dir():
-        raise Refusal(f"The workspace folder {chat.workspace} is missing. Put it back, or work in another folder.")
+        raise Refusal(
+            f"The folder is missing: {chat.workspace}. Put it back, or give its new place in the workspace's settings."
+        )
     return access
 
 
 def recording_access(chat: Session) -> Access:
     """Snapshots leave out Oda's data in every mode, and must also see that a turn removed its own folder."""
-    return access_for(Account.of(chat.owner), _workspace_of(chat), Mode.READ_ONLY)
+    return access_for(Account.of(chat.owner), _workspace_of(chat), Mode.READ_ONLY, chat.worktree)
 
 
 def _workspace_of(chat: Session) -> Workspace:
@@ -39,25 +76,52 @@ def _workspace_of(chat: Session) -> Workspace:
     return chat.workspace
 
 
-def access_for(account: Account, workspace: Workspace, mode: str) -> Access:
-    folder = Path(workspace.path).resolve()
-    if mode == Mode.AUTO_REVIEW or mode not in modes_for(account):
-        mode = Mode.WORKSPACE_WRITE
-    temporary = _system_temporary() if account.is_trusted else (_private_temporary(account),)
+def access_for(account: Account, workspace: Workspace, mode: str, worktree: Worktree | None = None) -> Access:
+    workspace_folder = Path(workspace.path).resolve()
+    folder = worktree.folder if worktree else workspace_folder
+    mode = sandbox_mode(mode) if mode in modes_for(account) else Mode.WORKSPACE_WRITE.value
+    temporary = _system_temporary() if account.is_trusted else (_private_folder(account, ".tmp"),)
     if mode == Mode.FULL_ACCESS:
-        return Access(str(mode), folder, temporary, writable=None)
-    granted = None if account.is_trusted else _granted(account)
-    own = (folder,) if granted is None or folder in granted else ()
+        return Access(mode, folder, temporary, writable=None, variables=workspace.variables)
+    cache = _private_folder(account, ".cache")
+    git = git_folders_of(folder)
+    if account.is_trusted:
+        readable = None
+        project = [folder, *git.writable, *_unlinked(workspace.writable_folders)]
+    else:
+        granted = _unlinked(account.user.workspaces.values_list("path", flat=True))
+        if worktree and workspace_folder in granted:
+            granted += _unlinked([str(worktree.root), str(folder)])
+        readable = (*granted, *temporary, cache, *_system_folders())
+        project = [folder] if folder in granted else []
+        project += [git_folder for git_folder in git.writable if is_within(git_folder, granted)]
     return Access(
-        str(mode),
+        mode,
         folder,
         temporary,
-        writable=(*own, *temporary) if mode == Mode.WORKSPACE_WRITE else (),
-        protected=(folder / ".git" / "hooks", folder / ".git" / "config"),
-        readable=None if granted is None else (*granted, *temporary, *_system_folders()),
+        writable=(*project, *temporary, cache) if mode == Mode.WORKSPACE_WRITE else (),
+        protected=git.protected,
+        readable=readable,
         hidden=(settings.ODA_DATA_DIR,),
         network=account.has_network,
+        cache=cache,
+        variables=workspace.variables,
     )
+
+
+def with_writable_cache(access: Access) -> Access:
+    """For a server that `npx` or `uvx` must fetch before it starts, under Read Only too."""
+    if access.cache is None or access.may_write(access.cache):
+        return access
+    # The system's temporary area stays closed, since a workspace may lie in it.
+    return replace(access, writable=(access.cache,), temporary=(access.cache,))
+
+
+def folders_above_guarded(access: Access) -> list[Path]:
+    """The writable folders above a protected or hidden path. Renaming one would make way for a substitute."""
+    above = {folder for guarded in (*access.protected, *access.hidden) for folder in guarded.parents}
+    writable = [str(folder) for folder in sorted(above) if access.may_write(folder)]
+    return list(_unlinked(writable))
 
 
 def home_of(account: Account) -> Path:
@@ -67,13 +131,12 @@ def home_of(account: Account) -> Path:
 
 def in_system_folder(path: Path) -> bool:
     """Every account can read those."""
-    return any(path.is_relative_to(folder) for folder in _real(*SYSTEM_FOLDERS))
+    return is_within(path, _real_system_folders(*SYSTEM_FOLDERS))
 
 
-def _granted(account: Account) -> tuple[Path, ...]:
-    """Not through links: whoever can write above a granted folder could point one anywhere."""
-    paths = account.user.workspaces.values_list("path", flat=True)
-    return _real(*(path for path in paths if os.path.realpath(path) == path))
+def _unlinked(paths: Iterable[str]) -> tuple[Path, ...]:
+    """Whoever can write above a granted folder could put a link in its place, and point that anywhere."""
+    return tuple(Path(path) for path in paths if os.path.isdir(path) and os.path.realpath(path) == path)
 
 
 def _system_folders() -> tuple[Path, ...]:
@@ -82,16 +145,27 @@ def _system_folders() -> tuple[Path, ...]:
             "The server keeps its workspaces in a system folder, where accounts could read each other's. "
             "Ask an administrator to move ODA_WORKSPACES_DIR, such as to /srv/oda."
         )
-    return _real(*SYSTEM_FOLDERS)
+    return _real_system_folders(*SYSTEM_FOLDERS)
+
+
+@lru_cache
+def _real_system_folders(*folders: str) -> tuple[Path, ...]:
+    """They do not move while Oda runs."""
+    return _real(*folders)
 
 
 def _system_temporary() -> tuple[Path, ...]:
     return _real(tempfile.gettempdir(), "/tmp", "/var/tmp")
 
 
-def _private_temporary(account: Account) -> Path:
-    folder = home_of(account) / ".tmp"
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+def _private_folder(account: Account, name: str) -> Path:
+    folder = home_of(account) / name
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise Refusal(
+            f"Oda cannot create {folder}: {error.strerror}. Set ODA_WORKSPACES_DIR to a folder that it can write."
+        ) from error
     return folder
 
 

@@ -12,11 +12,13 @@ from pathlib import Path
 
 from review_app.access import Access
 from review_app.errors import Refusal
-from sessions_app.sandbox.backends import argv_for
-from sessions_app.threads import in_thread
+from sessions_app.sandbox.backends import Backend, backend_for, wrap
+from sessions_app.threads import in_thread, uninterrupted
 
 KEPT_CHARACTERS = 1_000_000
-CLEANUP_SECONDS = 5
+GRACE_SECONDS = 2
+"""From TERM to KILL."""
+CLEANUP_SECONDS = 10
 
 
 @dataclass(frozen=True)
@@ -24,10 +26,13 @@ class Command:
     argv: list[str]
     environment: dict[str, str]
     cwd: Path
+    backend: Backend | None = None
+    """None when it runs unconfined."""
 
     async def stream(self, on_output: Callable[[str], object]) -> int:
         """Passes on standard output and error as they come, and returns the exit code. Cancel it to end it."""
         listener = _Listener(on_output)
+        # A process that is cancelled while it starts must still be ended, so the start is never interrupted.
         starting = asyncio.ensure_future(self._start(listener))
         try:
             transport = await asyncio.shield(starting)
@@ -37,7 +42,9 @@ class Command:
                 async with asyncio.timeout(1):
                     await listener.drained.wait()
         finally:
-            await _despite_cancellation(asyncio.ensure_future(_end(starting, listener)))
+            await uninterrupted(_end(starting, listener))
+            # A cancellation that came meanwhile must arrive here, inside the caller's timeout.
+            await asyncio.sleep(0)
         if listener.failure:
             raise listener.failure
         return transport.get_returncode() or 0
@@ -61,8 +68,14 @@ class Command:
 async def prepare(
     access: Access, argv: Sequence[str], *, cwd: Path | None = None, or_unconfined: bool = False
 ) -> Command:
-    wrapped, environment = await in_thread(argv_for, access, argv, cwd=cwd, or_unconfined=or_unconfined)
-    return Command(wrapped, environment, cwd or access.workspace)
+    folder = cwd or access.workspace
+
+    def make() -> Command:
+        backend = backend_for(access, or_unconfined=or_unconfined)
+        wrapped, environment = wrap(backend, access, argv, folder, GRACE_SECONDS)
+        return Command(wrapped, environment, folder, backend)
+
+    return await in_thread(make)
 
 
 async def run(
@@ -84,6 +97,8 @@ async def run(
 
 
 class _Listener(asyncio.SubprocessProtocol):
+    """Turns the launcher's output into text, and notes when it has exited and when its pipe has closed."""
+
     def __init__(self, on_output: Callable[[str], object]) -> None:
         self.exited = asyncio.Event()
         self.drained = asyncio.Event()
@@ -131,12 +146,3 @@ async def _end(starting: Awaitable[object], listener: _Listener) -> None:
         async with asyncio.timeout(CLEANUP_SECONDS):
             await listener.exited.wait()
     listener.close()
-
-
-async def _despite_cancellation(cleanup: "asyncio.Future[None]") -> None:
-    try:
-        await asyncio.shield(cleanup)
-    except asyncio.CancelledError:
-        if not cleanup.done():
-            await _despite_cancellation(cleanup)
-        raise

@@ -2,15 +2,17 @@
 
 from collections.abc import Iterable, Sequence
 from html import escape
-from typing import Any
 from urllib.parse import urlencode
 
 from django import template
+from django.template.defaultfilters import pluralize
 from django.urls import reverse
 from django.utils.safestring import SafeString, mark_safe
 
+from review_app import visible
 from sessions_app.models import Step
 from sessions_app.tools import ansi
+from sessions_app.tools.search.grep import FileMatches
 
 KEPT_AT_EACH_END = 4
 CHANGE_CLASSES = {"+": "card-added", "-": "card-removed", "⋯": "card-jump"}
@@ -34,14 +36,14 @@ def change_lines(lines: Sequence[Sequence[str]]) -> SafeString:
 
 
 @register.simple_tag
-def match_lines(step: Step, files: Sequence[dict[str, Any]]) -> SafeString:
-    preview, lines, headings = _preview_url(step), [], []
+def match_lines(step: Step, files: Sequence[FileMatches]) -> SafeString:
+    preview = _preview_url(step)
+    lines = []
+    headings = []
     for file in files:
-        path, matches = file["path"], file["matches"]
-        count = f'<span class="card-count">{len(matches)}</span>'
-        heading = _line(f"{_file_link(preview, path, matches[0][0])} {count}", kind="card-file")
-        lines += [heading, *(_line(escape(text), gutter=str(number)) for number, text in matches)]
-        headings += [heading] * (len(matches) + 1)
+        heading = _line(_file_heading(preview, file), kind="card-file")
+        lines += [heading, *(_line(escape(text), gutter=str(number)) for number, text in file.matches)]
+        headings += [heading] * (len(file.matches) + 1)
     # Without its file's name, a match just below the fold would seem to belong to the file above it.
     cut = len(lines) - KEPT_AT_EACH_END
     if cut > KEPT_AT_EACH_END and headings[cut] not in (lines[cut], headings[KEPT_AT_EACH_END - 1]):
@@ -61,24 +63,38 @@ def is_web_address(url: str) -> bool:
 
 
 def _preview_url(step: Step) -> str:
+    """Empty for a reviewer, who cannot open the owner's files."""
+    if step.turn.session.reviewer:
+        return ""
     return reverse("file_preview", args=[step.turn.session_id])
 
 
+def _file_heading(preview: str, file: FileMatches) -> str:
+    first_line = file.matches[0][0] if file.matches else 1
+    link = _file_link(preview, file.path, first_line)
+    if count := file.count or len(file.matches):
+        return f'{link} <span class="card-count">{count}</span>'
+    return link
+
+
 def _file_link(preview: str, path: str, line: int) -> str:
+    if not preview:
+        return escape(visible.line(path))
     address = f"{preview}?{urlencode({'path': path, 'line': line})}"
-    return f'<a data-tab href="{escape(address)}">{escape(path)}</a>'
+    return f'<a data-tab href="{escape(address)}">{escape(visible.line(path))}</a>'
 
 
 def _line(html: str, *, gutter: str = "", kind: str = "") -> str:
-    margin = gutter and f'<span class="card-gutter">{gutter}</span>'
-    return f'<div class="card-line{kind and " "}{kind}">{margin}<span>{html}</span></div>'
+    classes = f"card-line {kind}".rstrip()
+    margin = f'<span class="card-gutter">{gutter}</span>' if gutter else ""
+    return f'<div class="{classes}">{margin}<span>{visible.in_html(html)}</span></div>'
 
 
 def _folded(html_lines: Iterable[str]) -> SafeString:
     lines = list(html_lines)
     if hidden := lines[KEPT_AT_EACH_END:-KEPT_AT_EACH_END]:
         control = (
-            f'<summary><span class="card-expand">Expand {len(hidden)} more line{"s" * (len(hidden) > 1)}</span>'
+            f'<summary><span class="card-expand">Expand {len(hidden)} more line{pluralize(hidden)}</span>'
             '<span class="card-collapse">Collapse</span></summary>'
         )
         lines[KEPT_AT_EACH_END:-KEPT_AT_EACH_END] = [f'<details class="card-fold">{control}', *hidden, "</details>"]

@@ -7,9 +7,14 @@ from io import BytesIO
 from zipfile import ZipFile
 
 from django import template
+from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 
+from sessions_app.live import file_links, sidebar
+from sessions_app.models import Session
+
 register = template.Library()
+register.filter("age", sidebar.age)
 
 
 @register.simple_tag
@@ -34,6 +39,26 @@ def markdown(text: str) -> SafeString:
     return render(text)
 
 
+@register.simple_tag
+def markdown_with_links(text: str, chat: Session, beside: str = "") -> SafeString:
+    """The files that the text names open in the preview. `beside` is the name of the file that holds the text."""
+    if chat.reviewer:
+        return markdown(text)
+    return mark_safe(file_links.linked(markdown(text), chat, beside))
+
+
+@register.simple_tag
+def line_counts(added: int, removed: int) -> SafeString:
+    """A count of zero is grey."""
+    return format_html(
+        '<span class="{}">+{}</span> <span class="{}">-{}</span>',
+        "added" if added else "muted",
+        added,
+        "removed" if removed else "muted",
+        removed,
+    )
+
+
 @register.filter
 def last_paragraph(reasoning: str) -> str:
     return reasoning.strip().rpartition("\n\n")[2][:300]
@@ -41,8 +66,10 @@ def last_paragraph(reasoning: str) -> str:
 
 @register.filter
 def compact_number(number: int) -> str:
-    size, unit = (1e6, "M") if number >= 1e6 else (1e3, "k") if number >= 1e3 else (1, "")
-    return f"{round(number / size, 1):g}{unit}"
+    for size, unit in ((1e6, "M"), (1e3, "k")):
+        if number >= size:
+            return f"{round(number / size, 1):g}{unit}"
+    return str(number)
 
 
 @register.filter

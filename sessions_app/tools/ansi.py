@@ -9,7 +9,13 @@ STYLING = re.compile(r"\x1b\[([0-9;]{0,64})m")
 COLOURS = ("black", "red", "green", "yellow", "blue", "magenta", "cyan", "white")
 EFFECTS = {1: "bold", 2: "dim", 3: "italic", 4: "underline"}
 ENDS_EFFECTS = {22: ("bold", "dim"), 23: ("italic",), 24: ("underline",), 39: COLOURS}
-TEXT_COLOUR, BACKGROUND_COLOUR, FROM_PALETTE = 38, 48, 5
+RESET = 0
+BASIC_COLOURS = (*range(30, 38), *range(90, 98))
+TEXT_COLOUR = 38
+BACKGROUND_COLOUR = 48
+FROM_PALETTE = 5
+# The palette has 16 basic colours, then a cube with six levels of red, green and blue, then greys.
+PALETTE_CUBE = range(16, 232)
 
 
 def plain(text: str) -> str:
@@ -18,8 +24,10 @@ def plain(text: str) -> str:
 
 def html_lines(text: str) -> Iterator[str]:
     """Each line stands alone, though a colour may have begun on an earlier one."""
+    if not text:
+        return
     styles: set[str] = set()
-    for line in text.removesuffix("\n").split("\n") if text else ():
+    for line in text.removesuffix("\n").split("\n"):
         html = ""
         # A progress bar redraws its line after each carriage return; only the last drawing stays.
         for drawing in line.split("\r"):
@@ -28,19 +36,24 @@ def html_lines(text: str) -> Iterator[str]:
 
 
 def _spans(text: str, styles: set[str]) -> Iterator[str]:
-    for index, part in enumerate(ESCAPE.split(text)):
-        if index % 2:
-            if styling := STYLING.fullmatch(part):
-                _restyle(styles, (int(code or 0) for code in styling[1].split(";")))
-        elif part and styles:
-            yield f'<span class="{" ".join(f"ansi-{style}" for style in sorted(styles))}">{escape(part)}</span>'
-        else:
-            yield escape(part)
+    for part in ESCAPE.split(text):
+        if styling := STYLING.fullmatch(part):
+            codes = (int(code or RESET) for code in styling[1].split(";"))
+            _restyle(styles, codes)
+        elif part and not ESCAPE.fullmatch(part):
+            yield _styled(part, styles)
+
+
+def _styled(text: str, styles: set[str]) -> str:
+    if not styles:
+        return escape(text)
+    classes = " ".join(f"ansi-{style}" for style in sorted(styles))
+    return f'<span class="{classes}">{escape(text)}</span>'
 
 
 def _restyle(styles: set[str], codes: Iterator[int]) -> None:
     for code in codes:
-        if code == 0:
+        if code == RESET:
             styles.clear()
         elif code in EFFECTS:
             styles.add(EFFECTS[code])
@@ -50,7 +63,7 @@ def _restyle(styles: set[str], codes: Iterator[int]) -> None:
             colour = _nearest_colour(codes)
             if code == TEXT_COLOUR:
                 _recolour(styles, colour)
-        elif 30 <= code <= 37 or 90 <= code <= 97:
+        elif code in BASIC_COLOURS:
             _recolour(styles, code % 10)
 
 
@@ -62,10 +75,19 @@ def _recolour(styles: set[str], colour: int) -> None:
 def _nearest_colour(codes: Iterator[int]) -> int:
     """Of the eight, whose contrast with the page is known. Their numbers are bits: red 1, green 2, blue 4."""
     if next(codes, 0) == FROM_PALETTE:
-        number = next(codes, 0)
-        if not 16 <= number < 232:
-            return number % 8 if number < 16 else 0
-        levels = [(number - 16) // 36, (number - 16) // 6 % 6, (number - 16) % 6]
-    else:
-        levels = [next(codes, 0) for _ in range(3)]
-    return sum(1 << bit for bit, level in enumerate(levels) if level > 0.6 * max(levels))
+        return _nearest_to_palette(next(codes, 0))
+    return _nearest_to_levels([next(codes, 0) for _ in range(3)])
+
+
+def _nearest_to_palette(number: int) -> int:
+    if number < PALETTE_CUBE.start:
+        return number % len(COLOURS)
+    if number not in PALETTE_CUBE:
+        return COLOURS.index("black")
+    place = number - PALETTE_CUBE.start
+    return _nearest_to_levels([place // 36, place // 6 % 6, place % 6])
+
+
+def _nearest_to_levels(red_green_blue: list[int]) -> int:
+    threshold = 0.6 * max(red_green_blue)
+    return sum(1 << bit for bit, level in enumerate(red_green_blue) if level > threshold)

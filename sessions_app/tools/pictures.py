@@ -1,12 +1,12 @@
 """Pictures for the model, in a format and size that every provider accepts."""
 
 from io import BytesIO
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import IO, TYPE_CHECKING, Any
 
 from django.core.files.base import ContentFile
 from django.db import transaction
 
-from review_app.errors import Refusal
+from review_app.errors import FileRefusal
 from sessions_app.models import Attachment, Session
 
 if TYPE_CHECKING:
@@ -18,12 +18,15 @@ LARGEST_BYTES = 3_500_000
 MOST_PIXELS = 80_000_000
 # Pillow hands some other formats to outside programs.
 FORMATS = ("PNG", "JPEG", "GIF", "WEBP", "BMP", "TIFF")
+SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".tif", ".tiff")
+JPEG_QUALITY = 85
+LOW_JPEG_QUALITY = 50
 
 
-def open_picture(file: BinaryIO, name: str) -> "Image":
+def open_picture(file: IO[bytes], name: str) -> "Image":
     from PIL import Image, ImageOps
 
-    too_large = Refusal(f'cannot read "{name}": it has more than {MOST_PIXELS:,} pixels; scale it down first')
+    too_large = FileRefusal("read", name, f"it has more than {MOST_PIXELS:,} pixels; scale it down first")
     try:
         image = Image.open(file, formats=FORMATS)
         if image.width * image.height > MOST_PIXELS:
@@ -32,38 +35,49 @@ def open_picture(file: BinaryIO, name: str) -> "Image":
     except Image.DecompressionBombError:
         raise too_large from None
     except (OSError, SyntaxError, ValueError):
-        raise Refusal(f'cannot read "{name}": not a whole PNG, JPEG, GIF, WebP, BMP or TIFF picture') from None
+        raise FileRefusal("read", name, "not a whole PNG, JPEG, GIF, WebP, BMP or TIFF picture") from None
     return image
 
 
 def attach(chat: Session, image: "Image", name: str) -> Attachment:
-    kind, content = encode(image)
-    attachment = Attachment(owner_id=chat.owner_id, name=name, media_type=f"image/{kind}")
-    attachment.file.save(f"{attachment.pk}.{kind}", ContentFile(content), save=False)
+    media_type, content = encode(image)
+    attachment = Attachment(owner_id=chat.owner_id, name=name, media_type=media_type)
+    attachment.file.save(str(attachment.pk), ContentFile(content), save=False)
     with transaction.atomic():
         attachment.save()
         attachment.chats.add(chat)
     return attachment
 
 
-def card_entry(attachment: Attachment) -> dict[str, str]:
-    return {"id": str(attachment.pk), "name": attachment.name}
-
-
 def encode(image: "Image") -> tuple[str, bytes]:
-    from PIL import Image
+    """A media type and the bytes. PNG keeps the text in a screenshot sharp, so it is used wherever it fits."""
+    is_photograph = image.format == "JPEG"
+    image = _scaled_down(image)
+    if not is_photograph:
+        content = _saved(image, "png")
+        if len(content) <= LARGEST_BYTES:
+            return "image/png", content
+    opaque = _on_white(image)
+    content = _saved(opaque, "jpeg", quality=JPEG_QUALITY)
+    if len(content) > LARGEST_BYTES:
+        content = _saved(opaque, "jpeg", quality=LOW_JPEG_QUALITY)
+    return "image/jpeg", content
 
-    photograph = image.format == "JPEG"
+
+def _scaled_down(image: "Image") -> "Image":
     if image.mode.startswith("I;16"):
         # A plain conversion would clip 16-bit greys to white.
         image = image.convert("I").point(lambda value: value / 256)
     image = image.convert("RGBA" if image.has_transparency_data else "RGB")
     image.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
-    if not photograph and len(content := _saved(image, "png")) <= LARGEST_BYTES:
-        return "png", content
-    opaque = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA")).convert("RGB")
-    content = _saved(opaque, "jpeg", quality=85)
-    return "jpeg", content if len(content) <= LARGEST_BYTES else _saved(opaque, "jpeg", quality=50)
+    return image
+
+
+def _on_white(image: "Image") -> "Image":
+    from PIL import Image
+
+    white = Image.new("RGBA", image.size, "white")
+    return Image.alpha_composite(white, image.convert("RGBA")).convert("RGB")
 
 
 def _saved(image: "Image", kind: str, **options: Any) -> bytes:

@@ -1,26 +1,44 @@
 """Keeps a long result's beginning and end, and says how much lies between."""
 
+import re
 from pathlib import Path
 from typing import BinaryIO
+
+from sessions_app import outages
 
 RESULT_BYTES = 50_000
 STORED_BYTES = 64 * 1024 * 1024
 # Leaves room within RESULT_BYTES for the mark, and for a tool's closing words.
 END_BYTES = 24_000
+MARK = re.compile(r"\n\[Output truncated: [\d,]+ bytes omitted\]\n")
 
 
 def head_and_tail(text: str) -> str:
     data = text.encode(errors="backslashreplace")
-    return text if len(data) <= RESULT_BYTES else join_ends(data[:END_BYTES], data[-END_BYTES:], len(data))
+    if len(data) <= RESULT_BYTES:
+        return text
+    return join_ends(data[:END_BYTES], data[-END_BYTES:], len(data))
 
 
 def join_ends(head: bytes, tail: bytes, total: int) -> str:
+    omitted = total - len(head) - len(tail)
     # A cut may fall inside a character, whose remains are dropped.
-    return head.decode(errors="ignore") + _mark(total - len(head) - len(tail)) + tail.decode(errors="ignore")
+    return head.decode(errors="ignore") + _mark(omitted) + tail.decode(errors="ignore")
+
+
+def with_advice(truncated: str, advice: str) -> str:
+    """Puts a line on how to get the rest where the rest is missing."""
+    return MARK.sub(lambda mark: f"{mark[0]}{advice}\n", truncated, count=1)
 
 
 def _mark(omitted: int) -> str:
     return f"\n[Output truncated: {omitted:,} bytes omitted]\n"
+
+
+def _may_store(total: int) -> bool:
+    if total <= RESULT_BYTES:
+        return True
+    return total <= STORED_BYTES - RESULT_BYTES and outages.has_room_for(RESULT_BYTES)
 
 
 class Capture:
@@ -42,10 +60,18 @@ class Capture:
         if self._file is None:
             return
         with self._file:
-            if unwritten := self._total - self._written:
-                tail = self._tail[-unwritten:]
-                mark = _mark(unwritten - len(tail)) if unwritten > len(tail) else ""
-                self._file.write((mark + tail.decode(errors="ignore")).encode())
+            self._file.write(self._unwritten_end().encode())
+
+    def _unwritten_end(self) -> str:
+        """What came after the file was full, as far as the tail still holds it."""
+        unwritten = self._total - self._written
+        if not unwritten:
+            return ""
+        tail = self._tail[-unwritten:]
+        text = tail.decode(errors="ignore")
+        if unwritten > len(tail):
+            return _mark(unwritten - len(tail)) + text
+        return text
 
     @property
     def stored(self) -> Path | None:
@@ -59,12 +85,14 @@ class Capture:
 
     def add(self, text: str) -> None:
         data = text.encode(errors="backslashreplace")
-        if self._file is None and self._total + len(data) > self._spill_after:
+        new_total = self._total + len(data)
+        if self._file is None and new_total > self._spill_after:
             self._path.parent.mkdir(parents=True, exist_ok=True)
             self._file = self._path.open("wb", buffering=0)
             self._written = self._file.write(self._head)
-        if self._file and self._written == self._total and self._total + len(data) <= STORED_BYTES - RESULT_BYTES:
+        has_gap = self._written < self._total
+        if self._file and not has_gap and _may_store(new_total):
             self._written += self._file.write(data)
         self._head += data[: RESULT_BYTES - len(self._head)]
         self._tail = (self._tail + data)[-END_BYTES:]
-        self._total += len(data)
+        self._total = new_total

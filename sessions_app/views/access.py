@@ -1,14 +1,27 @@
-"""Every view fetches through these, so another person's things are simply not found."""
+"""Every view fetches through these, so another person's things are simply not found.
 
-from typing import cast
+That holds for a shared chat too, except in a view that is marked `open_to_reviewers`.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
 from uuid import UUID
 
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
-from django.http import HttpRequest
+from django.http import Http404, HttpRequest
 from django.shortcuts import get_object_or_404
 
-from sessions_app.models import Account, Session, Step, Version
+from sessions_app.models import Account, Attachment, Session, Step, Version
+from sessions_app.models.sharing import Share
+
+View = TypeVar("View", bound=Callable[..., Any])
+
+
+def open_to_reviewers(view: View) -> View:
+    """The view must then heed `chat.reviewer`, and give them nothing but the chat's record."""
+    vars(view)["is_open_to_reviewers"] = True
+    return view
 
 
 def user_of(request: HttpRequest) -> User:
@@ -26,7 +39,11 @@ def require_trusted(request: HttpRequest) -> None:
 
 
 def chat_for(request: HttpRequest, chat_id: UUID) -> Session:
-    return get_object_or_404(user_of(request).chats.select_related("workspace"), pk=chat_id)
+    if own := user_of(request).chats.select_related("workspace").filter(pk=chat_id).first():
+        return own
+    chat = get_object_or_404(Session.objects.select_related("workspace", "owner"), pk=chat_id)
+    _require_admitted(request, chat)
+    return chat
 
 
 def version_for(request: HttpRequest, chat_id: UUID, number: int) -> Version:
@@ -34,5 +51,30 @@ def version_for(request: HttpRequest, chat_id: UUID, number: int) -> Version:
 
 
 def step_for(request: HttpRequest, step_id: int) -> Step:
-    steps = Step.objects.select_related("turn__session__workspace")
-    return get_object_or_404(steps, pk=step_id, turn__session__owner=user_of(request))
+    step = get_object_or_404(Step.objects.select_related("turn__session__workspace"), pk=step_id)
+    _require_admitted(request, step.turn.session)
+    return step
+
+
+def attachment_for(request: HttpRequest, attachment_id: UUID) -> Attachment:
+    attachment = get_object_or_404(Attachment, pk=attachment_id)
+    if attachment.owner_id == user_of(request).pk or any(admits(request, chat) for chat in attachment.chats.all()):
+        return attachment
+    raise Http404
+
+
+def admits(request: HttpRequest, chat: Session) -> bool:
+    """Whether this view may show the chat to the person. If they are its reviewer, the chat is marked so."""
+    user = user_of(request)
+    if chat.owner_id == user.pk:
+        return True
+    view = request.resolver_match and request.resolver_match.func
+    if getattr(view, "is_open_to_reviewers", False) and Share.admits(user, chat):
+        chat.reviewer = user
+        return True
+    return False
+
+
+def _require_admitted(request: HttpRequest, chat: Session) -> None:
+    if not admits(request, chat):
+        raise Http404

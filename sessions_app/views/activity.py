@@ -1,52 +1,57 @@
 """The Activity tab: the checklist, and what goes on in the background."""
 
-import os
 from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_GET, require_POST
 
-from sessions_app.actions import announce, jobs
-from sessions_app.live import surroundings
-from sessions_app.models import Job, Reminder
-from sessions_app.tools import ansi
-from sessions_app.views.access import chat_for, version_for
+from sessions_app.live import outcomes
+from sessions_app.models import Job, Reminder, Turn
+from sessions_app.models.payloads import Checklist
+from sessions_app.record import announce
+from sessions_app.runner import jobs
+from sessions_app.views.access import chat_for, open_to_reviewers, version_for
 from sessions_app.views.responses import done
 from sessions_app.views.review.tabs import tab
 
 LISTED = 20
 CHECKLIST_WINDOW = 7
-OUTPUT_TAIL_BYTES = 2000
 
 
+@open_to_reviewers
 @require_GET
 @tab
 def activity(request: HttpRequest, chat_id: UUID, number: int) -> HttpResponse:
     version = version_for(request, chat_id, number)
     chat = version.session
-    checklist = surroundings.progress(version.path_turns().last())["checklist"]
+    last_turn = version.path_turns().last()
+    checklist = Checklist(last_turn.todos if last_turn else [])
+    latest_jobs = list(chat.jobs.order_by("-pk")[:LISTED])
     # The seven that show are those around the step in progress.
-    first = max(0, min(checklist["done"] - 2, len(checklist["items"]) - CHECKLIST_WINDOW))
+    first = max(0, min(checklist.done - 2, len(checklist.todos) - CHECKLIST_WINDOW))
     context = {
         "chat": chat,
         "version": version,
         "checklist": checklist,
         "in_view": range(first, first + CHECKLIST_WINDOW),
-        "jobs": [(job, _last_output(job)) for job in chat.jobs.order_by("-pk")[:LISTED]],
+        "current_step_status": _current_step_status(last_turn, latest_jobs),
+        "jobs": [(job, outcomes.of_job(job), outcomes.last_output(job)) for job in latest_jobs],
         "helpers": [(helper, helper.turns.last()) for helper in chat.helpers.order_by("-created")[:LISTED]],
         "reminders": Reminder.objects.filter(version__session=chat).order_by("due"),
     }
     return render(request, "chat/activity.html", context)
 
 
-def _last_output(job: Job) -> str:
-    try:
-        with job.output_path.open("rb") as file:
-            file.seek(max(0, os.fstat(file.fileno()).st_size - OUTPUT_TAIL_BYTES))
-            return ansi.plain(file.read(OUTPUT_TAIL_BYTES).decode(errors="ignore"))
-    except FileNotFoundError:
-        return ""
+def _current_step_status(last_turn: Turn | None, latest_jobs: list[Job]) -> str:
+    """The checklist keeps a step in progress until the model says otherwise, even when nothing works on it."""
+    if last_turn is None or last_turn.running:
+        return "running"
+    if last_turn.state != Turn.State.COMPLETED:
+        return "stopped"
+    if any(job.state == Job.State.RUNNING for job in latest_jobs):
+        return "running"
+    return "unfinished"
 
 
 @require_POST

@@ -7,17 +7,36 @@ from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from sessions_app.actions import chats
+from review_app.errors import Refusal
+from sessions_app.actions.conversation import chats
+from sessions_app.actions.files import worktrees
 from sessions_app.views.access import chat_for, user_of
 from sessions_app.views.responses import done, go_to
 
 
 @require_POST
 def new(request: HttpRequest, workspace_id: int | None = None) -> HttpResponse:
-    user, beside = user_of(request), request.POST.get("workspace", "")
-    workspace_id = workspace_id or (int(beside) if beside.isdecimal() else None)
-    workspace = get_object_or_404(user.workspaces, pk=workspace_id) if workspace_id else None
+    """Without a workspace in the address, it takes that of the chat that is open."""
+    user = user_of(request)
+    open_workspace = request.POST.get("workspace", "")
+    if workspace_id is None and open_workspace.isdecimal():
+        workspace_id = int(open_workspace)
+    workspace = None
+    if workspace_id:
+        workspace = get_object_or_404(user.workspaces, pk=workspace_id)
     return go_to(request, chats.blank(user, workspace).get_absolute_url())
+
+
+@require_POST
+def new_in_worktree(request: HttpRequest, chat_id: UUID) -> HttpResponse:
+    beside = chat_for(request, chat_id)
+    chat = chats.create(beside.owner, beside.workspace, model_key=beside.model_key)
+    try:
+        worktrees.give(chat)
+    except Refusal:
+        chats.delete(chat)
+        raise
+    return go_to(request, chat.get_absolute_url())
 
 
 @require_POST
@@ -41,7 +60,10 @@ def archive(request: HttpRequest, chat_id: UUID) -> HttpResponse:
 @require_POST
 def delete(request: HttpRequest, chat_id: UUID) -> HttpResponse:
     chats.delete(chat_for(request, chat_id))
-    return go_to(request, reverse("home")) if str(chat_id) in request.headers.get("HX-Current-URL", "") else done()
+    was_open = str(chat_id) in request.headers.get("HX-Current-URL", "")
+    if was_open:
+        return go_to(request, reverse("home"))
+    return done()
 
 
 @require_POST
@@ -53,4 +75,10 @@ def set_mode(request: HttpRequest, chat_id: UUID) -> HttpResponse:
 @require_POST
 def set_model(request: HttpRequest, chat_id: UUID) -> HttpResponse:
     chats.set_model(chat_for(request, chat_id), request.POST.get("model", ""))
+    return done()
+
+
+@require_POST
+def set_effort(request: HttpRequest, chat_id: UUID) -> HttpResponse:
+    chats.set_effort(chat_for(request, chat_id), request.POST.get("effort", ""))
     return done()

@@ -5,18 +5,22 @@ from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 from django.views.decorators.http import require_GET
 
-from sessions_app.actions import export as exporting
+from sessions_app.actions.conversation.export import as_json
+from sessions_app.actions.conversation.transcript import as_markdown
 from sessions_app.views.access import chat_for
+
+NAME_CHARACTERS = 60
 
 
 @require_GET
 def export(request: HttpRequest, chat_id: UUID) -> HttpResponse:
     chat = chat_for(request, chat_id)
-    text, media_type, ending = (
-        (exporting.as_json(chat), "application/json", "json")
-        if "json" in request.GET
-        else (exporting.as_markdown(chat), "text/markdown; charset=utf-8", "md")
-    )
-    name = f"{slugify(chat.title, allow_unicode=True)[:60] or 'chat'}.{ending}"
-    headers = {"Content-Disposition": content_disposition_header(True, name)}
-    return HttpResponse(text, content_type=media_type, headers=headers)
+    name = slugify(chat.title, allow_unicode=True)[:NAME_CHARACTERS] or "chat"
+    if "json" in request.GET:
+        return _download(as_json(chat), "application/json", f"{name}.json")
+    return _download(as_markdown(chat), "text/markdown; charset=utf-8", f"{name}.md")
+
+
+def _download(text: str, media_type: str, file_name: str) -> HttpResponse:
+    disposition = content_disposition_header(as_attachment=True, filename=file_name)
+    return HttpResponse(text, content_type=media_type, headers={"Content-Disposition": disposition})

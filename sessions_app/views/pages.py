@@ -7,11 +7,11 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_GET
 
-from sessions_app.actions import limits, news
-from sessions_app.agent import choices
-from sessions_app.live import sidebar, surroundings, timeline
+from sessions_app.agents import choices
+from sessions_app.live import page_parts, sidebar, timeline
 from sessions_app.models import Entry, Step, Version
-from sessions_app.views.access import account_of, chat_for, user_of, version_for
+from sessions_app.runner import briefing, checkouts, limits
+from sessions_app.views.access import account_of, chat_for, open_to_reviewers, user_of, version_for
 from sessions_app.views.responses import is_fragment, number_in
 
 
@@ -19,24 +19,29 @@ def page(request: HttpRequest, template: str, context: dict[str, Any], status: i
     """The whole frame for a browser that asks for an address, and only what changes for htmx."""
     frame: dict[str, Any] = {"frame": "fragment.html", "account": account_of(request)}
     if not is_fragment(request):
-        frame |= {"frame": "frame.html", "groups": sidebar.groups(user_of(request).pk)}
+        frame |= {"frame": "frame.html"} | sidebar.contents(user_of(request).pk)
     return render(request, template, frame | context, status=status)
 
 
 @require_GET
 def home(request: HttpRequest) -> HttpResponse:
     latest = user_of(request).chats.filter(parent=None, archived=False).order_by("-updated").first()
-    return redirect(latest) if latest else page(request, "welcome.html", {"models": choices.available()})
+    if latest:
+        return redirect(latest)
+    return page(request, "welcome.html", {"models": choices.available()})
 
 
+@open_to_reviewers
 @require_GET
 def chat(request: HttpRequest, chat_id: UUID, number: int | None = None) -> HttpResponse:
     version = version_for(request, chat_id, number) if number else chat_for(request, chat_id).current_version()
     items = timeline.opened_at(version, number_in(request, "at"))
-    last_turn = next((item.turn for item in reversed(items) if isinstance(item, timeline.TurnView)), None)
-    return page(request, "chat/page.html", surroundings.of(version, last_turn) | {"items": items, "limits": limits})
+    shown_turns = [item.turn for item in items if isinstance(item, timeline.TurnView)]
+    last_turn = shown_turns[-1] if shown_turns else None
+    return page(request, "chat/page.html", page_parts.of(version, last_turn) | {"items": items, "limits": limits})
 
 
+@open_to_reviewers
 @require_GET
 def turns(request: HttpRequest, chat_id: UUID, number: int) -> HttpResponse:
     version = version_for(request, chat_id, number)
@@ -45,6 +50,7 @@ def turns(request: HttpRequest, chat_id: UUID, number: int) -> HttpResponse:
     return render(request, "chat/items.html", context)
 
 
+@open_to_reviewers
 @require_GET
 def entry(request: HttpRequest, chat_id: UUID, seq: int) -> HttpResponse:
     """Opens a version that shows the entry, at the entry."""
@@ -59,7 +65,9 @@ def entry(request: HttpRequest, chat_id: UUID, seq: int) -> HttpResponse:
 def _element_of(entry: Entry) -> str:
     if entry.type == Entry.Type.SHORTENED:
         return f"turn-{entry.turn_id}"
-    call_seq = entry.cites[0] if entry.type == Entry.Type.RESULT and entry.cites else entry.seq
+    call_seq = entry.seq
+    if entry.type == Entry.Type.RESULT and entry.cites:
+        call_seq = entry.cites[0]
     if step := Step.objects.filter(turn=entry.turn_id, call_seq=call_seq).first():
         return f"step-{step.pk}"
     return timeline.Block(entry).id if entry.shown else f"turn-{entry.turn_id}"
@@ -68,5 +76,10 @@ def _element_of(entry: Entry) -> str:
 @require_GET
 def drift(request: HttpRequest, chat_id: UUID, number: int) -> HttpResponse:
     version = version_for(request, chat_id, number)
-    running = version.session.turns.filter(state="running").exists()
-    return render(request, "chat/drift.html", {"names": [] if running else news.differing_files(version)})
+    chat = version.session
+    context: dict[str, Any] = {"chat": chat, "version": version}
+    if chat.turns.filter(state="running").exists():
+        context["neighbours"] = checkouts.neighbours(chat)
+    else:
+        context["names"] = briefing.differing_files(version)
+    return render(request, "chat/drift.html", context)

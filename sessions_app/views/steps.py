@@ -6,10 +6,13 @@ from django.http import FileResponse, HttpRequest, HttpResponse, HttpResponseBas
 from django.shortcuts import render
 from django.views.decorators.http import require_GET
 
+from review_app.errors import Refusal
+from sessions_app.live import withheld
 from sessions_app.live.rows import Row, tree
 from sessions_app.models import Step, Turn
 from sessions_app.tools import ansi
-from sessions_app.views.access import step_for
+from sessions_app.tools.base import PrintedCard
+from sessions_app.views.access import admits, open_to_reviewers, step_for
 from sessions_app.views.review.tabs import tab
 
 PLAIN_TEXT = "text/plain; charset=utf-8"
@@ -18,41 +21,65 @@ INSPECTED_BYTES = 1_000_000
 
 def _context(step: Step) -> dict[str, Any]:
     chat = step.turn.session
-    return {"step": step, "card": step.card, "row": Row(step, chat), "chat": chat}
+    row = Row(step, chat)
+    return {"step": row.step, "card": row.whole_card, "row": row, "chat": chat}
 
 
+@open_to_reviewers
 @require_GET
 def body(request: HttpRequest, step_id: int) -> HttpResponse:
     step = step_for(request, step_id)
+    if reason := _withheld_because(step):
+        return render(request, "steps/withheld.html", {"reason": reason})
     context = _context(step)
-    if step.helper:
-        context["helper_rows"] = tree(Step.objects.filter(turn__session=step.helper).order_by("pk"), step.helper)
+    # A branch's step may name a helper of the chat that it was branched from, which need not be shared.
+    if step.helper and admits(request, step.helper):
+        context["helper"] = step.helper
+        helpers_steps = Step.objects.filter(turn__session=step.helper).select_related("job").order_by("pk")
+        context["helper_rows"] = tree(helpers_steps, step.helper)
         context["helper_at_work"] = not step.helper.turns.exclude(state=Turn.State.RUNNING).exists()
     return render(request, "steps/body.html", context)
 
 
+@open_to_reviewers
 @require_GET
 @tab
 def inspect(request: HttpRequest, step_id: int) -> HttpResponse:
-    step = step_for(request, step_id)
-    result, is_partial = step.card.get("output") or step.result, False
+    step = _whole_step_for(request, step_id)
+    printed = PrintedCard.read(step.card) or PrintedCard()
+    result = printed.output or step.result
+    is_partial = False
     if _is_stored(step):
         with step.stored_result.open("rb") as file:
-            result, is_partial = file.read(INSPECTED_BYTES).decode(errors="replace"), bool(file.read(1))
+            result = file.read(INSPECTED_BYTES).decode(errors="replace")
+            is_partial = bool(file.read(1))
     seconds = ((step.ended or step.started) - step.started).total_seconds()
     details = {"result": ansi.plain(result), "is_partial": is_partial, "seconds": seconds}
     return render(request, "steps/inspect.html", _context(step) | details)
 
 
+@open_to_reviewers
 @require_GET
 def copy(request: HttpRequest, step_id: int) -> HttpResponseBase:
-    step = step_for(request, step_id)
+    step = _whole_step_for(request, step_id)
     if _is_stored(step):
         return FileResponse(step.stored_result.open("rb"), content_type=PLAIN_TEXT, filename=f"step-{step.pk}.txt")
-    card = step.card
-    change = "\n".join(sign + text for sign, text in card["lines"] if sign != "⋯") if "added" in card else None
-    text = next(text for text in (card.get("copy"), change, card.get("output"), step.result) if text is not None)
+    card = Row(step, step.turn.session).whole_card
+    text = card.text_to_copy if card else None
+    if text is None:
+        text = step.result
     return HttpResponse(text.encode(errors="replace"), content_type=PLAIN_TEXT)
+
+
+def _withheld_because(step: Step) -> str:
+    return withheld.reason_for_step(step) if step.turn.session.reviewer else ""
+
+
+def _whole_step_for(request: HttpRequest, step_id: int) -> Step:
+    step = step_for(request, step_id)
+    if reason := _withheld_because(step):
+        raise Refusal(reason)
+    return step
 
 
 def _is_stored(step: Step) -> bool:

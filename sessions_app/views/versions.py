@@ -6,24 +6,26 @@ from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
+from django.urls import reverse
 from django.views.decorators.http import require_GET, require_POST
-from django_htmx.http import retarget
 
 from review_app.errors import Refusal
-from review_app.models import Restore
-from sessions_app.actions import branches, restores, versions
+from sessions_app.actions.files import offers
+from sessions_app.actions.rewinding import branches, versions
 from sessions_app.live import version_map
 from sessions_app.models import Turn, Version
 from sessions_app.views.access import version_for
 from sessions_app.views.responses import go_to, number_in, request_token, typed
+from sessions_app.views.restoring import dialog
 
 
 @require_POST
 def edit(request: HttpRequest, chat_id: UUID, number: int, seq: int) -> HttpResponse:
     def cut(viewed: Version) -> Version | HttpResponse:
-        at, text = _point(viewed, seq), typed(request, "text")
+        at = _point(viewed, seq)
+        text = typed(request, "text")
         versions.check_edit(at, text)
-        return _offer(request, at, text) or versions.edit(at, text, _files(request), request_token(request))
+        return _offer(request, at, text) or versions.edit(at, text, dialog.answer_in(request), request_token(request))
 
     return _cutting(request, version_for(request, chat_id, number), cut)
 
@@ -32,7 +34,7 @@ def edit(request: HttpRequest, chat_id: UUID, number: int, seq: int) -> HttpResp
 def rewind(request: HttpRequest, chat_id: UUID, number: int, seq: int) -> HttpResponse:
     def cut(viewed: Version) -> Version | HttpResponse:
         at = _point(viewed, seq)
-        return _offer(request, at) or versions.rewind(at, _files(request), request_token(request))
+        return _offer(request, at) or versions.rewind(at, dialog.answer_in(request), request_token(request))
 
     return _cutting(request, version_for(request, chat_id, number), cut)
 
@@ -47,11 +49,6 @@ def _point(viewed: Version, seq: int) -> versions.Point:
     return versions.point(viewed, viewed.path_turns().filter(seq=seq).first())
 
 
-def _files(request: HttpRequest) -> list[str] | None:
-    files = request.POST.getlist("file")
-    return files if files or "restore" in request.POST else None
-
-
 def _cutting(request: HttpRequest, viewed: Version, cut: Callable[[Version], Version | HttpResponse]) -> HttpResponse:
     try:
         outcome = versions.already_cut(viewed.session, request_token(request)) or cut(viewed)
@@ -62,20 +59,19 @@ def _cutting(request: HttpRequest, viewed: Version, cut: Callable[[Version], Ver
 
 def _offer(request: HttpRequest, at: versions.Point, text: str | None = None) -> HttpResponse | None:
     """The dialog, unless it has been answered or there is nothing to restore."""
-    items = [] if "confirmed" in request.POST else restores.plan(at.viewed, at.turn)
-    if not items:
+    if "confirmed" in request.POST:
         return None
+    offer = offers.at_message(at.viewed, at.turn)
+    if not offer.items:
+        return None
+    route = [at.viewed.session_id, at.viewed.number, at.turn.seq]
     context = {
-        "chat": at.viewed.session,
-        "version": at.viewed,
-        "turn": at.turn,
         "text": text,
         "token": request_token(request) or uuid.uuid4(),
-        "own": [item for item in items if item.group == 1],
-        "any_ticked": any(item.ticked for item in items),
-        "others": [item for item in items if item.group == 2],
+        "preview_url": reverse("restore_preview", args=route),
+        "folder_url": reverse("restore_folder", args=route),
     }
-    return retarget(render(request, "versions/restore_dialog.html", context), "#dialog")
+    return dialog.ask(request, offer, context)
 
 
 @require_POST
@@ -93,15 +89,6 @@ def branch(request: HttpRequest, chat_id: UUID, number: int, seq: int) -> HttpRe
     version = version_for(request, chat_id, number)
     turn = get_object_or_404(version.path_turns(), seq=seq)
     return go_to(request, branches.branch(version, turn, with_answer="before" not in request.GET).get_absolute_url())
-
-
-@require_POST
-def undo_restore(request: HttpRequest, chat_id: UUID, number: int, seq: int) -> HttpResponse:
-    version = version_for(request, chat_id, number)
-    entry = get_object_or_404(version.path_entries(), seq=seq)
-    restores.undo(version, get_object_or_404(Restore, pk=entry.restore_id))
-    context = {"chat": version.session, "version": version, "entry": version.path_entries().get(seq=seq)}
-    return render(request, "chat/note.html", context)
 
 
 @require_GET

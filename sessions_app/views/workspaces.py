@@ -3,15 +3,16 @@
 import os
 from pathlib import Path
 
-from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 from django.views.decorators.http import require_GET, require_POST
+from django_htmx.http import retarget
 
 from review_app.errors import Refusal
 from review_app.fields import storable
-from sessions_app.actions import chats, tour, workspaces
+from sessions_app.actions.conversation import chats
+from sessions_app.actions.setup import tour, workspaces
 from sessions_app.models import Workspace
 from sessions_app.views.access import account_of, require_trusted, user_of
 from sessions_app.views.responses import go_to
@@ -27,17 +28,20 @@ def dialog(request: HttpRequest) -> HttpResponse:
 @require_GET
 def browse(request: HttpRequest) -> HttpResponse:
     require_trusted(request)
-    folder = Path(os.path.abspath(os.path.expanduser(storable(request.GET.get("path") or "~"))))
+    folder = Path(workspaces.typed_path(request.GET.get("path") or "~"))
+    subfolders = _subfolders(folder)
+    children = [(child, os.path.exists(child / ".git")) for child in subfolders[:LISTED_FOLDERS]]
+    context = {"folder": folder, "children": children, "more": len(subfolders) - len(children)}
+    return render(request, "workspaces/browser.html", context)
+
+
+def _subfolders(folder: Path) -> list[Path]:
     try:
-        if folder.resolve().is_relative_to(settings.ODA_DATA_DIR):
-            raise Refusal(f"{folder} is Oda's own data folder. Pick another.")
-        names = [entry.name for entry in os.scandir(folder) if entry.is_dir() and storable(entry.name) == entry.name]
+        names = [entry.name for entry in os.scandir(folder) if entry.is_dir()]
     except OSError as error:
         raise Refusal(f"{folder} cannot be opened: {error.strerror}. Check the path.") from error
-    listed = sorted((name for name in names if not name.startswith(".")), key=str.casefold)
-    children = [(folder / name, os.path.exists(folder / name / ".git")) for name in listed[:LISTED_FOLDERS]]
-    context = {"folder": folder, "children": children, "more": len(listed) - len(children)}
-    return render(request, "workspaces/browser.html", context)
+    shown = [name for name in names if not name.startswith(".") and storable(name) == name]
+    return [folder / name for name in sorted(shown, key=str.casefold)]
 
 
 @require_POST
@@ -57,7 +61,11 @@ def clone(request: HttpRequest) -> HttpResponse:
 
 @require_POST
 def remove(request: HttpRequest, workspace_id: int) -> HttpResponse:
-    workspaces.remove(get_object_or_404(user_of(request).workspaces, pk=workspace_id))
+    workspace = get_object_or_404(user_of(request).workspaces, pk=workspace_id)
+    if "confirmed" not in request.POST:
+        question = render(request, "workspaces/remove.html", {"workspace": workspace, "account": account_of(request)})
+        return retarget(question, "#dialog")
+    workspaces.remove(workspace)
     return go_to(request, reverse("settings"))
 
 

@@ -9,22 +9,29 @@ let states = new Map();
 let endedUnseen = false;
 
 const isAway = () => document.hidden || !document.hasFocus();
+const isAtWork = (state) => state === "running" || state === "approval";
 
 function update() {
   const rows = [...byId("sidebar").querySelectorAll(".chat-row")];
+  const isFirstLook = states.size === 0;
   for (const row of rows) {
-    const [before, now] = [states.get(row.id), row.dataset.state];
-    const isAtWork = (state) => state === "running" || state === "approval";
-    if (now === "approval" && before !== "approval" && states.size) tell(row, WORDS.approval);
+    const before = states.get(row.id);
+    const now = row.dataset.state;
+    if (now === "approval" && before !== "approval" && !isFirstLook) tell(row, WORDS.approval);
     else if (isAtWork(before) && !isAtWork(now)) {
       endedUnseen ||= isAway();
       tell(row, WORDS.ended);
     }
   }
   states = new Map(rows.map((row) => [row.id, row.dataset.state]));
-  const waits = [...states.values()].includes("approval") || document.querySelector(".approval");
-  const name = byId("main").querySelector("[data-title]")?.dataset.title;
-  document.title = [waits ? WORDS.approval : endedUnseen && WORDS.ended, name, "Oda"].filter(Boolean).join(" · ");
+  const pageName = byId("main").querySelector("[data-title]")?.dataset.title;
+  document.title = [wordsForTitle(), pageName, "Oda"].filter(Boolean).join(" · ");
+}
+
+function wordsForTitle() {
+  const someChatWaits = [...states.values()].includes("approval");
+  if (someChatWaits || document.querySelector(".approval")) return WORDS.approval;
+  return endedUnseen ? WORDS.ended : "";
 }
 
 function tell(row, words) {
@@ -39,7 +46,9 @@ function tell(row, words) {
   };
 }
 
-const wantsNotifications = () => recall("localStorage", "notify", false) && window.Notification?.permission === "granted";
+function wantsNotifications() {
+  return recall("localStorage", "notify", false) && window.Notification?.permission === "granted";
+}
 
 on("change", "#notify", async (event, box) => {
   if (box.checked && (await window.Notification?.requestPermission()) !== "granted") {

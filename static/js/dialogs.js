@@ -27,7 +27,7 @@ on("click", "[data-close]", (event, button) => button.closest("dialog").close())
 on("click", "[data-toggle]", (event, button) => {
   const opens = button.getAttribute("aria-expanded") !== "true";
   button.setAttribute("aria-expanded", opens);
-  if (opens) button.closest("form")?.querySelector("textarea")?.focus();
+  if (opens) button.closest("form, .memory")?.querySelector("textarea")?.focus();
 });
 document.addEventListener("page:shown", closeDialogs);
 
@@ -50,11 +50,8 @@ on("keydown", ".menu[open]", (event, menu) => {
 on("keydown", ".picker, .menu[open]", (event, list) => {
   const stops = [...list.querySelectorAll("input, .pick")];
   const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-  if (step && stops.length) {
-    event.preventDefault();
-    stops.at((stops.indexOf(document.activeElement) + step) % stops.length).focus();
-  } else if (event.target.matches("input") && !event.isComposing) {
-    if (event.key === "Enter") list.querySelector(".pick")?.click();
-    if (event.key === "Escape") list.close();
-  }
+  if (!step || !stops.length) return;
+  event.preventDefault();
+  const next = (stops.indexOf(document.activeElement) + step) % stops.length;
+  stops.at(next).focus();
 });

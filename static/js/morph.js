@@ -31,8 +31,7 @@ export function morphChildren(parent, wanted, first = parent.firstChild) {
   }
   const pairs = Array.from(wanted.childNodes, (child) => {
     if (child.id) return [takeNamed(named, child), child];
-    const place = unnamed.findIndex((old) => old.nodeName === child.nodeName && old.classList?.[0] === child.classList?.[0]);
-    return [place < 0 ? null : unnamed.splice(place, 1)[0], child];
+    return [takeAlike(unnamed, child), child];
   });
   let previous = first ? first.previousSibling : parent.lastChild;
   for (const unwanted of [...named.values(), ...unnamed]) unwanted.remove();
@@ -51,6 +50,13 @@ function takeNamed(named, child) {
   if (old?.nodeName !== child.nodeName) return null;
   named.delete(child.id);
   return old;
+}
+
+/** The first node of the same kind: the same tag, and the same first class. */
+function takeAlike(unnamed, child) {
+  const isAlike = (old) => old.nodeName === child.nodeName && old.classList?.[0] === child.classList?.[0];
+  const place = unnamed.findIndex(isAlike);
+  return place < 0 ? null : unnamed.splice(place, 1)[0];
 }
 
 function onlyTextBetween(from, element) {

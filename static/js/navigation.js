@@ -5,7 +5,7 @@ const underWay = new Set();
 let newestVisit = null;
 let whenQuiet = null;
 
-const isVisit = (target, { verb }) => target.id === "main" && verb === "get";
+export const isVisit = (target, { verb }) => target.id === "main" && verb === "get";
 export const currentPage = () => byId("main").firstElementChild;
 
 export function start() {

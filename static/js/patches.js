@@ -1,17 +1,23 @@
-// Draws what the socket sends. sessions_app/live/follower.py makes these patches.
+// Draws what the socket sends. sessions_app/live/ makes these patches.
 import { isEditing } from "./chat/editor.js";
 import { isFollowing, keepFollowing } from "./chat/scroll.js";
 import { byId } from "./events.js";
 import { morph, morphChildren, parse } from "./morph.js";
 import { moveOn } from "./navigation.js";
 
+const REASONING_IN_TITLE = 300;
+// The server leaves out the start that a text shares with the one before it. `reuse` says how long that start is.
+let lastHtml = "";
+let lastReasoning = "";
+
 export function applyPatches(patches) {
   const following = isFollowing();
   for (const patch of patches) {
     if (patch.go) leave(patch.url);
+    else if (patch.event) document.dispatchEvent(new Event(patch.event));
     else if (patch.stream) stream(patch);
     else if (patch.abandon) byId(patch.abandon)?.remove();
-    else if (patch.reasoning) reason(patch.reasoning);
+    else if ("reasoning" in patch) reason(patch);
     else draw(patch, following);
   }
   keepFollowing(following);
@@ -50,19 +56,29 @@ function insertInOrder(parent, element) {
   parent.insertBefore(element, next);
 }
 
-function stream({ stream: id, into, keep, html }) {
+/** The answer's first `keep` blocks stay, and the HTML takes the place of the rest. */
+function stream({ stream: id, into, keep, reuse, html }) {
+  lastHtml = lastHtml.slice(0, reuse) + html;
   if (!byId(id)) {
     const block = parse('<div class="block"><div class="prose answer"></div></div>').firstElementChild;
     block.id = id;
     byId(into)?.append(block);
   }
   const answer = byId(id)?.querySelector(".answer");
-  if (answer) morphChildren(answer, parse(html), keep ? (answer.children[keep - 1]?.nextSibling?.nextSibling ?? null) : answer.firstChild);
+  if (answer) morphChildren(answer, parse(lastHtml), firstNodeAfter(answer, keep));
 }
 
-function reason(text) {
+function firstNodeAfter(answer, blocks) {
+  if (!blocks) return answer.firstChild;
+  const lineBreak = answer.children[blocks - 1]?.nextSibling;
+  return lineBreak?.nextSibling ?? null;
+}
+
+function reason({ reasoning, reuse }) {
+  lastReasoning = lastReasoning.slice(0, reuse) + reasoning;
+  const lastParagraph = lastReasoning.trim().split("\n\n").at(-1).slice(0, REASONING_IN_TITLE);
   for (const place of document.querySelectorAll("#turns [data-reasoning]")) {
-    const shown = place.matches(".title") ? text.trim().split("\n\n").at(-1).slice(0, 300) : text;
+    const shown = place.matches(".title") ? lastParagraph : lastReasoning;
     morphChildren(place, { childNodes: [new Text(shown)] });
   }
 }

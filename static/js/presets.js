@@ -13,5 +13,9 @@ function showPreset() {
   address.placeholder = preset.base_url || (preset.example ? "The provider's own" : "http://localhost:8080/v1");
 }
 
-on("change", "[name=provider]", showPreset);
+on("change", "[name=provider]", () => {
+  byId("model-names").replaceChildren();
+  showPreset();
+});
+on("change", "#model-names select", (event, list) => (list.form.elements.name.value = list.value));
 on("htmx:afterSwap", "#dialog", (event) => event.target.id === "dialog" && !byId("id_name")?.value && showPreset());

@@ -28,17 +28,6 @@ document.addEventListener("htmx:configRequest", ({ detail: { elt, headers, param
   elt.closest("form")?.querySelector("[data-outcome]")?.replaceChildren();
 });
 
-// What a click does can put another button under the pointer: Stop, the next approval, the next queued message.
-document.addEventListener(
-  "click",
-  (event) => {
-    if (event.detail < 2 || !event.target.closest("button[hx-post]:not([data-switch]), .approval button, #send")) return;
-    event.preventDefault();
-    event.stopPropagation();
-  },
-  true,
-);
-
 function explain({ target, detail: { xhr } }) {
   if (target.hasAttribute("data-quiet")) return;
   showRefusal(target, reasonFor(xhr.status, xhr.getResponseHeader("Content-Type"), xhr.responseText));

@@ -1,4 +1,5 @@
 import { byId, on } from "./events.js";
+import { phone, unfoldSidebar } from "./panel/frame.js";
 
 function markCurrent() {
   for (const link of byId("sidebar").querySelectorAll(".chat-row > a")) {
@@ -14,11 +15,16 @@ function showSheet(isOpen) {
 }
 
 on("click", "[data-sidebar]", () => {
+  if (!phone.matches) {
+    unfoldSidebar();
+    byId("new-chat").focus();
+    return;
+  }
   const opens = !byId("main").inert;
   showSheet(opens);
   byId(opens ? "sidebar" : "main").querySelector("[data-sidebar]").focus();
 });
-matchMedia("(max-width: 760px)").addEventListener("change", () => showSheet(false));
+phone.addEventListener("change", () => showSheet(false));
 document.addEventListener("page:patched", markCurrent);
 document.addEventListener("page:shown", () => {
   showSheet(false);

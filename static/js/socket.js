@@ -1,15 +1,26 @@
 // Keeps the page's socket up, and hands what arrives to the patches.
 import { byId } from "./events.js";
 import { get } from "./http.js";
-import { currentPage } from "./navigation.js";
+import { currentPage, moveOn } from "./navigation.js";
 import { applyPatches } from "./patches.js";
+import { remember } from "./stored.js";
+import { toast } from "./toast.js";
 
 const SIGNED_OUT = 4401;
+const NO_LONGER_SHARED = 4403;
 const RECONNECT = 4000;
 const QUIET_MS = 1500;
 let offlineTimer = null;
 
-htmx.config.wsReconnectDelay = (tries) => Math.min(250 * 2 ** tries, 2000) * (1 + Math.random() / 2);
+// Only a signed-in page runs this, so the mark that signed_out.js left is out of date. A socket's opening would be no
+// such proof: it can be reported after another tab has signed out.
+remember("localStorage", "signed-out", null);
+
+htmx.config.wsReconnectDelay = (tries) => {
+  const delay = Math.min(250 * 2 ** tries, 2000);
+  // Spread out, so that a server that comes back is not met by all its pages at once.
+  return delay * (1 + Math.random() / 2);
+};
 htmx.createWebSocket = (url) => {
   const lastTurn = [...document.querySelectorAll("#turns > .turn")].at(-1);
   return new WebSocket(`${url}?since=${lastTurn?.dataset.seq ?? 0}`);
@@ -24,15 +35,22 @@ document.addEventListener("htmx:wsOpen", ({ target }) => {
   clearTimeout(offlineTimer);
   offlineTimer = null;
   byId("offline").hidden = true;
+  // The server says so again, if it still lasts.
+  byId("outage").replaceChildren();
   target.toggleAttribute("data-live", true);
 });
 
 document.addEventListener("htmx:wsClose", ({ target, detail: { event, socketWrapper } }) => {
   if (target !== currentPage()) return;
   target.removeAttribute("data-live");
+  if (event.code === NO_LONGER_SHARED) {
+    toast("That chat is no longer shared with you.");
+    return moveOn(document.body.dataset.home);
+  }
   offlineTimer ??= setTimeout(() => (byId("offline").hidden = false), QUIET_MS);
+  const reconnect = () => target.isConnected && socketWrapper.reconnect();
   if (event.code === SIGNED_OUT) location.reload();
-  else if (event.code === RECONNECT || event.wasClean) setTimeout(() => target.isConnected && socketWrapper.reconnect(), 1000);
+  else if (event.code === RECONNECT || event.wasClean) setTimeout(reconnect, 1000);
   else if (!byId("offline").hidden) reloadIfGone();
 });
 

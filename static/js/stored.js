@@ -14,3 +14,10 @@ export function remember(storage, name, value) {
     else window[storage].setItem(`oda.${name}`, JSON.stringify(value));
   } catch {}
 }
+
+export function forgetAll(storage, prefix = "") {
+  try {
+    const names = Object.keys(window[storage]).filter((name) => name.startsWith(`oda.${prefix}`));
+    for (const name of names) window[storage].removeItem(name);
+  } catch {}
+}

@@ -4,14 +4,17 @@ const LOCAL = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyl
 let ticker;
 
 export function localiseTimes() {
-  for (const time of document.querySelectorAll("time[datetime]")) time.textContent = LOCAL.format(new Date(time.dateTime));
+  for (const time of document.querySelectorAll("time[datetime]")) {
+    time.textContent = LOCAL.format(new Date(time.dateTime));
+  }
 }
 
 function countDown() {
   clearTimeout(ticker);
   const place = document.querySelector("[data-countdown]");
   if (!place) return;
-  place.textContent = ` in ${Math.max(0, Math.ceil(place.dataset.countdown - Date.now() / 1000))} s`;
+  const secondsLeft = Math.ceil(place.dataset.countdown - Date.now() / 1000);
+  place.textContent = ` in ${Math.max(0, secondsLeft)} s`;
   ticker = setTimeout(countDown, 250);
 }
 

@@ -1,6 +1,10 @@
-"""The baseline for a step: pydantic-ai's client in a loop that reads a file, and stores and shows nothing."""
+"""The baseline for a step: pydantic-ai's client in a loop that reads a file, and stores and shows nothing.
+
+Its standard input is a request that Oda made, whose instructions and tools it takes over.
+"""
 
 import asyncio
+import json
 import sys
 from pathlib import Path
 
@@ -11,12 +15,20 @@ from pydantic_ai.models.openai import OpenAIChatModel
 from pydantic_ai.providers.openai import OpenAIProvider
 from pydantic_ai.tools import ToolDefinition
 
-SCHEMA = {"type": "object", "properties": {"file_path": {"type": "string"}}}
+
+def parameters_of(request):
+    functions = [tool["function"] for tool in request["tools"]]
+    tools = [
+        ToolDefinition(
+            name=each["name"], description=each["description"], parameters_json_schema=each["parameters"], strict=False
+        )
+        for each in functions
+    ]
+    instructions = ai.InstructionPart(request["messages"][0]["content"])
+    return ModelRequestParameters(function_tools=tools, instruction_parts=[instructions])
 
 
-async def converse(url, key):
-    model = OpenAIChatModel("scripted", provider=OpenAIProvider(base_url=url, api_key=key))
-    parameters = ModelRequestParameters(function_tools=[ToolDefinition(name="read", parameters_json_schema=SCHEMA)])
+async def converse(model, parameters):
     messages = [ai.ModelRequest([ai.UserPromptPart("Read it")])]
     while True:
         async with model_request_stream(model, messages, model_request_parameters=parameters) as stream:
@@ -32,4 +44,6 @@ def result_of(call):
 
 
 if __name__ == "__main__":
-    asyncio.run(converse(*sys.argv[1:]))
+    url, key = sys.argv[1:]
+    scripted = OpenAIChatModel("scripted", provider=OpenAIProvider(base_url=url, api_key=key))
+    asyncio.run(converse(scripted, parameters_of(json.load(sys.stdin))))

@@ -1,10 +1,11 @@
-"""Many people in turns at once, on loopback: `python -m tests.benchmarks.load [default|team] [PEOPLE] [STRETCH]`.
+"""Many people in turns at once, on loopback: `python -m tests.benchmarks.load [default|team] [PEOPLE] [AT_ONCE]`.
 
 Each is an ordinary account with a repository of its own. They arrive within ten seconds, open a chat and its socket,
 send a message, and load the page again every ten seconds until the turn ends. The model takes two seconds over each
 reply: a read, an edit, a command, and then a hundred words at ten a second.
 
-STRETCH multiplies all those times. The team run uses 4, since its seven servers and 200 people share one machine.
+AT_ONCE is ODA_TURNS_AT_ONCE; the other turns wait in line. The team's two workers take 16 each, which makes the usual
+32 in all, since they share one machine with five other servers.
 """
 
 import asyncio
@@ -23,6 +24,7 @@ from pathlib import Path
 
 import httpx
 import platformdirs
+from django.utils.html import strip_tags
 from websockets.asyncio.client import connect
 
 from tests.support.git import commit_all, git
@@ -30,7 +32,7 @@ from tests.support.model_server import Call, Reply, ScriptedModel
 from tests.team.deployment import Web, children_of, deployed, environment_for, run_oda
 from tests.team.services import free_port
 
-ARRIVAL_SECONDS, RELOAD_SECONDS, REPLY_SECONDS, WORD_SECONDS, GIVE_UP_SECONDS = 10, 10, 2, 0.1, 120
+ARRIVAL_SECONDS, RELOAD_SECONDS, REPLY_SECONDS, WORD_SECONDS, GIVE_UP_SECONDS = 10, 10, 2, 0.1, 600
 WORDS = 100
 CALLS = [
     ("read", {"file_path": "module0.py"}),
@@ -41,20 +43,21 @@ MODEL_SECONDS = (len(CALLS) + 1) * REPLY_SECONDS + WORDS * WORD_SECONDS
 CSRF = "a" * 32
 SEED = """
 import json
+from django.conf import settings
 from django.contrib.auth.models import User
 from django.test import Client
-from sessions_app.actions import chats
+from sessions_app.actions.conversation import chats
 for number, folder in enumerate({folders!r}):
     user, client = User.objects.create_user(f"person{{number}}"), Client()
     client.force_login(user, "django.contrib.auth.backends.ModelBackend")
     chat = chats.create(user, user.workspaces.create(path=folder))
-    print(json.dumps([chat.get_absolute_url(), client.cookies["oda_session"].value]))
+    sign_in = client.cookies[settings.SESSION_COOKIE_NAME]
+    print(json.dumps([chat.get_absolute_url(), f"{{sign_in.key}}={{sign_in.value}}; {{settings.CSRF_COOKIE_NAME}}="]))
 """
 
 
 @dataclass
 class Tally:
-    stretch: float = 1
     errors: list = field(default_factory=list)
     lost_events: int = 0
     in_turns: int = 0
@@ -63,18 +66,27 @@ class Tally:
     sends: list = field(default_factory=list)
     words: list = field(default_factory=list)
     turns: list = field(default_factory=list)
+    shown_a_place: set = field(default_factory=set)
+    sent_at: dict = field(default_factory=dict)
+    first_asked_at: dict = field(default_factory=dict)
     word_sent_at: dict = field(default_factory=dict)
+
+    @property
+    def waits(self):
+        """From Send's answer to the model's first request, by person."""
+        return {person: asked - self.sent_at.get(person, asked) for person, asked in self.first_asked_at.items()}
 
 
 def reply_to(tally, body):
-    thinking = partial(time.sleep, REPLY_SECONDS * tally.stretch)
+    person = int(re.search(r"I am person (\d+)", json.dumps(body["messages"]))[1])
+    tally.first_asked_at.setdefault(person, time.perf_counter())
+    thinking = partial(time.sleep, REPLY_SECONDS)
     done = sum(message["role"] == "tool" for message in body["messages"])
     if done < len(CALLS):
         return Reply([thinking], [Call(*CALLS[done])])
-    person = re.search(r"I am person (\d+)", json.dumps(body["messages"]))[1]
 
     def pace(word):
-        time.sleep(WORD_SECONDS * tally.stretch)
+        time.sleep(WORD_SECONDS)
         tally.word_sent_at[word] = time.perf_counter()
 
     words = [f"p{person}w{number}" for number in range(WORDS)]
@@ -89,11 +101,11 @@ async def timed(times, request):
 
 async def take_a_turn(tally, number, url, cookie, trust):
     origin = "/".join(url.split("/")[:3])
-    headers = {"Cookie": f"oda_session={cookie}; oda_csrf={CSRF}", "X-CSRFToken": CSRF}
+    headers = {"Cookie": cookie + CSRF, "X-CSRFToken": CSRF}
 
     async def keep_reloading():
         while True:
-            await asyncio.sleep(RELOAD_SECONDS * tally.stretch * (0.5 + number % 10 / 9))
+            await asyncio.sleep(RELOAD_SECONDS * (0.5 + number % 10 / 9))
             await timed(tally.pages, client.get(url))
 
     async with httpx.AsyncClient(headers=headers | {"Origin": origin}, verify=trust or False, timeout=60) as client:
@@ -102,6 +114,7 @@ async def take_a_turn(tally, number, url, cookie, trust):
         async with live as socket, asyncio.TaskGroup() as group:
             message, started = {"text": f"I am person {number}", "token": str(uuid.uuid4())}, time.perf_counter()
             await timed(tally.sends, client.post(f"{url}v/1/send/", data=message))
+            tally.sent_at[number] = time.perf_counter()
             reloading = group.create_task(keep_reloading())
             tally.in_turns += 1
             tally.most_in_turns = max(tally.most_in_turns, tally.in_turns)
@@ -119,9 +132,11 @@ async def watch(tally, number, socket):
             words = re.findall(r"p\d+w\d+", html)
             tally.words += [time.perf_counter() - tally.word_sent_at[word] for word in set(words) - shown]
             shown.update(words)
+            if " in line." in html:
+                tally.shown_a_place.add(number)
             if ended := re.match(r'\s*<section class="turn"[^>]*data-state="(completed|failed|stopped)"', html):
-                assert ended[1] == "completed", f"a turn {ended[1]}"
-                answer = re.findall(r"p\d+w\d+", re.sub(r"<[^>]*>", "", html))
+                assert ended[1] == "completed", f"a turn {ended[1]}: {' '.join(strip_tags(html).split())[-200:]}"
+                answer = re.findall(r"p\d+w\d+", strip_tags(html))
                 tally.lost_events += sum(answer.count(f"p{number}w{word}") != 1 for word in range(WORDS))
                 tally.lost_events += abs(len(CALLS) - len(re.findall(r'class="step"[^>]*"settled"', html)))
                 tally.lost_events += "/review/" not in html
@@ -130,14 +145,12 @@ async def watch(tally, number, socket):
 
 
 async def crowd(tally, origin, people, trust):
-    patience = MODEL_SECONDS * tally.stretch + GIVE_UP_SECONDS
-
     async def person(number, path, cookie):
-        await asyncio.sleep(ARRIVAL_SECONDS * tally.stretch * number / len(people))
+        await asyncio.sleep(ARRIVAL_SECONDS * number / len(people))
         try:
-            await asyncio.wait_for(take_a_turn(tally, number, origin + path, cookie, trust), patience)
+            await asyncio.wait_for(take_a_turn(tally, number, origin + path, cookie, trust), GIVE_UP_SECONDS)
         except Exception as error:
-            tally.errors.append(repr(error))
+            tally.errors.append(repr(getattr(error, "exceptions", error)))
 
     await asyncio.gather(*(person(number, *details) for number, details in enumerate(people)))
 
@@ -155,14 +168,14 @@ def seed(environment, folder, count):
 
 
 @contextmanager
-def serving(set_up, folder, model):
+def serving(set_up, folder, settings):
     """Yields the environment, the origin, the certificate to trust, Oda's processes and the other servers."""
     if set_up == "team":
-        with deployed(folder, **model.environment) as team:
+        with deployed(folder, **settings) as team:
             others = [team.postgresql, team.redis, team.nginx]
             yield team.environment, team.url.removesuffix("/oda"), team.trust, [*team.webs, *team.workers], others
     else:
-        environment = environment_for(folder, **model.environment)
+        environment = environment_for(folder, **settings)
         with Web(environment, free_port()) as web:
             web.start()
             yield environment, f"http://127.0.0.1:{web.port}", None, [web], []
@@ -182,13 +195,14 @@ def percentile_ms(times, percent):
     return round(statistics.quantiles(times, n=100, method="inclusive")[percent - 1] * 1000) if times[1:] else None
 
 
-def measure(people: int = 50, set_up: str = "default", stretch: float = 1) -> dict:
+def measure(set_up: str, people: int, at_once: int) -> dict:
     """Starts its own servers, and needs no Django in this process. The memory of commands is not counted."""
-    tally = Tally(stretch)
+    tally = Tally()
     cache = platformdirs.user_cache_dir("oda-tests", ensure_exists=True)
     with tempfile.TemporaryDirectory(dir=cache) as name, ScriptedModel() as model:
         folder, model.otherwise = Path(name).resolve(), partial(reply_to, tally)
-        with serving(set_up, folder, model) as (environment, origin, trust, processes, others):
+        settings = model.environment | {"ODA_TURNS_AT_ONCE": str(at_once)}
+        with serving(set_up, folder, settings) as (environment, origin, trust, processes, others):
             first, *rest = seed(environment, folder, people + 1)
             # A server loads the model libraries with its first turn, which is not what this measures.
             model.will_say("Ready")
@@ -198,20 +212,24 @@ def measure(people: int = 50, set_up: str = "default", stretch: float = 1) -> di
             asyncio.run(crowd(tally, origin, rest, trust))
             helpers = [pid for each in others for pid in (each.process.pid, *children_of(each.process.pid))]
             logs = "".join(process.log for process in processes)
+            waited_long = {person for person, seconds in tally.waits.items() if seconds > MODEL_SECONDS}
             figures = {
                 "set_up": set_up,
                 "people": people,
-                "stretch": stretch,
+                "turns_at_once_a_process": at_once,
                 "most_in_turns_at_once": tally.most_in_turns,
                 "errors": len(tally.errors) + len(model.refused) + logs.count(" ERROR "),
                 "first_errors": [error[:200] for error in [*tally.errors, *re.findall(r" ERROR (.*)", logs)][:3]],
                 "lost_events": tally.lost_events,
+                "shown_a_place": len(tally.shown_a_place),
+                "waited_without_a_place": len(waited_long - tally.shown_a_place),
+                "wait_p95_ms": percentile_ms(list(tally.waits.values()), 95),
                 "page_median_ms": percentile_ms(tally.pages, 50),
                 "page_p95_ms": percentile_ms(tally.pages, 95),
                 "send_p95_ms": percentile_ms(tally.sends, 95),
                 "word_to_socket_p95_ms": percentile_ms(tally.words, 95),
                 "turn_p95_ms": percentile_ms(tally.turns, 95),
-                "model_share_of_a_turn_ms": round(MODEL_SECONDS * stretch * 1000),
+                "model_share_of_a_turn_ms": round(MODEL_SECONDS * 1000),
                 "oda_cpu_seconds": round(sum(map(cpu_seconds, pids)) - cpu_before, 1),
                 "oda_peak_mib": round(sum(mebibytes(pid, "status", "VmHWM") for pid in pids)),
                 "other_servers_mib": round(sum(mebibytes(pid, "smaps_rollup", "Pss") for pid in helpers)),
@@ -221,7 +239,7 @@ def measure(people: int = 50, set_up: str = "default", stretch: float = 1) -> di
 
 
 if __name__ == "__main__":
-    for set_up, (people, stretch) in {"default": (50, 1), "team": (200, 4)}.items():
+    for set_up, sizes in {"default": [100, 32], "team": [200, 16]}.items():
         if sys.argv[1:2] in ([], [set_up]):
-            given = dict(zip(("people", "stretch"), map(int, sys.argv[2:]), strict=False))
-            print(json.dumps(measure(**{"set_up": set_up, "people": people, "stretch": stretch} | given)))
+            given = [int(size) for size in sys.argv[2:]]
+            print(json.dumps(measure(set_up, *given, *sizes[len(given) :])))

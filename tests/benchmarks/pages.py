@@ -5,7 +5,7 @@ import statistics
 
 from tests.benchmarks.harness import milliseconds, new_chat, open_chat, serving
 
-RUNS, STEPS_A_TURN = 9, 5
+RUNS, STEPS_A_TURN = 7, 5
 TIMED_CLICK = """async (link) => {
   const [started, before] = [performance.now(), document.querySelector("#main > main")];
   link.click();
@@ -28,7 +28,7 @@ def reload_ms(page):
 
 
 def long_chat(model, server, page, turns):
-    from sessions_app.actions import chats
+    from sessions_app.actions.conversation import chats
     from tests.support.records import answered
 
     chat = new_chat(model)

@@ -1,4 +1,4 @@
-"""From a click on a card to a 5,000-line review's first rows on screen: `python -m tests.benchmarks.review`."""
+"""From a click on a card to the first rows of a long or a wide review: `python -m tests.benchmarks.review`."""
 
 import json
 import statistics
@@ -7,6 +7,7 @@ from tests.benchmarks.harness import new_chat, new_repository, open_chat, servin
 from tests.support.git import commit_all
 
 RUNS, LINES_A_SIDE = 7, 2500
+MANY_FILES = 200
 TIMED_CLICK = """async (row) => {
   const painted = async (condition) => {
     do await new Promise(requestAnimationFrame); while (!condition());
@@ -15,8 +16,8 @@ TIMED_CLICK = """async (row) => {
   };
   const started = performance.now();
   row.click();
-  const first = await painted(() => document.querySelector("#panel ins"));
-  return [first, await painted(() => !document.querySelector("#panel [data-partial]"))];
+  const first = await painted(() => document.querySelector("#panel .current ins"));
+  return [first, await painted(() => !document.querySelector("#panel .current [data-partial]"))];
 }"""
 
 
@@ -34,7 +35,25 @@ def time_reviews(page):
     page.get_by_role("button", name=f"All {RUNS + 1} files").click()
     for row in page.locator(".changes-row").all():
         yield row.evaluate(TIMED_CLICK)
-        assert page.locator("#panel :is(ins, del)").count() == 2 * LINES_A_SIDE
+        assert page.locator("#panel .file-section.current :is(ins, del)").count() == 2 * LINES_A_SIDE
+        page.get_by_role("button", name="Close Review").click()
+        page.wait_for_timeout(300)
+
+
+def add_many_files(folder):
+    for number in range(MANY_FILES):
+        unchanged = "".join(f"value_{line} = {number}\n" for line in range(60))
+        (folder / f"module{number:03}.py").write_text(f"first = old()\n{unchanged}last = old()\n")
+    commit_all(folder)
+
+
+def time_wide_reviews(page):
+    page.get_by_role("textbox", name="Message", exact=True).fill("Rename it")
+    page.keyboard.press("Enter")
+    for _ in range(RUNS):
+        first, _ = page.locator(".changes-row").first.evaluate(TIMED_CLICK)
+        yield first
+        assert page.locator("#panel .file-section").count() == MANY_FILES
         page.get_by_role("button", name="Close Review").click()
         page.wait_for_timeout(300)
 
@@ -46,7 +65,12 @@ def measure() -> dict:
         model.will_call("bash", command="sed -i s/old/new/ *.py", description="Rename")
         open_chat(page, server, new_chat(model, folder))
         cold, *warm = time_reviews(page)
+        add_many_files(folder := new_repository())
+        model.will_call("bash", command="sed -i s/old/new/ *.py", description="Rename")
+        open_chat(page, server, new_chat(model, folder))
+        wide = list(time_wide_reviews(page))
     return {
+        "review_of_200_files_first_rows_ms": round(statistics.median(wide)),
         "review_first_rows_ms": round(statistics.median(first for first, _ in warm)),
         "review_first_rows_in_a_new_server_ms": round(cold[0]),
         "review_all_rows_in_colour_ms": round(statistics.median(whole for _, whole in warm)),

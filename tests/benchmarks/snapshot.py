@@ -30,9 +30,11 @@ def measure(files: int) -> dict:
     """Milliseconds, as medians where repeated. Django must be set up, with a database that may be written to."""
     from django.contrib.auth.models import User
 
-    from review_app import ranges, recording, render, retention
+    from review_app import recording
     from review_app.access import Access
-    from review_app.snapshots.reader import RACY_SECONDS
+    from review_app.diffs import ranges, render
+    from review_app.recording.snapshots.reader import RACY_SECONDS
+    from tests.support.stored import stored_bytes
 
     owner = User.objects.create_user(f"benchmark-{uuid.uuid4()}")
     with tempfile.TemporaryDirectory() as name:
@@ -42,7 +44,7 @@ def measure(files: int) -> dict:
         git(folder, "status")
         access = Access("workspace-write", folder, (), (folder,))
         first = milliseconds(recording.warm, owner.pk, access)
-        stored = retention.store_size_by_owner()[owner.pk]
+        stored = stored_bytes(owner.pk)
         status, begin, finish = [], [], []
         for _ in range(RUNS):
             status.append(milliseconds(git, folder, "status"))

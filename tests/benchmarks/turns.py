@@ -10,7 +10,7 @@ from pathlib import Path
 from tests.benchmarks.harness import new_chat, open_chat, serving
 from tests.support.model_server import KEY, Call, Reply
 
-RUNS, STEPS, LONG_TURN, TOKENS = 5, 50, 400, 200
+RUNS, STEPS, LONG_TURN, TOKENS = 3, 50, 400, 200
 TIMED_TURN = """async (steps) => {
   const started = performance.now();
   document.querySelector("#send").click();
@@ -46,22 +46,28 @@ def gaps_in(run, model, steps):
 def step_overhead(model):
     folder = Path(new_chat(model).session.workspace.path)
 
-    def bare():
-        script = Path(__file__).with_name("bare_loop.py")
-        subprocess.run([sys.executable, script, model.url, KEY], cwd=folder, check=True)
-
-    def medians(run):
-        short = [statistics.median(gaps_in(run, model, STEPS)) for _ in range(RUNS)]
-        last_of_long = gaps_in(run, model, LONG_TURN)[-STEPS:]
-        return round(statistics.median(short), 1), round(statistics.median(last_of_long), 1)
-
     def oda():
         chat = new_chat(model, folder)
         chat.start("Read it")
         chat.wait(every=0.25)
 
-    names = ("step_ms", "step_400_ms", "bare_step_ms", "bare_step_400_ms")
-    return dict(zip(names, (*medians(oda), *medians(bare)), strict=True))
+    gaps_in(oda, model, 1)
+    odas_request = json.dumps(model.requests[0])
+
+    def bare():
+        script = Path(__file__).with_name("bare_loop.py")
+        subprocess.run([sys.executable, script, model.url, KEY], input=odas_request, text=True, cwd=folder, check=True)
+
+    # The two take turns, so that both meet the same machine.
+    short = {"step": [], "bare_step": []}
+    runs = {"step": oda, "bare_step": bare}
+    for _ in range(RUNS):
+        for name, run in runs.items():
+            short[name] += gaps_in(run, model, STEPS)
+    figures = {f"{name}_ms": round(statistics.median(gaps), 1) for name, gaps in short.items()}
+    for name, run in runs.items():
+        figures[f"{name}_400_ms"] = round(statistics.median(gaps_in(run, model, LONG_TURN)[-STEPS:]), 1)
+    return figures
 
 
 def steps_with_the_page_open(model, server, page):

@@ -1,6 +1,7 @@
 """Chromium against a real `oda serve`. Each test also fails on anything in the console or the server's log."""
 
 import os
+from urllib.parse import urlsplit
 
 import pytest
 from django.conf import settings
@@ -11,7 +12,34 @@ from sessions_app.models import Turn
 from tests.support.programs import require_program
 from tests.support.server import Server
 
-FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+# Chromium would otherwise prepare pages of its own for each window, which costs more than most tests do.
+NEEDLESS_FEATURES = [
+    "InitialWebUI",
+    "PreloadTopChromeWebUI",
+    "SpareRendererForSitePerProcess",
+    "WebUIOmniboxAimPopup",
+    "WebUIOmniboxPopup",
+    "WebUIReloadButton",
+    # This list takes the place of Playwright's, of which these matter here.
+    "AimEnabled",
+    "DestroyProfileOnBrowserClose",
+    "HttpsUpgrades",
+    "LensOverlay",
+    "MediaRouter",
+    "NetworkTimeServiceQuerying",
+    "OptimizationHints",
+    "PaintHolding",
+    "PreconnectToSearch",
+]
+FLAGS = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-software-rasterizer",
+    "--disable-sync",
+    f"--disable-features={','.join(NEEDLESS_FEATURES)}",
+]
 # Chromium and htmx log every refusal and every lost connection, which tests cause on purpose.
 ON_PURPOSE = ("status of 4", "WebSocket", "net::ERR", "[object Event]", "htmx:sendError", "htmx:afterRequest")
 expect.set_options(timeout=20_000)
@@ -44,28 +72,66 @@ def server(shared_server):
     assert "Traceback" not in shared_server.take_log()
 
 
-@pytest.fixture
-def new_page(browser):
-    """Opens a tab that is not signed in. Tabs of one test share cookies and storage."""
+@pytest.fixture(scope="package")
+def profile(browser):
+    """One for all tests, so that scripts and styles are fetched and compiled once."""
     context = browser.new_context(
-        viewport={"width": 1440, "height": 900}, permissions=["clipboard-read", "clipboard-write"]
+        viewport={"width": 1440, "height": 900},
+        permissions=["clipboard-read", "clipboard-write"],
+        # Without a graphics card, a spinner keeps a core busy.
+        reduced_motion="reduce",
     )
     context.set_default_timeout(20_000)
-    complaints = []
+    yield context
+    context.close()
 
-    def note(message):
+
+@pytest.fixture(scope="package")
+def idle_tab(profile):
+    """It stays open between tests, to clear what each has stored."""
+    return profile.new_page()
+
+
+@pytest.fixture
+def new_page(profile, idle_tab):
+    """Opens a tab that is not signed in. Tabs of one test share cookies and storage, and start with none."""
+    complaints = []
+    origins = set()
+
+    def note_message(message):
         if message.type == "error" and not any(words in message.text for words in ON_PURPOSE):
             complaints.append(message.text)
 
-    context.on("console", note)
-    context.on("weberror", lambda error: complaints.append(str(error.error)))
-    yield context.new_page
-    context.close()
+    def note_error(error):
+        complaints.append(str(error.error))
+
+    def open_tab():
+        tab = profile.new_page()
+        tab.on("framenavigated", lambda frame: origins.add(f"http://{urlsplit(frame.url).netloc}"))
+        return tab
+
+    profile.on("console", note_message)
+    profile.on("weberror", note_error)
+    yield open_tab
+    close_tabs(profile, but=idle_tab)
+    profile.remove_listener("console", note_message)
+    profile.remove_listener("weberror", note_error)
+    profile.clear_cookies()
+    devtools = profile.new_cdp_session(idle_tab)
+    for origin in origins - {"http://"}:
+        devtools.send("Storage.clearDataForOrigin", {"origin": origin, "storageTypes": "local_storage"})
+    devtools.detach()
     assert not complaints
 
 
+def close_tabs(profile, but):
+    for tab in profile.pages:
+        if tab != but:
+            tab.close()
+
+
 @pytest.fixture
-def page(chat, server, new_page, owner):
+def page(chat, server, new_page, idle_tab, owner):
     """The `chat` fixture's chat, open in a signed-in tab. Turns may be run through either."""
     client = Client()
     client.force_login(owner, "django.contrib.auth.backends.ModelBackend")
@@ -74,7 +140,6 @@ def page(chat, server, new_page, owner):
     tab.context.add_cookies([{"name": cookie.key, "value": cookie.value, "url": server.url}])
     tab.goto(server.url + chat.url("chat"))
     yield tab
-    for open_tab in tab.context.pages:
-        open_tab.close()
+    close_tabs(tab.context, but=idle_tab)
     if Turn.objects.filter(session=chat.id, state="running").exists():
         chat.stop()

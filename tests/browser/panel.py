@@ -24,10 +24,15 @@ def open_review(page, name):
     return pane(page)
 
 
+def current_file(page):
+    return pane(page).locator(".file-section.current .review-file")
+
+
 def expect_file(page, name):
     selector = pane(page).get_by_label("Choose the file to review")
     expect(selector.locator("option:checked")).to_contain_text(name)
-    expect(pane(page).locator(".review-file")).to_have_attribute("data-key", selector.input_value())
+    expect(current_file(page)).to_have_attribute("data-key", selector.input_value())
+    expect(current_file(page)).to_be_in_viewport()
 
 
 def expect_accessible(page):

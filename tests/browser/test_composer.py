@@ -1,9 +1,11 @@
 import base64
+import re
 
 from playwright.sync_api import expect
 
 from tests.browser.using import box, second_half_of_a_double_click, send, type_and_send
 from tests.support.pictures import picture
+from tests.support.waiting import eventually
 
 GIVE_FILE = """(element, [kind, name, data]) => {
     const files = new DataTransfer();
@@ -70,23 +72,33 @@ def test_messages_queue_steer_and_can_be_changed_while_a_turn_runs(page, model):
     type_and_send(page, "Second")
     type_and_send(page, "Never mind")
     type_and_send(page, "Use tabs", "Control+Enter")
+    box(page).fill("By button")
+    page.get_by_role("button", name="Steer", exact=True).click()
     page.locator(".queued", has_text="Never mind").get_by_label("Remove queued message").click()
     page.locator(".queued", has_text="Second").get_by_label("Edit queued message").click()
     page.keyboard.type(", edited")
     page.keyboard.press("Control+Enter")
-    expect(page.locator(".queued [data-text]")).to_have_text(["Use tabs", "Second, edited"])
+    expect(page.locator(".queued [data-text]")).to_have_text(["Use tabs", "By button", "Second, edited"])
     gate.open()
-    expect(page.locator(".bubble")).to_have_text(["First", "Use tabs", "Second, edited"])
+    expect(page.locator(".bubble")).to_have_text(["First", "Use tabs", "By button", "Second, edited"])
 
 
-def test_an_edit_of_a_queued_message_is_not_lost_when_that_message_goes(page, model):
+def test_a_queued_message_waits_for_its_edit_which_is_never_lost(page, model, chat):
     gate = model.will_hang()
-    type_and_send(page, "First")
-    type_and_send(page, "Second")
-    page.get_by_label("Edit queued message").click()
-    page.keyboard.type(" thoughts")
+    for text in ("First", "Second", "Third"):
+        type_and_send(page, text)
+    for text in ("Second", "Third"):
+        page.locator(".queued", has_text=text).get_by_label("Edit queued message").click()
+        page.keyboard.type(" thoughts")
+    eventually(lambda: chat.session.queue.filter(being_edited=True).count() == 2)
     gate.open()
-    expect(box(page)).to_have_value("Second thoughts")
+    chat.wait()
+    page.reload()
+    page.get_by_role("button", name="Save").first.click()
+    expect(page.locator(".bubble")).to_have_text(["First", "Second thoughts"])
+    expect(box(page)).to_have_value("")
+    chat.post("remove_queued", chat.session.queue.get(waiting=True).pk)
+    expect(box(page)).to_have_value("Third thoughts")
 
 
 def test_files_are_picked_pasted_and_dropped(page, model):
@@ -117,6 +129,32 @@ def test_slash_sets_the_mode_and_compacts(page, model):
     expect(page.get_by_text("was summarised for the model")).to_be_visible()
     expect(page.locator("#usage")).to_contain_text("cache hits")
     expect(page.get_by_role("button", name="Retry")).to_be_visible()
+
+
+def test_a_slash_command_does_only_what_its_name_begins_with(page, model, chat, folder):
+    (folder / ".claude/commands").mkdir(parents=True)
+    (folder / ".claude/commands/greet.md").write_text("Say hello to $ARGUMENTS")
+    box(page).fill("/a")
+    expect(page.get_by_role("listbox").get_by_role("option")).to_have_text([re.compile("^/auto-review")])
+    type_and_send(page, "/f")
+    expect(page.get_by_role("dialog", name="Give this chat Full access?")).to_be_visible()
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    assert chat.session.mode == "workspace-write"
+    type_and_send(page, "/full-access ")
+    page.get_by_role("button", name="Give Full access").click()
+    expect(page.get_by_label("Access mode: Full access")).to_be_visible()
+    box(page).fill("/read-only and look around")
+    box(page).press("Enter")
+    expect(page.locator("#composer").get_by_role("alert")).to_contain_text("takes no other words")
+    box(page).fill("/gr")
+    box(page).press("Enter")
+    expect(box(page)).to_have_value("/greet ")
+    send(page, "/greet Ada")
+    expect(page.locator(".bubble")).to_have_text("/greet Ada")
+    assert "Say hello to Ada" in model.last_seen
+    send(page, "!echo $((6 * 7))")
+    expect(page.locator(".step-body")).to_contain_text("42")
 
 
 def test_a_double_click_on_send_does_not_stop_its_turn(page, chat, model):

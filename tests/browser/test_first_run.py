@@ -49,6 +49,11 @@ def test_the_tour_shows_each_feature_without_a_key(page):
     expect(page.get_by_text("This is a second version")).to_be_visible(timeout=60_000)
     expect(page.get_by_text("Edited 2 files")).to_be_visible()
 
+    visit(page, "Make a mistake to rewind")
+    message_action(page, "Make a mistake to rewind", "Rewind to here")
+    page.get_by_role("dialog").get_by_role("button", name="Rewind").click()
+    expect(page.locator(".report").last).to_contain_text("Deleted notes.txt")
+
     visit(page, "Write a price report")
     visit(page, "Look back through this chat")
     page.get_by_role("button", name="Show me an approval").click()
@@ -56,7 +61,7 @@ def test_the_tour_shows_each_feature_without_a_key(page):
     closed = page.locator('.step-toggle[aria-expanded="false"]')
     while closed.count():
         closed.first.click()
-        expect(page.locator('.step-row:has([aria-expanded="true"]) + .step-body:empty')).to_have_count(0)
+        expect(page.locator('.step-row:has([aria-expanded="true"]) ~ .step-body:empty')).to_have_count(0)
     assert_accessible(page)
     page.get_by_role("button", name="Allow once").click()
     expect(page.get_by_text("That step had wider access once")).to_be_visible()

@@ -8,7 +8,7 @@ from tests.support.reviewing import turn_changing
 @pytest.fixture
 def panel(page, chat, model, folder):
     turn_changing(chat, model, folder, {"a.txt": "a\n", "b.txt": "b\n"}, answer="A paragraph that wraps. " * 200)
-    turn_changing(chat, model, folder, {"c.txt": "c\n"}, answer="Another that wraps too. " * 400)
+    turn_changing(chat, model, folder, {"c.txt": "c\n"}, answer="Another that wraps too. " * 400 + "See `a.txt:1`.")
     expect(card_row(page, "c.txt")).to_be_visible()
     return page.locator("#panel")
 
@@ -23,7 +23,7 @@ def test_each_tab_keeps_its_own_choices_through_a_reload(page, panel):
     open_review(page, "b.txt")
     page.reload()
     expect_file(page, "b.txt")
-    expect(pane(page).locator(".wrapped .unified")).to_be_visible()
+    expect(pane(page).locator(".wrapped .current .unified")).to_be_visible()
     expect(button(pane(page), "Switch to split view")).to_have_attribute("title", "Switch to split view")
     expect(button(pane(page), "Disable line wrap")).to_be_visible()
     page.get_by_role("tab", selected=True).press("ArrowRight")
@@ -52,6 +52,9 @@ def test_back_and_forward_move_only_the_panel(page, panel):
 
 def test_back_from_another_page_returns_to_the_review(page, panel):
     open_review(page, "b.txt")
+    assert panel.bounding_box()["width"] == 900
+    expect(page.locator("#sidebar")).to_be_hidden()
+    button(page, "Show the list of chats").click()
     page.get_by_role("link", name="Settings").click()
     expect(panel).to_have_count(0)
     page.go_back()
@@ -64,6 +67,8 @@ def test_a_tabs_address_opens_the_chat_around_it_and_no_other_address_does(page,
     expect(card_row(page, "c.txt")).to_be_visible()
     page.goto(f"{server.url}{chat.url('chat')}?tab={chat.url('file_content')}?path=a.txt")
     expect(pane(page)).to_contain_text("This address is not a tab")
+    page.get_by_role("link", name="a.txt:1").click()
+    expect(page.get_by_role("tab", selected=True)).to_have_text("a.txt")
 
 
 def test_panel_resizes_fills_the_window_and_is_a_sheet_on_a_phone(page, panel):
@@ -84,3 +89,4 @@ def test_panel_resizes_fills_the_window_and_is_a_sheet_on_a_phone(page, panel):
     expect_accessible(page)
     button(page, "Close the side panel").click()
     expect(card_row(page, "c.txt")).to_be_focused()
+    expect(open_review(page, "a.txt").locator(".current .unified")).to_be_visible()

@@ -3,7 +3,7 @@ import os
 from PIL import Image
 from playwright.sync_api import expect
 
-from sessions_app.actions import desktop
+from sessions_app.actions.files import desktop
 from tests.browser.panel import button, expect_accessible, pane
 from tests.support.pdf import text_pdf
 from tests.support.reviewing import commit, numbered, put, turn_editing
@@ -25,6 +25,17 @@ def test_steps_path_opens_the_file_at_its_change(page, chat, model, folder):
     expect(pane(page).locator(".here")).to_be_in_viewport()
     button(pane(page), "Show later lines").click()
     expect(pane(page).locator(".line").last).to_have_text("line 3000")
+
+
+def test_a_file_opened_by_its_name_follows_later_turns_and_keeps_its_place(page, chat, model, folder):
+    commit(folder, {"notes/long.txt": numbered(400)})
+    page.keyboard.press("Control+p")
+    page.keyboard.type("nlong:300\n")
+    expect(pane(page).locator(".here")).to_have_text("line 300")
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    turn_editing(chat, model, "notes/long.txt", ("line 300\n", "changed\n"))
+    expect(pane(page).locator(".here")).to_have_text("changed")
+    expect(pane(page).locator(".here")).to_be_in_viewport()
 
 
 def test_documents_open_in_their_own_viewers(page, chat, folder):

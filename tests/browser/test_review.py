@@ -1,8 +1,10 @@
+import re
+
 import pytest
 from playwright.sync_api import expect
 
-from review_app import retention
-from tests.browser.panel import button, card_row, expect_accessible, expect_file, open_review, pane
+from review_app.recording import retention
+from tests.browser.panel import button, card_row, current_file, expect_accessible, expect_file, open_review, pane
 from tests.support.reviewing import commit, numbered, turn_changing
 
 
@@ -83,6 +85,7 @@ def test_review_says_what_it_cannot_show(page, chat, model, folder):
     review.get_by_label("Choose the file to review").select_option(index=1)
     expect(review).to_contain_text("Binary file; changes cannot be shown")
     retention.retire([turn.change_set])
+    page.reload()
     button(review, "Previous file").click()
     expect(review).to_contain_text("The contents of this turn’s changes are no longer available")
 
@@ -98,11 +101,41 @@ def test_keys_walk_changes_and_files_and_viewed_marks_last(page, chat, model, fo
     page.keyboard.press("v")
     page.keyboard.press("n")
     expect_file(page, "b.txt")
-    expect(review.get_by_label("Viewed")).not_to_be_checked()
+    expect(current_file(page).get_by_label("Viewed")).not_to_be_checked()
     page.reload()
     expect(review).to_contain_text("1 of 2 viewed")
     review.press("p")
-    expect(review.get_by_label("Viewed")).to_be_checked()
+    expect(current_file(page).get_by_label("Viewed")).to_be_checked()
+
+
+def test_files_stand_in_one_scroll_and_are_read_as_they_near_the_view(page, chat, model, folder):
+    long_files = {f"f{number:02}": numbered(150) for number in range(12)}
+    turn_changing(chat, model, folder, long_files | {f"z{number:03}": "z\n" for number in range(489)})
+    review = open_review(page, "f00")
+    sections = review.locator(".file-section")
+    expect(sections).to_have_count(500)
+    expect(sections.nth(5).locator("ins")).to_have_count(0)
+
+    review.get_by_label("Choose the file to review").select_option(index=8)
+    expect(sections.nth(7).locator("ins")).to_have_count(150)
+    expect_file(page, "f08")
+    expect(current_file(page).locator("ins").first).to_be_in_viewport()
+    expect(sections.nth(5).locator("ins")).to_have_count(0)
+
+    current_file(page).locator("ins").first.hover()
+    page.mouse.wheel(0, -300)
+    expect_file(page, "f07")
+    expect(current_file(page).get_by_label("Viewed")).to_be_in_viewport()
+    expect(current_file(page).locator("ins").last).to_be_in_viewport()
+    expect(page).to_have_url(re.compile(sections.nth(7).get_attribute("data-key")))
+
+    button(review, "Switch to unified view").click()
+    expect(sections.nth(8).locator(".unified")).to_have_count(1)
+    expect_file(page, "f07")
+    review.get_by_label("Filter files").fill("z488")
+    expect(review.locator(".tree-file")).to_have_count(1)
+    review.locator(".tree-file").click()
+    expect_file(page, "z488")
 
 
 def test_tree_of_a_large_turn_can_be_filtered(page, chat, model, folder):

@@ -15,7 +15,7 @@ def review(page, chat, model, folder):
 
 def test_a_change_and_a_file_are_reverted_and_brought_back(page, review, folder):
     button(review, "Revert this change").first.click()
-    expect(review.get_by_text("Reverted", exact=True).first).to_be_visible()
+    expect(review.locator(".diff").get_by_text("Reverted", exact=True).first).to_be_visible()
     assert (folder / "a.txt").read_text() == numbered(30, n25="later")
     button(page, "Undo restore").click()
     expect(button(review, "Revert this change")).to_have_count(2)
@@ -70,7 +70,7 @@ def test_why_this_line_finds_its_step_even_far_back(page, review, chat, model, f
     expect(page.locator(f"#step-{first.pk}")).to_be_in_viewport()
     expect_file(page, "a.txt")
     turn_changing(chat, model, folder, {"b.txt": "b\n"})
-    expect(open_review(page, "b.txt")).to_contain_text("No file step wrote this")
+    expect(open_review(page, "b.txt")).to_contain_text("No step wrote this")
 
 
 def test_restore_dialog_shows_the_change_first(page, review, server, chat):

@@ -39,6 +39,10 @@ def test_a_chat_is_renamed_pinned_exported_archived_and_deleted(page, make_chat,
     from_menu(page, "Delete")
     page.get_by_role("button", name="Delete for good").click()
     expect(page.get_by_role("heading", level=1)).to_have_text("Newer")
+    page.get_by_role("link", name="All chats").click()
+    page.locator("#all-chats").get_by_role("button", name="Menu of Newer").click()
+    page.get_by_role("button", name="Archive").click()
+    expect(page.locator("#all-chats")).to_contain_text("No chats yet")
 
 
 def test_search_opens_the_right_version_at_the_match(page, chat):
@@ -47,7 +51,7 @@ def test_search_opens_the_right_version_at_the_match(page, chat):
     for _ in range(15):
         answered(chat.session)
     chat.edit(first, "Another start")
-    expect(page.locator(".bubble")).to_have_text("Another start")
+    expect(page.locator(".bubble")).to_have_text(["Another start"])
     page.keyboard.press("Control+k")
     page.get_by_role("searchbox").fill("发票")
     expect(page.locator("#hits mark")).to_have_text("发票")

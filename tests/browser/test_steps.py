@@ -24,7 +24,8 @@ def test_a_command_shows_its_output_live_and_says_so_when_stopped(page, model):
     model.will_call("bash", command=r"printf '\033[31mred <b>\033[0m\n'; sleep 60", description="Print and wait")
     type_and_send(page, "Go")
     row = step(page, "Print and wait")
-    expect(row.get_by_role("button", name="Print and wait running")).to_be_visible()
+    expect(row.get_by_role("button", name=re.compile("Print and wait printf .* sleep 60 running"))).to_be_visible()
+    page.emulate_media(reduced_motion="no-preference")
     expect(row.locator(".title")).to_have_css("animation-name", "shimmer")
     page.emulate_media(reduced_motion="reduce")
     expect(row.locator(".title")).to_have_css("animation-name", "none")
@@ -126,7 +127,7 @@ def test_a_long_run_folds_to_a_line_that_names_its_failures(page, model):
     model.will_call_all(*[("read", {"file_path": "README.md"})] * 12, ("read", {"file_path": "gone.txt"}))
     send(page, "Go")
     expect(page.locator(".step").first).to_be_hidden()
-    page.get_by_text(re.compile("13 steps · Read failed: .*gone.txt")).click()
+    page.get_by_text(re.compile(r"13 steps\s+· Read failed: .*gone.txt")).click()
     expect(page.locator(".step").first).to_be_visible()
 
 

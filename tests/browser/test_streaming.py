@@ -2,7 +2,7 @@ import re
 
 from playwright.sync_api import expect
 
-from sessions_app.actions import runtime
+from sessions_app import runtime
 from tests.browser.using import box, send, type_and_send
 from tests.support.model_server import Call, Failure, Reply
 from tests.support.records import answered
@@ -84,7 +84,7 @@ def test_a_turn_outlives_its_tab(page, chat, model, new_page):
 
 
 def test_the_page_says_when_oda_is_away_and_recovers_with_what_was_typed(page, server, chat):
-    runtime.takes_turns = False
+    runtime.turn_runner = None
     server.stop(kill=True)
     expect(page.get_by_text("Oda cannot be reached, and is trying again")).to_be_visible()
     box(page).fill("Still here")

@@ -81,14 +81,24 @@ def test_rewind_restores_files_returns_the_message_keeps_the_draft_and_can_be_un
 def test_unticking_the_restore_leaves_the_files_and_says_that_they_differ(page, chat, folder):
     chat.will_write("README.md", "Rewritten\n")
     send(page, "Rewrite it")
-    message_action(page, "Rewrite it", "Edit")
-    page.locator(".editor").get_by_role("button", name="Send").click()
+    message_action(page, "Rewrite it", "Rewind to here")
     dialog = page.get_by_role("dialog")
     dialog.get_by_label("Restore files Oda changed after this message").uncheck()
     expect(dialog.get_by_text("stays as it is")).to_be_visible()
-    dialog.get_by_role("button", name="Send").click()
+    dialog.get_by_role("button", name="Rewind", exact=True).click()
     expect(page.get_by_text("1 file on disk differs from where this version left it")).to_be_visible()
     assert (folder / "README.md").read_text() == "Rewritten\n"
+
+
+def test_an_edit_restores_the_files_before_its_turn_starts(page, chat, folder):
+    chat.will_write("README.md", "Rewritten\n")
+    send(page, "Rewrite it")
+    message_action(page, "Rewrite it", "Edit")
+    page.locator(".editor").get_by_role("button", name="Send").click()
+    page.get_by_role("dialog").get_by_role("button", name="Send").click()
+    expect(page.locator(".report")).to_contain_text("Restored README.md")
+    assert chat.wait().change_set.total_files == 0
+    assert (folder / "README.md").read_text() == "# Sample\n"
 
 
 def test_a_refused_rewind_keeps_its_dialog_open_with_the_reason(page, chat, model):

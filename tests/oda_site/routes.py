@@ -2,15 +2,20 @@
 
 from dataclasses import dataclass
 from datetime import timedelta
+from pathlib import Path
 
+from django.contrib.auth.models import User
 from django.core.files.base import ContentFile
 from django.urls import URLResolver, get_resolver
 from django.utils import timezone
 from django.utils.regex_helper import normalize
 
-from review_app.models import Comment
-from sessions_app.actions import attachments
-from sessions_app.models import Approval, Job, LanguageModel, Reminder
+from review_app.models import Comment, Restore, RestoredFile
+from review_app.state import ABSENT
+from sessions_app.actions.conversation import attachments
+from sessions_app.models import Approval, Attempt, Job, LanguageModel, McpServer, Reminder, Worktree
+from sessions_app.models.schedule import ScheduledRun, ScheduledTask
+from sessions_app.models.sharing import Remark, Share
 from sessions_app.urls import socket_patterns
 
 # Each parameter is listed once. One that names a row of a person's own belongs in `things_of`.
@@ -19,7 +24,8 @@ NOT_PERSONAL = {
     "seq": 1,
     "first": 1,
     "last": 1,
-    "kind": "models",
+    "extent": "uncommitted",
+    "issuer": "made-up",
     "user_id": 1,
     "uidb64": "MQ",
     "token": "made-up",
@@ -59,7 +65,10 @@ def socket_routes():
 
 
 def shared_things():
-    return NOT_PERSONAL | {"pk": LanguageModel.objects.create(provider="ollama", name="shared").pk}
+    return NOT_PERSONAL | {
+        "pk": LanguageModel.objects.create(provider="ollama", name="shared").pk,
+        "server_id": McpServer.objects.create(name="shared", target="true", enabled=False).pk,
+    }
 
 
 def things_of(chat, words):
@@ -67,15 +76,35 @@ def things_of(chat, words):
     step = chat.call("write", file_path=f"{words}.txt", content=f"{words}\n")
     session, later = chat.session, timezone.now() + timedelta(days=1)
     comment = {"owner": session.owner, "chat_key": chat.id, "path": words, "first_line": 1, "last_line": 1}
+    restore = Restore.objects.create(owner=session.owner, chat_key=chat.id)
+    Attempt.objects.create(chat=session, group=chat.id, number=1)
+    timing = {"cron_line": "0 7 * * *", "zone": "UTC"}
+    task = ScheduledTask.objects.create(
+        owner=session.owner, workspace_path=session.workspace.path, prompt=words, **timing
+    )
+    run = {"owner": session.owner, "task": task, "state": "failed", "summary": words, "in_inbox": True, "ended": later}
+    changed = step.turn.change_set.files.get()
+    place = {"version": chat.version, "first_seq": 1, "last_seq": 1, "file_key": changed.key, "path": changed.name}
+    thread = session.threads.create(**place, side="new", content=changed.after, first_line=1, last_line=1, quote=words)
+    attachment = attachments.store(session.owner, ContentFile(words.encode(), f"{words}.txt"))
+    attachment.chats.add(session)
     return {
         "chat_id": chat.id,
+        "share_id": Share.objects.create(chat=session, person=User.objects.create_user("bystander")).pk,
+        "thread_id": thread.pk,
+        "remark_id": Remark.objects.create(thread=thread, author=session.owner, text=words).pk,
+        "task_id": task.pk,
+        "run_id": ScheduledRun.objects.create(**run).pk,
+        "worktree_id": Worktree.objects.create(owner=session.owner, root=session.checkout / words, branch=words).pk,
+        "note_id": session.owner.memories.create(text=words).pk,
         "step_id": step.pk,
         "workspace_id": session.workspace_id,
-        "key": step.turn.change_set.files.get().key,
+        "key": changed.key,
+        "file_id": RestoredFile.objects.create(restore=restore, path=Path(words), seen=ABSENT, target=ABSENT).pk,
         "approval_id": Approval.objects.create(step=step, question=words).pk,
         "message_id": session.queue.create(text=words).pk,
         "job_id": Job.objects.create(session=session, description=words, lease_until=later).pk,
         "reminder_id": Reminder.objects.create(version=chat.version, message=words, due=later).pk,
         "comment_id": Comment.objects.create(**comment, text=words).pk,
-        "attachment_id": attachments.store(session.owner, ContentFile(words.encode(), f"{words}.txt")).pk,
+        "attachment_id": attachment.pk,
     }

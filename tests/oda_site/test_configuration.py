@@ -1,5 +1,7 @@
+import runpy
 import sqlite3
 from contextlib import closing
+from importlib.util import find_spec
 
 import pytest
 
@@ -31,5 +33,15 @@ def test_migrate_as_the_first_command_still_gives_sqlite_its_settings(scratch):
         assert database.execute("SELECT * FROM pragma_journal_mode, pragma_auto_vacuum").fetchall() == [("wal", 2)]
 
 
-def test_health_needs_no_sign_in(client, db):
+def test_health_needs_no_sign_in(client, transactional_db):
     assert client.get("/health/").json() == {"database": True}
+
+
+def test_two_odas_on_one_host_use_different_cookies(scratch, monkeypatch):
+    def cookie_names(data_folder):
+        monkeypatch.setenv("ODA_DATA_DIR", str(scratch / data_folder))
+        loaded = runpy.run_path(find_spec("oda_site.settings").origin)
+        return {loaded["SESSION_COOKIE_NAME"], loaded["CSRF_COOKIE_NAME"]}
+
+    assert cookie_names("one") == cookie_names("one")
+    assert cookie_names("one").isdisjoint(cookie_names("two"))

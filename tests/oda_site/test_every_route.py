@@ -1,5 +1,6 @@
 """Walks the URLconf and the socket routes, so a new route is held to these rules without anyone adding it."""
 
+import re
 from urllib.parse import urlencode
 
 import pytest
@@ -8,8 +9,10 @@ from django.apps import apps
 from django.conf import settings
 from django.db import transaction
 from django.test import Client
+from django.urls import resolve
 
 from oda_site.asgi import application
+from sessions_app.actions.sharing import shares
 from sessions_app.models import Account
 from tests.oda_site.routes import page_routes, shared_things, socket_routes, things_of
 from tests.support.waiting import eventually
@@ -100,6 +103,10 @@ def test_the_admin_site_is_for_staff(colleague, values):
             assert client.get(route.address(values), follow=True).status_code == 403, route
 
 
+# The sample entry is no report of a restore, no desktop is there, and no folder or pair of attempts is named.
+NEED_MORE_THAN_IDS = re.compile(r"/(undo|restore-the-rest|desktop|folder)/$|file_id|/attempts/compare/")
+
+
 def test_another_persons_things_are_not_found(owner, colleague, owned, values):
     personal = [route for route in page_routes() if owned.keys() & route.parameters]
     client, before = browser_of(colleague), all_rows()
@@ -109,11 +116,44 @@ def test_another_persons_things_are_not_found(owner, colleague, owned, values):
 
     # The same addresses are found for their owner, so it was not a wrong id that hid them.
     client = browser_of(owner)
+    unfound = []
     for route in sorted(personal, key=lambda route: "delete" in route.template):
         with transaction.atomic():
             found = statuses(client, f"{route.address(values)}?path=README.md") - {404, 405}
             transaction.set_rollback(True)
-        assert found or route.template.endswith(("/undo/", "/desktop/")), route
+        if not found:
+            unfound.append(route.template)
+    assert [template for template in unfound if not NEED_MORE_THAN_IDS.search(template)] == []
+
+
+# All that a reviewer may use. A view joins this list only if it gives nothing but the chat's record.
+FOR_REVIEWERS = {
+    *("chat", "version", "turns", "entry", "activity", "attachment", "step_body", "step_inspect", "step_copy"),
+    *("review", "rest_of_card", "review_tree", "review_file", "comparison", "review_notes"),
+    *("add_comment", "threads", "reply_to_thread", "resolve_thread", "reopen_thread", "verdict"),
+}
+
+
+def test_a_reviewer_gets_the_record_alone_and_a_former_one_nothing(chat, colleague, owned, values):
+    personal = [route for route in page_routes() if owned.keys() & route.parameters]
+    share = shares.share(chat.session, colleague)
+    client = browser_of(colleague)
+    served = [route for route in personal if resolve(route.address(values)).url_name in FOR_REVIEWERS]
+    served = [route for route in served if "extent" not in route.parameters]
+    before = all_rows()
+    for route in set(personal) - set(served):
+        assert statuses(client, f"{route.address(values)}?path=README.md") - {405} == {404}, route
+    for route in set(page_routes()) - set(personal):
+        assert PRIVATE_WORDS.encode() not in client.get(f"{route.address(values)}?q=goose").getvalue(), route
+    assert all_rows() == before
+    for route in served:
+        assert statuses(client, route.address(values)) - {405} <= {200, 204, 302, 422}, route
+
+    shares.take_back(chat.session, share.pk)
+    before = all_rows()
+    for route in served:
+        assert statuses(client, route.address(values)) - {405} == {404}, route
+    assert all_rows() == before
 
 
 def test_a_chat_of_ones_own_is_no_way_to_another_persons_things(colleague, make_chat, scratch, owned, values):
@@ -132,7 +172,9 @@ def test_a_chat_of_ones_own_is_no_way_to_another_persons_things(colleague, make_
     assert changed <= {"Session"}
 
 
-def test_a_socket_opens_only_for_its_owner_from_odas_own_page(owner, colleague, owned, values, on_loop):
+def test_a_socket_opens_only_for_its_owner_or_a_reviewer_from_odas_own_page(
+    chat, owner, colleague, owned, values, on_loop
+):
     async def opens(address, cookie, origin, host):
         headers = {"cookie": cookie, "origin": origin, "host": host}
         sent = [(name.encode(), value.encode()) for name, value in headers.items() if value]
@@ -151,4 +193,8 @@ def test_a_socket_opens_only_for_its_owner_from_odas_own_page(owner, colleague, 
         for origin in ("", "null", "https://elsewhere.example", "http://localhost:3000"):
             assert not opens_for(owner, route, origin), (route, origin)
         assert not opens_for(owner, route, "http://elsewhere.example", "elsewhere.example"), route
+        assert opens_for(colleague, route) == owned.keys().isdisjoint(route.parameters), route
+        share = shares.share(chat.session, colleague)
+        assert opens_for(colleague, route), route
+        shares.take_back(chat.session, share.pk)
         assert opens_for(colleague, route) == owned.keys().isdisjoint(route.parameters), route

@@ -25,7 +25,8 @@ def test_the_installed_program_serves_its_pages_static_files_and_tour(scratch):
             page = browser.get(link).text
             assets = re.findall(r'"(/static/[^"]+)"', page)
             assert {browser.get(asset).status_code for asset in assets} == {200}
-            tour = browser.post("/tour/", headers={"X-CSRFToken": browser.cookies["oda_csrf"]})
+            [token] = [value for name, value in browser.cookies.items() if "csrf" in name]
+            tour = browser.post("/tour/", headers={"X-CSRFToken": token})
             assert "A tour of Oda" in tour.text
         finally:
             server.terminate()

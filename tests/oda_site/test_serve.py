@@ -6,8 +6,9 @@ import stat
 import httpx
 import pytest
 from django.conf import settings
+from django.utils import timezone
 
-from sessions_app.actions import runtime
+from sessions_app import runtime
 from sessions_app.models import Read
 from tests.support.model_server import Call, Reply
 from tests.support.server import Server, oda
@@ -42,7 +43,7 @@ def test_a_port_in_use_or_a_missing_folder_is_named(owner):
 
 @pytest.mark.parametrize(("kill", "second_step"), [(True, "unknown"), (False, "stopped")], ids=["crash", "shutdown"])
 def test_a_turn_cut_short_by_the_servers_end_keeps_its_work_and_goes_on(chat, model, folder, kill, second_step):
-    runtime.takes_turns = False
+    runtime.turn_runner = None
     calls = [
         Call("write", {"file_path": "a.txt", "content": "a\n"}),
         Call("bash", {"command": "touch began; sleep 60", "description": "Wait"}),
@@ -53,6 +54,8 @@ def test_a_turn_cut_short_by_the_servers_end_keeps_its_work_and_goes_on(chat, mo
         chat.start("Go")
         eventually((folder / "began").exists, patience=60)
         server.stop(kill=kill)
+        # Until its lease ends, the turn might be running in another process, and so it would keep its reads.
+        eventually(lambda: not chat.session.turns.filter(state="running", lease_until__gt=timezone.now()).exists())
         server.start()
         turn = chat.wait()
         assert [step.state for step in turn.steps.order_by("pk")] == ["settled", "settled", second_step, "stopped"]

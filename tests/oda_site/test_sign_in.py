@@ -5,8 +5,11 @@ from axes.models import AccessAttempt
 from django.contrib.auth.models import User
 from django.db.models import F
 from django.test import Client
+from django.urls import reverse
+from django.utils.http import urlsafe_base64_encode
 
 from oda_site.sign_in import link_for
+from sessions_app.actions.setup import identities, sign_ins
 
 PASSWORD = "plum-ladder-orbit"
 
@@ -84,4 +87,16 @@ def test_a_new_password_signs_other_browsers_out(person):
     here.post(
         "/password/", {"old_password": PASSWORD, "new_password1": "quince-9-tram", "new_password2": "quince-9-tram"}
     )
+    assert "Your password is saved" in here.get("/settings/").text
     assert (here.get("/settings/").status_code, there.get("/settings/").status_code) == (200, 302)
+
+
+def test_a_linked_account_cannot_choose_a_password_by_invitation(settings, transactional_db):
+    reverse("home")
+    settings.ODA_OIDC_ISSUER = "https://id.example"
+    ana = identities.user_for(identities.Claims("1", "ana"))
+    visitor = Client()
+    link = f"/invitation/{urlsafe_base64_encode(str(ana.pk).encode())}/{sign_ins.new_invitation_token(ana)}/"
+    visitor.post(visitor.get(link).url, {"new_password1": "plum-ladder-orbit", "new_password2": "plum-ladder-orbit"})
+    ana.refresh_from_db()
+    assert not ana.has_usable_password()

@@ -5,15 +5,24 @@ import os
 import subprocess
 import sys
 import textwrap
+import time
 import uuid
 from contextlib import contextmanager
 from pathlib import Path
 
 from django.conf import settings
 from django.db import connection
+from django.utils import timezone
 
-from review_app import files, journal, ranges, recording, restore, revert
+from review_app import recording
 from review_app.access import Access
+from review_app.diffs import ranges
+from review_app.models import Consent
+from review_app.restoring import aims, restore, restore_plan, revert
+from review_app.restoring.selection import Selection
+from review_app.state import digest
+from review_app.storage import files
+from tests.support.restoring import CLOCK_STEP_SECONDS
 
 
 def access_to(folder, **overrides):
@@ -43,9 +52,9 @@ class Chat:
 
     def write(self, name, content):
         path = files.resolve(self.access, name)
-        expected = files.digest(path.read_bytes()) if path.is_file() else None
+        expected = digest(path.read_bytes()) if path.is_file() else None
         step = next(self.steps)
-        journal.write(self.turns[-1], self.access, path, content, expected=expected, step_key=step)
+        recording.write_for_step(self.turns[-1], self.access, path, content, expected=expected, step_key=step)
         return step
 
     def turn_writing(self, contents):
@@ -54,12 +63,26 @@ class Chat:
                 self.write(name, content)
         return change_set
 
+    @contextmanager
+    def command(self):
+        run = self.turns[-1].commands.create(step_key=next(self.steps))
+        time.sleep(CLOCK_STEP_SECONDS)
+        yield run.step_key
+        self.turns[-1].commands.filter(pk=run.pk).update(ended=timezone.now())
+        recording.look(self.turns[-1], self.access)
+
     def plan(self, start=0):
-        return restore.plan(self.key, self.turns[start:], self.access)
+        return restore_plan.plan(self.owner_id, aims.at_message(self.key, self.turns[start:]), self.access)
+
+    def preview(self, key):
+        return restore_plan.preview(self.owner_id, aims.at_message(self.key, self.turns), self.access, key)
+
+    def prepare(self, keys):
+        return restore.prepare(self.owner_id, self.key, self.plan(), Selection(keys))
 
     def rewind(self, start=0, *, everything=False):
-        keys = [item.key for item in self.plan(start) if item.ticked or everything]
-        prepared = restore.prepare(self.owner_id, self.key, self.turns[start:], self.access, keys, report_unticked=True)
+        selection = Selection(consents=list(Consent) if everything else [Consent.STEPS])
+        prepared = restore.prepare(self.owner_id, self.key, self.plan(start), selection)
         restore.carry_out(prepared, self.access)
         return prepared
 

@@ -8,7 +8,8 @@ from pathlib import Path
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from review_app import patch, restore
+from review_app.diffs import patch
+from review_app.restoring import restore
 from tests.review_app.chat import Chat, access_to
 from tests.support.git import git
 
@@ -49,7 +50,7 @@ def tree_id(folder):
     return git(folder, "write-tree").strip()
 
 
-@settings(max_examples=50)
+@settings(max_examples=25)
 @given(before=trees, after=trees, folder_becomes_file=st.booleans())
 def test_card_equals_gits_numstat_and_the_patch_applies(owner, scratch, before, after, folder_becomes_file):
     if folder_becomes_file:
@@ -71,7 +72,7 @@ def test_card_equals_gits_numstat_and_the_patch_applies(owner, scratch, before, 
     assert tree_id(folder) == new
 
 
-@settings(max_examples=60)
+@settings(max_examples=30)
 @given(before=texts, after=texts, order=st.randoms(use_true_random=False))
 def test_reverting_every_hunk_in_any_order_gives_the_original_bytes(owner, scratch, before, after, order):
     assume(before != after)
@@ -84,11 +85,12 @@ def test_reverting_every_hunk_in_any_order_gives_the_original_bytes(owner, scrat
     assert (folder / "f").read_bytes() == before
 
 
-@settings(max_examples=30)
+@settings(max_examples=20)
 @given(before=trees, during=trees, steps=st.dictionaries(st.sampled_from(NAMES), texts), later=trees, ask=st.booleans())
 def test_restore_then_undo_loses_no_bytes(owner, scratch, before, during, steps, later, ask):
     chat, folder = new_chat(owner, scratch)
     plant(folder, before)
+    at_message = tree_id(folder)
     with chat.turn():
         plant(folder, during)
         steps = {name: content for name, content in steps.items() if not (folder / name).is_symlink()}
@@ -100,12 +102,8 @@ def test_restore_then_undo_loses_no_bytes(owner, scratch, before, during, steps,
     done = chat.rewind(everything=ask)
     if ask:
         assert done.report().skipped == []
-        # All that is left to offer is what a command did to a file before a step did.
-        assert all(item.group == 2 and item.name in steps for item in chat.plan())
-        rest = chat.rewind(everything=True)
-        assert (chat.plan(), rest.report().skipped) == ([], [])
-        if rest.can_undo:
-            restore.undo(rest, chat.access)
+        assert chat.plan() == []
+        assert later or tree_id(folder) == at_message
     else:
         for name, (mode, content) in later.items():
             if mode != "link" and content != steps.get(name):

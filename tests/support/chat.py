@@ -6,7 +6,8 @@ import uuid
 from django.test import Client
 from django.urls import reverse
 
-from sessions_app.actions import chats, restores
+from sessions_app.actions.conversation import chats
+from sessions_app.actions.files import offers
 from sessions_app.models import Approval, Step, Workspace
 from tests.support.waiting import eventually
 
@@ -121,7 +122,7 @@ class Chat:
         return self.post("undo_restore", self.session.current_number, note.seq)
 
     def restore_offer(self, turn):
-        return {item.name: item for item in restores.plan(self.version, turn)}
+        return {item.name: item for item in offers.at_message(self.version, turn).items}
 
     def _confirmed(self, turn, names):
         if names is None:
@@ -137,3 +138,10 @@ class Chat:
     def write(self, name, content, prompt="Write it"):
         self.will_write(name, content)
         return self.send(prompt)
+
+
+def as_seen_by(user, chat):
+    seen = copy.copy(chat)
+    seen.client = Client(headers={"HX-Request": "true", "Host": "localhost"})
+    seen.client.force_login(user, "django.contrib.auth.backends.ModelBackend")
+    return seen

@@ -2,6 +2,8 @@
 
 import io
 import os
+import time
+import uuid
 from pathlib import Path
 
 from mcp.server.mcpserver import Context, Image, MCPServer
@@ -9,8 +11,9 @@ from mcp.server.mcpserver.exceptions import ToolError
 from PIL import Image as Pillow
 
 
-def build():
-    server = MCPServer("sample", log_level="ERROR")
+def build(**settings):
+    server = MCPServer("sample", instructions="Count with add.", log_level="ERROR", **settings)
+    started_as = str(uuid.uuid4())
 
     @server.tool()
     def add(a: int, b: int) -> int:
@@ -38,6 +41,16 @@ def build():
         buffer = io.BytesIO()
         Pillow.new("RGB", (8, 8)).save(buffer, "png")
         return Image(data=buffer.getvalue(), format="png")
+
+    @server.tool()
+    def identity() -> str:
+        """The same for as long as this server runs."""
+        return started_as
+
+    @server.tool()
+    def hang(path: str) -> str:
+        Path(path).touch()
+        time.sleep(600)
 
     @server.tool()
     def crash() -> str:

@@ -4,7 +4,7 @@ import itertools
 import json
 import threading
 import time
-from collections import deque
+from collections import defaultdict, deque
 from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -13,6 +13,7 @@ from urllib.parse import urlsplit
 from tests.support.wire_formats import BY_PATH, Refused
 
 KEY = "sk-scripted"
+ASKS_FOR_A_TITLE = "You name chats"
 _call_numbers = itertools.count(1)
 
 
@@ -36,6 +37,11 @@ class Reply:
     reasoning: list = ()
     cut_off: bool = False
     too_long: bool = False
+    filtered: bool = False
+    ending: str = ""
+    """A finish reason in the provider's own words."""
+    all_at_index_zero: bool = False
+    repeats_names: bool = False
 
     @property
     def whole_reasoning(self):
@@ -48,6 +54,26 @@ class Failure:
     message: str
     code: str = "error"
     headers: dict = field(default_factory=dict)
+    more: dict = field(default_factory=dict)
+    """Further fields of the error object."""
+    in_stream: bool = False
+
+    @property
+    def body(self):
+        return {"type": "error", "error": {"type": self.code, "code": self.code, "message": self.message} | self.more}
+
+
+@dataclass
+class Pings:
+    """Among a reply's pieces: bytes that keep the connection alive, and that no library reports."""
+
+    count: int
+    seconds_apart: float
+
+    def __call__(self):
+        for _ in range(self.count):
+            time.sleep(self.seconds_apart)
+            yield ": ping\n\n"
 
 
 class Gate:
@@ -80,8 +106,18 @@ class ScriptedModel(ThreadingHTTPServer):
     def reset(self):
         for gate in self._gates:
             gate.open()
-        self.script, self.requests, self.refused, self.reasoning_by_call, self._gates = deque(), [], [], {}, []
+        self._gates = []
+        self.script = deque()
+        self.requests = []
+        self.refused = []
+        self._reasoning_by_model = defaultdict(dict)
         self.window = None
+        self.objection = lambda body: None
+        """Gives the Failure for a request that this model or account cannot take. It uses up no scripted reply."""
+        self.pages = {}
+        """What the server answers beside chats, by path: JSON, or a function that gives it."""
+        self.title = Failure(400, "No title is scripted")
+        self.title_requests = []
         self.otherwise = lambda body: Reply(["Done."])
 
     @property
@@ -115,53 +151,94 @@ class ScriptedModel(ThreadingHTTPServer):
         return json.dumps(self.requests[-1], ensure_ascii=False)
 
     def answer(self, wire, body, tokens):
+        reasoning_by_call = self._reasoning_by_model[body.get("model")]
         self.requests.append(body)
         try:
-            wire.check(body, self.reasoning_by_call)
+            wire.check(body, reasoning_by_call)
         except (Refused, ValueError) as refusal:
             self.refused.append(str(refusal))
             return Failure(400, str(refusal))
+        if failure := self.objection(body):
+            return failure
         if self.window and tokens > self.window:
             return Failure(400, f"This model's maximum context length is {self.window}", "context_length_exceeded")
         reply = self.script.popleft() if self.script else self.otherwise(body)
         if isinstance(reply, Reply):
-            self.reasoning_by_call |= {call.id: reply.whole_reasoning for call in reply.calls}
+            reasoning_by_call |= {call.id: reply.whole_reasoning for call in reply.calls}
         return reply
+
+
+def _asks_for_a_title(body):
+    return not body.get("tools") and ASKS_FOR_A_TITLE in json.dumps(body)
 
 
 class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
+    def do_GET(self):
+        page = self.server.pages.get(urlsplit(self.path).path)
+        if not self._has_key():
+            self._send_json(401, Failure(401, "Invalid key").body)
+        elif page is None:
+            self._send_json(404, Failure(404, "File Not Found").body)
+        else:
+            self._send_json(200, page() if callable(page) else page)
+
     def do_POST(self):
         raw = self.rfile.read(int(self.headers["Content-Length"]))
-        self.server.asked_at = time.perf_counter()
-        body, tokens = json.loads(raw), len(raw) // 4
-        wire = next(wire for ending, wire in BY_PATH.items() if urlsplit(self.path).path.endswith(ending))
-        keys = [self.headers.get(name, "") for name in ("Authorization", "X-Api-Key", "X-Goog-Api-Key")]
-        reply = self.server.answer(wire, body, tokens) if KEY in " ".join(keys).split() else Failure(401, "Invalid key")
+        path = urlsplit(self.path).path
+        wire = next((wire for ending, wire in BY_PATH.items() if path.endswith(ending)), None)
+        if wire is None:
+            self.do_GET()
+            return
+        arrived = time.perf_counter()
+        body = json.loads(raw)
+        tokens = len(raw) // 4
+        if not self._has_key():
+            reply = Failure(401, "Invalid key")
+        elif _asks_for_a_title(body):
+            # It comes after its turn has ended, when a test has already scripted the next.
+            self.server.title_requests.append(body)
+            reply = self.server.title
+        else:
+            self.server.asked_at = arrived
+            reply = self.server.answer(wire, body, tokens)
         with suppress(ConnectionError):
-            if isinstance(reply, Failure):
-                self._fail(reply)
-            else:
+            if isinstance(reply, Reply):
                 self._stream(wire.events(reply, body, tokens))
+            elif reply.in_stream:
+                self._stream([reply.body])
+            else:
+                self._send_json(reply.status, reply.body, reply.headers)
 
-    def _fail(self, failure):
-        error = {"type": failure.code, "code": failure.code, "message": failure.message}
-        data = json.dumps({"type": "error", "error": error}).encode()
-        self._start(failure.status, {"Content-Type": "application/json", "Content-Length": len(data)} | failure.headers)
+    def _has_key(self):
+        keys = [self.headers.get(name, "") for name in ("Authorization", "X-Api-Key", "X-Goog-Api-Key")]
+        return KEY in " ".join(keys).split()
+
+    def _send_json(self, status, content, headers=None):
+        data = json.dumps(content).encode()
+        self._start(status, {"Content-Type": "application/json", "Content-Length": len(data)} | (headers or {}))
         self.wfile.write(data)
 
     def _stream(self, events):
         self._start(200, {"Content-Type": "text/event-stream", "Transfer-Encoding": "chunked"})
         for event in events:
-            if callable(event):
+            if isinstance(event, Pings):
+                for ping in event():
+                    self._send_chunk(ping)
+            elif callable(event):
                 event()
-                continue
-            name = f"event: {event['type']}\n" if isinstance(event, dict) and "type" in event else ""
-            data = f"{name}data: {event if isinstance(event, str) else json.dumps(event)}\n\n".encode()
-            self.wfile.write(b"%x\r\n%s\r\n" % (len(data), data))
-        self.wfile.write(b"0\r\n\r\n")
+            elif isinstance(event, str):
+                self._send_chunk(f"data: {event}\n\n")
+            else:
+                name = f"event: {event['type']}\n" if "type" in event else ""
+                self._send_chunk(f"{name}data: {json.dumps(event)}\n\n")
+        self._send_chunk("")
+
+    def _send_chunk(self, text):
+        data = text.encode()
+        self.wfile.write(b"%x\r\n%s\r\n" % (len(data), data))
 
     def _start(self, status, headers):
         self.send_response(status)

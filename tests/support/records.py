@@ -1,6 +1,6 @@
 """Turns written straight into the record, for chats that are too long to run."""
 
-from sessions_app.actions import record
+from sessions_app import record
 from sessions_app.models import Entry, Step, Turn
 
 ANSWER = """The total ignored each item's **quantity**. I changed `subtotal`, and the tests pass:
@@ -28,6 +28,11 @@ def answered(chat, steps=0):
         )
         answer = Entry(type="answer", text=ANSWER % turn.number, shown=True)
         record.append(chat, version.pk, [record.message(f"Question {turn.number}"), answer], turn)
-        read = {"tool": "read", "state": "settled", "arguments": {"file_path": "README.md"}, "result": "1\t# Sample"}
+        read = {
+            "tool": "read",
+            "state": "settled",
+            "own_arguments": {"file_path": "README.md"},
+            "result": "1\t# Sample",
+        }
         Step.objects.bulk_create(Step(turn=turn, after_seq=turn.seq, **read) for _ in range(steps))
     return turn

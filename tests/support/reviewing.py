@@ -2,7 +2,7 @@
 
 from django.urls import reverse
 
-from review_app import ranges
+from review_app.diffs import ranges
 from tests.support.git import commit_all
 from tests.support.waiting import eventually
 

@@ -5,7 +5,10 @@ from pathlib import Path
 
 import pytest
 from django.conf import settings
+from playwright.sync_api import sync_playwright
 
+from tests.browser.conftest import FLAGS
+from tests.support.programs import require_program
 from tests.support.waiting import eventually
 from tests.team.deployment import deployed
 from tests.team.visitor import Visitor
@@ -20,6 +23,15 @@ def deployment(model_server):
         started.owner = Visitor(started)
         assert started.owner.try_password("owner", PASSWORD) == 302
         yield started
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = require_program("chromium", "chromium-browser", "google-chrome")
+    # The sign-on provider's page names a style sheet on the internet.
+    only_loopback = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1"
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=[*FLAGS, only_loopback])
 
 
 @pytest.fixture

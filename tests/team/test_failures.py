@@ -4,7 +4,6 @@ import pytest
 import redis
 from playwright.sync_api import expect
 
-from tests.browser.conftest import browser  # noqa: F401
 from tests.support.waiting import eventually
 from tests.team.visitor import Visitor
 
@@ -12,7 +11,7 @@ PATIENCE = 90_000
 
 
 @pytest.fixture
-def page(browser, team, chat):  # noqa: F811
+def page(browser, team, chat):
     context = browser.new_context(ignore_https_errors=True)
     context.add_cookies(
         [{"name": name, "value": value, "url": f"{team.url}/"} for name, value in team.owner.cookies.items()]

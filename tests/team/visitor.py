@@ -34,7 +34,7 @@ class Visitor:
     @property
     def _headers(self):
         headers = {"Cookie": "; ".join(f"{name}={value}" for name, value in self.cookies.items())}
-        headers["X-CSRFToken"] = self.cookies.get("oda_csrf", "")
+        headers["X-CSRFToken"] = next((token for name, token in self.cookies.items() if "csrf" in name), "")
         return headers | ({"X-Forwarded-Proto": "https"} if self._web else {})
 
     def get(self, path):

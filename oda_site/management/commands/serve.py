@@ -12,14 +12,17 @@ from django.core.management.base import CommandError
 from django.db import connection
 
 from oda_site import bootstrap, sign_in, static_files
-from review_app import retention
-from sessions_app import sandbox, threads
-from sessions_app.actions import housekeeping, runtime, workspaces
+from review_app.recording import retention
+from sessions_app import outages, runtime, sandbox, threads
+from sessions_app.actions import chores
+from sessions_app.actions.setup import workspaces
 from sessions_app.history import availability
 from sessions_app.management.base import OdaCommand, find_user
-from sessions_app.models import Account, Read
+from sessions_app.models import Account
+from sessions_app.tools.files import reads
 
 DEFAULT_PORT = 8765
+LOOPBACK = {socket.AF_INET: "127.0.0.1", socket.AF_INET6: "::1"}
 
 
 class Command(OdaCommand):
@@ -32,30 +35,33 @@ class Command(OdaCommand):
         parser.add_argument("--no-browser", action="store_true")
 
     def handle(self, *args: Any, folder: str | None, host: str, port: int, no_browser: bool, **options: Any) -> None:
-        bootstrap.require_migrations()
         listener = _listen(host, port)
-        workspace = workspaces.add(Account.of(find_user(None)), folder) if folder else None
+        workspace = None
+        if folder:
+            workspace = workspaces.add(Account.of(find_user(None)), folder)
         with bootstrap.data_folder_lock():
             static_files.collect_if_changed()
         availability.mark_server_start()
         retention.start_of_run()
         if connection.vendor == "sqlite":
-            Read.objects.all().delete()
+            reads.forget_in_idle_chats()
         if settings.ODA_PUBLIC_URL:
-            return self._serve(listener, f"Serving {settings.ODA_PUBLIC_URL}", "")
+            return self._serve(listener, f"Serving {settings.ODA_PUBLIC_URL}")
         link = _address(host, listener) + sign_in.link_for(find_user(None))
-        link += f"?workspace={workspace.pk}" if workspace else ""
-        return self._serve(listener, f"Open {link}", "" if no_browser else link)
+        if workspace:
+            link += f"?workspace={workspace.pk}"
+        if no_browser:
+            return self._serve(listener, f"Open {link}")
+        return self._serve(listener, f"Open {link}", link_to_open=link)
 
-    def _serve(self, listener: socket.socket, greeting: str, link_to_open: str) -> None:
+    def _serve(self, listener: socket.socket, greeting: str, link_to_open: str = "") -> None:
         from oda_site.server import serve
 
         def ready() -> None:
             runtime.spawn(sandbox.probe)
-            runtime.spawn(housekeeping.keep_sweeping)
+            chores.begin(with_pruning=not settings.ODA_USE_WORKERS)
+            runtime.spawn(outages.keep_watching)
             runtime.spawn(threads.keep_connections_fresh)
-            if not settings.ODA_USE_WORKERS:
-                runtime.spawn(housekeeping.keep_pruning)
             self.stdout.write(greeting)
             self.stdout.flush()
             if link_to_open:
@@ -66,11 +72,13 @@ class Command(OdaCommand):
 
 
 def _listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        family = socket.AF_INET6 if ":" in host else socket.AF_INET
         return socket.create_server((host, port), family=family, backlog=1024)
     except (OSError, OverflowError) as error:
-        cause = "it is in use" if getattr(error, "errno", 0) == errno.EADDRINUSE else str(error)
+        cause = str(error)
+        if isinstance(error, OSError) and error.errno == errno.EADDRINUSE:
+            cause = "it is in use"
         raise CommandError(
             f"Oda cannot listen on port {port} of {host}: {cause}. Pick another with --port or --host."
         ) from error
@@ -78,11 +86,12 @@ def _listen(host: str, port: int) -> socket.socket:
 
 def _address(host: str, listener: socket.socket) -> str:
     """Also lets requests name the host, since the person asked to be reached by it."""
-    bound, port = listener.getsockname()[:2]
-    if ipaddress.ip_address(bound).is_unspecified:
-        host = "::1" if ":" in bound else "127.0.0.1"
+    bound_address, port = listener.getsockname()[:2]
+    if ipaddress.ip_address(bound_address).is_unspecified:
+        host = LOOPBACK[listener.family]
         settings.ALLOWED_HOSTS += [socket.gethostname(), *_own_addresses()]
-    host = f"[{host}]" if ":" in host else host
+    if listener.family == socket.AF_INET6:
+        host = f"[{host}]"
     settings.ALLOWED_HOSTS.append(host)
     return f"http://{host}:{port}"
 

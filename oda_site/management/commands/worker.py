@@ -9,19 +9,25 @@ from channels.layers import get_channel_layer
 from django.conf import settings
 from django.db import connection
 
-from oda_site import bootstrap
-from review_app.errors import Refusal
-from sessions_app import sandbox, threads
-from sessions_app.actions import housekeeping, leases, runtime
-from sessions_app.agent import choices
+from sessions_app import runtime, sandbox, threads
+from sessions_app.actions import chores
+from sessions_app.agents import choices, preloading
 from sessions_app.management.base import OdaCommand, WrongCall
+from sessions_app.runner import capacity, leases
+from sessions_app.runner.running import run_turn
 
 
 class Command(OdaCommand):
     help = "Runs turns for a team server. On SIGTERM it takes no more, and lets those that it has finish."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--turns", type=int, default=200, metavar="N", help="How many it runs at once (200).")
+        parser.add_argument(
+            "--turns",
+            type=int,
+            default=settings.ODA_TURNS_AT_ONCE,
+            metavar="N",
+            help="How many it works on at once (ODA_TURNS_AT_ONCE). The others wait in line.",
+        )
         parser.add_argument(
             "--drain-seconds",
             type=float,
@@ -35,33 +41,35 @@ class Command(OdaCommand):
             raise WrongCall("A worker needs ODA_DATABASE_URL and ODA_REDIS_URL. Without them, `oda serve` runs turns.")
         if turns < 1:
             raise WrongCall("--turns must be at least 1.")
-        bootstrap.require_migrations()
+        settings.ODA_TURNS_AT_ONCE = turns
         _load_libraries()
         connection.close()
-        asyncio.run(self._work(turns, drain_seconds))
+        asyncio.run(self._work(drain_seconds))
 
-    async def _work(self, turns: int, drain_seconds: float) -> None:
-        from sessions_app.actions import turn_queue
+    async def _work(self, drain_seconds: float) -> None:
+        from sessions_app.runner import worker
 
-        loop, told_to_stop = asyncio.get_running_loop(), asyncio.Event()
+        loop = asyncio.get_running_loop()
+        told_to_stop = asyncio.Event()
         for interruption in (signal.SIGINT, signal.SIGTERM):
             loop.add_signal_handler(interruption, told_to_stop.set)
-        runtime.attach(loop)
+        runtime.attach(loop, run_turn)
         await sandbox.probe()
-        for chore in (housekeeping.keep_sweeping, housekeeping.keep_pruning, threads.keep_connections_fresh):
-            runtime.spawn(chore)
-        taking = runtime.start(turn_queue.keep_taking(turns))
+        chores.begin()
+        runtime.spawn(threads.keep_connections_fresh)
+        taking = runtime.start(worker.keep_taking())
         taking.add_done_callback(lambda task: told_to_stop.set())
         self._say("Waiting for turns")
         await told_to_stop.wait()
 
+        runtime.attach(loop, run_turns_with=None)
         taking.cancel()
         await asyncio.wait([taking], timeout=drain_seconds)
         told_to_stop.clear()
         self._say(f"Taking no more turns. Those running get {drain_seconds:g} seconds; a second signal stops them now.")
         with suppress(TimeoutError):
             async with asyncio.timeout(drain_seconds):
-                while (turn_queue.running_here or leases.held_here) and not told_to_stop.is_set():  # noqa: ASYNC110
+                while (capacity.is_in_use() or leases.held_here) and not told_to_stop.is_set():  # noqa: ASYNC110
                     await asyncio.sleep(0.1)
         await runtime.shut_down()
         if not taking.cancelled():
@@ -74,10 +82,7 @@ class Command(OdaCommand):
 
 def _load_libraries() -> None:
     """They take seconds, which nobody's first turn should wait for."""
-    from sessions_app.agent.client import Client
-
-    import_module("sessions_app.actions.running_turn")
     get_channel_layer()
+    import_module("sessions_app.agents.native.driver")
     for choice in choices.available():
-        with suppress(Refusal):  # A turn that uses this model will say what is wrong with it.
-            Client(choice)
+        preloading.load_for(choice)

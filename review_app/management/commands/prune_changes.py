@@ -3,7 +3,7 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandParser
 from django.template.defaultfilters import filesizeformat, pluralize
 
-from review_app import retention
+from review_app.recording import retention
 
 
 def whole_number(text: str) -> int:

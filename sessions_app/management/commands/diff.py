@@ -2,7 +2,8 @@ import sys
 from argparse import ArgumentParser
 from typing import Any
 
-from review_app import patch
+from sessions_app.actions.files import reverts
+from sessions_app.management import terminal
 from sessions_app.management.base import OdaCommand, find_chat, find_turn
 
 
@@ -15,14 +16,21 @@ class Command(OdaCommand):
 
     def handle(self, *args: Any, chat: str, turn: int | None, **options: Any) -> None:
         version = find_chat(chat).current_version()
-        turns = version.path_turns().select_related("change_set") if turn is None else [find_turn(version, turn)]
-        recorded = [(turn.number, turn.change_set) for turn in turns if turn.change_set]
-        built = patch.build([change_set for _, change_set in recorded])
-        for number, change_set in recorded:
-            if change_set.problem or not change_set.finished:
-                self.stderr.write(f"Turn {number}: {change_set.problem or 'It is still running, and is left out.'}")
+        turns = list(version.path_turns().select_related("change_set"))
+        if turn is not None:
+            turns = [find_turn(version, turn)]
+        change_sets = {turn.number: turn.change_set for turn in turns if turn.change_set}
+        built = reverts.patch_without_reverted(version.session, list(change_sets.values()))
+        for number, change_set in change_sets.items():
+            if change_set.problem:
+                self._warn(f"Turn {number}: {change_set.problem}")
+            elif not change_set.finished:
+                self._warn(f"Turn {number}: It is still running, and is left out.")
         for name, reason in built.left_out:
-            self.stderr.write(f"Left out {name}: {reason}")
+            self._warn(f"Left out {name}: {reason}")
         for name in built.changed_between:
-            self.stderr.write(f"{name} was also edited between the turns, and the patch includes those edits.")
-        sys.stdout.buffer.write(built.data)
+            self._warn(f"{name} was also edited between the turns, and the patch includes those edits.")
+        terminal.write_patch(built.data, sys.stdout.buffer)
+
+    def _warn(self, words: str) -> None:
+        self.stderr.write(terminal.line(words))

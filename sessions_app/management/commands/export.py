@@ -1,7 +1,8 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from sessions_app.actions import export
+from sessions_app.actions.conversation import export, transcript
+from sessions_app.management import terminal
 from sessions_app.management.base import OdaCommand, find_chat
 
 
@@ -13,4 +14,8 @@ class Command(OdaCommand):
         parser.add_argument("--json", action="store_true")
 
     def handle(self, *args: Any, chat: str, **options: Any) -> None:
-        self.stdout.write((export.as_json if options["json"] else export.as_markdown)(find_chat(chat)))
+        found = find_chat(chat)
+        if options["json"]:
+            self.stdout.write(export.as_json(found))
+        else:
+            self.stdout.write(terminal.text(transcript.as_markdown(found)))

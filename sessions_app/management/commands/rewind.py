@@ -2,9 +2,13 @@ import json
 from argparse import ArgumentParser
 from typing import Any
 
-from review_app.models import Report
-from sessions_app.actions import housekeeping, restores, versions
-from sessions_app.management.base import OdaCommand, find_chat, find_turn
+from review_app.models import Consent, Report
+from review_app.restoring.selection import Selection
+from sessions_app.actions.files import offers
+from sessions_app.actions.rewinding import versions
+from sessions_app.management import reports, terminal
+from sessions_app.management.base import OdaCommand, WrongCall, find_chat, find_turn
+from sessions_app.runner import housekeeping
 
 
 class Command(OdaCommand):
@@ -14,28 +18,29 @@ class Command(OdaCommand):
         parser.add_argument("chat")
         parser.add_argument("turn", type=int)
         parser.add_argument("--restore", action="store_true", help="Put back what the dialog would have ticked.")
+        parser.add_argument("--commands", action="store_true", help="Also put back what Oda's commands changed.")
         parser.add_argument("--json", action="store_true")
 
-    def handle(self, *args: Any, chat: str, turn: int, restore: bool, **options: Any) -> None:
+    def handle(self, *args: Any, chat: str, turn: int, restore: bool, commands: bool, **options: Any) -> None:
+        if commands and not restore:
+            raise WrongCall("--commands is part of a restore. Add --restore.")
         housekeeping.close_lapsed()
         viewed = find_chat(chat).current_version()
         at = versions.point(viewed, find_turn(viewed, turn))
-        items = restores.plan(viewed, at.turn) if restore else []
-        version = versions.rewind(at, [item.key for item in items if item.ticked] if items else None)
-        note = version.entries.first()
-        report = (note and note.report()) or Report()
-        skipped = dict(report.skipped) | {item.name: item.reason for item in items if not item.ticked}
-        outcome = {
-            "chat": str(version.session_id),
-            "version": version.number,
-            "prompt": at.prompt.text,
-            "restored": report.restored,
-            "deleted": report.deleted,
-            "skipped": [{"path": name, "reason": reason} for name, reason in skipped.items()],
-        }
+        selection = self._selection(at, commands) if restore else None
+        version = versions.rewind(at, selection)
+        note = version.entries.exclude(restore=None).first()
+        report = note.restore.report() if note and note.restore else Report()
         if options["json"]:
-            self.stdout.write(json.dumps(outcome))
+            cut = {"chat": str(version.session_id), "version": version.number, "prompt": at.prompt.text}
+            self.stdout.write(json.dumps(cut | reports.as_json(report)))
         else:
-            self.stdout.write(
-                f"Version {version.number} starts just before turn {turn}.{note.outcome() if note else ''}"
-            )
+            self.stdout.write(reports.as_text(f"Version {version.number} starts just before turn {turn}.", report))
+
+    def _selection(self, at: versions.Point, with_commands: bool) -> Selection | None:
+        offer = offers.at_message(at.viewed, at.turn)
+        for problem in offer.problems:
+            self.stderr.write(terminal.line(problem))
+        if not offer.items:
+            return None
+        return Selection(consents=[Consent.STEPS, Consent.COMMANDS] if with_commands else [Consent.STEPS])

@@ -1,38 +1,33 @@
-"""The tools of MCP servers, for the length of one turn. A server that fails costs its tools, never the turn."""
+"""The tools of MCP servers. A server that fails costs its tools, never the turn."""
 
-import asyncio
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib import import_module
-from typing import Any
 
-from review_app.access import Access
-from sessions_app.models import Account, McpServer
-from sessions_app.threads import in_thread
-from sessions_app.tools.base import Tool
+from sessions_app.models import McpServer, Session
+from sessions_app.threads import in_database, in_thread
+from sessions_app.tools.mcp.offer import Offer
+
+
+async def load_sdk() -> None:
+    """The SDK takes a second to import, which the event loop cannot spare and pages must not pay."""
+    await in_thread(import_module, "sessions_app.tools.mcp.tools")
 
 
 @asynccontextmanager
-async def connected(
-    servers: Sequence[McpServer], access: Access | None, account: Account
-) -> AsyncIterator[tuple[list[Tool[Any]], list[str]]]:
-    """Gives the tools of the servers that answered, and a sentence about each that did not."""
+async def offered(chat: Session) -> AsyncIterator[Offer]:
+    """What the enabled servers offer one turn. They go on running after it, for the chat's next."""
+    servers = await in_database(_enabled_servers)
     if not servers:
-        yield [], []
+        yield Offer()
         return
-    # The SDK takes a second to import, which the event loop cannot spare.
-    await in_thread(import_module, "sessions_app.tools.mcp.tools")
-    from sessions_app.tools.mcp.connection import Connection
-    from sessions_app.tools.mcp.tools import tools_of
+    await load_sdk()
+    from sessions_app.tools.mcp import kept, tools
 
-    connections = [Connection(server, access, account) for server in servers]
-    try:
-        await asyncio.gather(*(connection.opened() for connection in connections))
-        problems = [
-            f'The MCP server "{connection.server.name}" is unavailable: {connection.problem}'
-            for connection in connections
-            if connection.problem
-        ]
-        yield [tool for connection in connections if not connection.problem for tool in tools_of(connection)], problems
-    finally:
-        await asyncio.shield(asyncio.gather(*(connection.close() for connection in connections)))
+    async with kept.servers_of(chat) as chat_servers:
+        connections = await chat_servers.ready_for_turn(servers, chat)
+        yield tools.offer_of(chat_servers, connections)
+
+
+def _enabled_servers() -> list[McpServer]:
+    return list(McpServer.objects.filter(enabled=True).order_by("name"))

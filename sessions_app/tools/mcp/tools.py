@@ -1,87 +1,81 @@
 """A server's tools as Oda's."""
 
-import base64
-import hashlib
-import json
-import re
-from functools import partial
-from io import BytesIO
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from mcp import types
 from pydantic import RootModel
 
 from review_app.errors import Refusal
-from sessions_app.models import Attachment, Mode, Session
-from sessions_app.threads import in_thread
-from sessions_app.tools import pictures
+from sessions_app.models import McpServer, Mode
+from sessions_app.threads import in_database, in_thread
 from sessions_app.tools.base import Result, Tool, TurnContext
+from sessions_app.tools.mcp import schemas
 from sessions_app.tools.mcp.connection import Connection
+from sessions_app.tools.mcp.kept import ChatServers
+from sessions_app.tools.mcp.offer import Offer, tool_prefix
+from sessions_app.tools.mcp.results import result_of
 
-NAME_CHARACTERS, DESCRIPTION_CHARACTERS = 64, 4000
+DESCRIPTION_CHARACTERS = 4000
+INSTRUCTION_CHARACTERS = 8000
 
 
 class Arguments(RootModel[dict[str, Any]]):
     """The server checks them against its own schema."""
 
 
-def tools_of(connection: Connection) -> list[Tool[Any]]:
-    server = connection.server.name
-    return [
-        Tool(
-            name=tool_name(server, tool.name),
-            description=(tool.description or tool.name)[:DESCRIPTION_CHARACTERS],
-            arguments=Arguments,
-            run=partial(_run, connection, tool.name),
-            verb=f"{server}: {tool.name}",
-            icon="plug",
-            screened=True,
-            schema={"type": "object", "properties": {}} | tool.input_schema,
-        )
-        for tool in {tool.name: tool for tool in connection.tools}.values()
-    ]
+def offer_of(chat_servers: ChatServers, connections: Sequence[Connection]) -> Offer:
+    offer = Offer()
+    for connection in connections:
+        if connection.problem:
+            offer.problems.append(connection.unavailable)
+            continue
+        server = connection.server
+        listed_once = {tool.name: tool for tool in connection.tools}
+        offer.tools += [_as_tool(chat_servers, server, tool) for tool in listed_once.values()]
+        if connection.instructions:
+            offer.instructions[server.name] = connection.instructions[:INSTRUCTION_CHARACTERS]
+    return offer
 
 
 def tool_name(server: str, tool: str) -> str:
-    """Providers take up to 64 letters, digits, underscores and hyphens. A hash keeps altered names apart."""
-    name = f"mcp__{server}__{tool}"
-    allowed = re.sub(r"[^A-Za-z0-9_-]", "_", name)
-    if allowed == name and len(name) <= NAME_CHARACTERS:
-        return name
-    suffix = hashlib.sha256(name.encode(errors="replace")).hexdigest()[:8]
-    return f"{allowed[: NAME_CHARACTERS - len(suffix) - 1]}_{suffix}"
+    return schemas.allowed_name(tool_prefix(server) + tool)
 
 
-async def _run(connection: Connection, tool: str, context: TurnContext, arguments: Arguments) -> Result:
-    if not connection.server.trusted and context.chat.mode != Mode.AUTO_REVIEW:
-        await context.ask(f"use the tool “{tool}” of the MCP server “{connection.server.name}”")
-    answer = await connection.call(tool, arguments.root)
-    text = "\n".join(map(_as_text, answer.content))
-    if not text and answer.structured_content is not None:
-        text = json.dumps(answer.structured_content, ensure_ascii=False)
-    if answer.is_error:
-        raise Refusal(text or "The tool failed without saying why.")
-    images = []
-    for block in answer.content:
-        if isinstance(block, types.ImageContent):
-            try:
-                images.append(await in_thread(_attach, context.chat, block, tool))
-            except (Refusal, ValueError):
-                # The call itself has had its effect, so it must not be reported as failed.
-                text += "\n[A picture could not be read.]"
-    return Result(text or "(no output)", images=images)
+def _as_tool(chat_servers: ChatServers, server: McpServer, tool: types.Tool) -> Tool[Arguments]:
+    adapted = schemas.adapted(tool.input_schema)
+    description = (tool.description or tool.name)[:DESCRIPTION_CHARACTERS]
+    return Tool(
+        name=tool_name(server.name, tool.name),
+        description=f"{description}\n{adapted.advice}".strip(),
+        arguments=Arguments,
+        run=RemoteTool(chat_servers, server, tool.name, adapted.real_names).run,
+        verb=f"{server.name}: {tool.name}",
+        icon="plug",
+        screened=True,
+        schema=adapted.schema,
+    )
 
 
-def _as_text(block: types.ContentBlock) -> str:
-    match block:
-        case types.TextContent(text=text) | types.EmbeddedResource(resource=types.TextResourceContents(text=text)):
-            return text
-        case types.ResourceLink():
-            return f"{block.name}: {block.uri}"
-        case types.ImageContent():
-            return "[picture]"
-    return f"[{block.type} content, which Oda cannot pass on]"
+@dataclass(frozen=True)
+class RemoteTool:
+    chat_servers: ChatServers
+    server: McpServer
+    name: str
+    real_argument_names: dict[str, str]
 
+    async def run(self, context: TurnContext, arguments: Arguments) -> Result:
+        server = await in_database(self._server_as_it_is_now)
+        if not server.trusted and context.chat.mode != Mode.AUTO_REVIEW:
+            await context.ask(f"use the tool “{self.name}” of the MCP server “{server.name}”")
+        connection = await self.chat_servers.ready_for_call(server, context.chat)
+        real_arguments = {self.real_argument_names.get(name, name): value for name, value in arguments.root.items()}
+        answer = await connection.call(self.name, real_arguments)
+        return await in_thread(result_of, answer, context.chat, self.name)
 
-def _attach(chat: Session, block: types.ImageContent, name: str) -> Attachment:
-    return pictures.attach(chat, pictures.open_picture(BytesIO(base64.b64decode(block.data)), name), name)
+    def _server_as_it_is_now(self) -> McpServer:
+        server = McpServer.objects.filter(pk=self.server.pk, enabled=True).first()
+        if server is None:
+            raise Refusal(f'The MCP server "{self.server.name}" was turned off or deleted in Settings.')
+        return server

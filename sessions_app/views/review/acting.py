@@ -1,24 +1,32 @@
 """Reverting and commenting, and the notes that a review draws among a file's rows."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from django import forms
 from django.core.exceptions import BadRequest
 from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.template.loader import render_to_string
 from django.urls import reverse
 from django.views.decorators.http import require_GET, require_POST
 
-from review_app.blame import steps_for
+from review_app.diffs.blame import steps_for
+from review_app.diffs.ranges import FileDiff
 from review_app.errors import Refusal
 from review_app.models import Comment
-from review_app.ranges import FileDiff
-from review_app.revert import reverted_hunks
-from sessions_app.actions import comments, reverts
+from sessions_app.actions.conversation import comments
+from sessions_app.actions.files import reverts
+from sessions_app.actions.sharing import threads
+from sessions_app.live import private_files, withheld
+from sessions_app.live.discussion import Discussion, ThreadView
 from sessions_app.live.rows import Row
-from sessions_app.models import Step
+from sessions_app.models import Session, Step
+from sessions_app.models.payloads import SentComment
+from sessions_app.views.access import admits, open_to_reviewers, user_of
 from sessions_app.views.responses import done, typed
 from sessions_app.views.review.comparisons import require_unchanged
-from sessions_app.views.review.spans import Span, with_span
+from sessions_app.views.review.git_spans import GitSpan
+from sessions_app.views.review.spans import AnySpan, Span, with_any_span, with_span
 
 
 class HunkForm(forms.Form):
@@ -42,42 +50,100 @@ def revert(request: HttpRequest, span: Span, key: str) -> HttpResponse:
     return done()
 
 
+@open_to_reviewers
 @require_POST
-@with_span
-def comment(request: HttpRequest, span: Span, key: str) -> HttpResponse:
+@with_any_span
+def comment(request: HttpRequest, span: AnySpan, key: str) -> HttpResponse:
     diff, form = _as_seen(request, span, key), LinesForm(request.POST)
     if not form.is_valid():
         raise Refusal("The comment has no lines. Give the numbers of its first and last line.")
-    comments.add(span.version.session, diff, text=typed(request, "text"), **form.cleaned_data)
+    first_line, last_line = sorted((form.cleaned_data["first_line"], form.cleaned_data["last_line"]))
+    lines = comments.Lines(form.cleaned_data["side"], first_line, last_line)
+    text = typed(request, "text")
+    if isinstance(span, Span) and _is_seen_by_reviewers(span.version.session, diff):
+        threads.start(span.version, (span.turns[0].seq, span.turns[-1].seq), diff, lines, user_of(request), text)
+    else:
+        comments.add(span.version.session, diff, lines, text)
     return done()
 
 
-def _as_seen(request: HttpRequest, span: Span, key: str) -> FileDiff:
+def _is_seen_by_reviewers(chat: Session, diff: FileDiff) -> bool:
+    """A thread quotes its lines, so the owner's comment on any other lines stays in their message box."""
+    if chat.reviewer:
+        return True
+    return chat.shares.exists() and not private_files.among(chat, [diff.name])
+
+
+def _as_seen(request: HttpRequest, span: AnySpan, key: str) -> FileDiff:
     diff = span.file(key)
     require_unchanged(diff, request.POST.get("fingerprint"))
     return diff
 
 
+@open_to_reviewers
 @require_GET
 @with_span
 def notes(request: HttpRequest, span: Span, key: str) -> HttpResponse:
     """With `origins`, also the step behind each hunk, which takes longer to find and never changes."""
-    chat, diff = span.version.session, span.file(key)
+    chat = span.version.session
+    diff = span.file(key)
+    if isinstance(diff, withheld.WithheldDiff):
+        return JsonResponse({})
+    marks = reverts.marks(chat, diff)
+    discussed = Discussion(span.version, user_of(request)).threads(diff.name)
     found: dict[str, Any] = {
-        "reverted": sorted(reverted_hunks(chat.pk, diff)),
-        "comments": [
-            {name: getattr(comment, name) for name in ("side", "first_line", "last_line", "text")}
-            | {"remove": reverse("remove_comment", args=[chat.pk, comment.pk])}
-            for comment in comments.about(chat, diff)
-        ],
+        "reverted": sorted(marks.hunks),
+        "file_reverted": marks.whole_file,
+        "threads": _threads_in(span, diff, discussed),
     }
-    return JsonResponse(found | ({"origins": _origins(span, diff)} if "origins" in request.GET else {}))
+    if chat.reviewer is None:
+        found["comments"] = _comments_on(chat, diff, picked=[view.thread.as_picked for view in discussed])
+    if "origins" in request.GET:
+        found["origins"] = _origins(request, span, diff)
+    return JsonResponse(found)
 
 
-def _origins(span: Span, diff: FileDiff) -> dict[int, dict[str, str] | None]:
+@require_GET
+@with_any_span
+def git_notes(request: HttpRequest, span: GitSpan, key: str) -> HttpResponse:
+    """Only comments. The page asks at each change in the chat, so git is left alone while none is waiting."""
+    chat = span.version.session
+    if not comments.unsent(chat).exists():
+        return JsonResponse({"comments": []})
+    return JsonResponse({"comments": _comments_on(chat, span.file(key))})
+
+
+def _threads_in(span: Span, diff: FileDiff, discussed: list[ThreadView]) -> list[dict[str, Any]]:
+    drawn = []
+    for view in discussed:
+        if place := view.place_in(diff, span.last):
+            side, line = place
+            html = render_to_string("sharing/thread.html", {"view": view, "chat": span.version.session})
+            drawn.append({"id": view.thread.pk, "side": side, "last_line": line, "html": html})
+    return drawn
+
+
+def _comments_on(chat: Session, diff: FileDiff, picked: Sequence[SentComment] = ()) -> list[dict[str, Any]]:
+    """Without those that stand for a thread, which is drawn instead."""
+    return [
+        {name: getattr(comment, name) for name in ("side", "first_line", "last_line", "text")}
+        | {"remove": reverse("remove_comment", args=[chat.pk, comment.pk])}
+        for comment in comments.about(chat, diff)
+        if comments.as_sent(comment) not in picked
+    ]
+
+
+def _origins(request: HttpRequest, span: Span, diff: FileDiff) -> dict[int, dict[str, str] | None]:
     by_hunk = steps_for(span.change_sets, diff)
-    steps = Step.objects.filter(pk__in=set(by_hunk.values()), turn__session__owner=diff.owner_id)
-    links = {step.pk: _link_to(step) for step in steps.select_related("turn__session", "parent").defer("card")}
+    keys = set(by_hunk.values())
+    steps = Step.objects.select_related("turn__session", "parent").defer("card")
+    links = {}
+    for step in steps.filter(pk__in=keys, turn__session__owner=diff.owner_id):
+        is_in_reach = admits(request, step.turn.session)
+        links[step.pk] = _link_to(step) if is_in_reach else {"words": "Written in a chat that is not shared"}
+    # A branch has its own copies of the steps that it was made from.
+    for step in steps.filter(copied_from__in=keys, turn__in=span.turns):
+        links[step.copied_from or step.pk] = _link_to(step)
     # A step can be gone, with the chat that this one was branched from, and still have written the lines.
     return {hunk: links.get(key, {}) if key else None for hunk, key in by_hunk.items()}
 

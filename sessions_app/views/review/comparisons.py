@@ -2,51 +2,41 @@
 
 from typing import Any
 from urllib.parse import urlencode
-from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import render
 from django.views.decorators.http import require_GET
 
-from review_app import render as rows
-from review_app import restore_plan
+from review_app.diffs import render as rows
+from review_app.diffs.ranges import RETIRED, FileDiff
 from review_app.errors import Refusal
-from review_app.ranges import RETIRED, FileDiff
-from sessions_app.actions import restores
-from sessions_app.sandbox.policy import chat_access
-from sessions_app.views.access import version_for
+from sessions_app.live import withheld
+from sessions_app.views.access import open_to_reviewers
 from sessions_app.views.responses import number_in
 from sessions_app.views.review import previews
-from sessions_app.views.review.spans import Span, with_span
+from sessions_app.views.review.spans import AnySpan, with_any_span
 
 # Colouring this much takes too little time to be worth a second request.
 COLOURED_AT_ONCE_BYTES = 12_000
 
 
+@open_to_reviewers
 @require_GET
-@with_span
-def comparison(request: HttpRequest, span: Span, key: str) -> HttpResponse:
-    return _respond(request, span.file(key), {})
+@with_any_span
+def comparison(request: HttpRequest, span: AnySpan, key: str) -> HttpResponse:
+    return respond(request, span.file(key), {})
 
 
+@open_to_reviewers
 @require_GET
-def restore_preview(request: HttpRequest, chat_id: UUID, number: int, seq: int) -> HttpResponse:
-    version, key = version_for(request, chat_id, number), request.GET.get("key", "")
-    change_sets = restores.change_sets_from(version, get_object_or_404(version.path_turns(), seq=seq))
-    return _respond(
-        request, restore_plan.preview(chat_id, change_sets, chat_access(version.session), key), {"key": key}
-    )
-
-
-@require_GET
-@with_span
-def review_file(request: HttpRequest, span: Span, key: str) -> HttpResponse:
+@with_any_span
+def review_file(request: HttpRequest, span: AnySpan, key: str) -> HttpResponse:
     return render(request, "review/file.html", file_context(request, span, span.file(key)))
 
 
-def file_context(request: HttpRequest, span: Span, diff: FileDiff) -> dict[str, Any]:
+def file_context(request: HttpRequest, span: AnySpan, diff: FileDiff) -> dict[str, Any]:
     options = {"view": request.GET.get("view", "split"), "whitespace": request.GET.get("whitespace", "")}
-    return _first_rows(diff, span.url("comparison", diff.key), options) | {
+    return first_rows(diff, span.url("comparison", diff.key), options) | {
         "chat": span.version.session,
         "address": span.url("comparison", diff.key),
         "path_query": previews.query_for(diff.path),
@@ -62,15 +52,17 @@ def require_unchanged(diff: FileDiff, fingerprint: str | None) -> None:
         raise Refusal("This comparison has changed since it was opened. Open it again.")
 
 
-def _respond(request: HttpRequest, diff: FileDiff, options: dict[str, str]) -> HttpResponse:
+def respond(request: HttpRequest, diff: FileDiff, options: dict[str, str]) -> HttpResponse:
     part = request.GET.get("part")
     if part is None:
-        return render(request, "review/comparison.html", _first_rows(diff, request.path, options))
+        return render(request, "review/comparison.html", first_rows(diff, request.path, options))
     require_unchanged(diff, request.GET.get("fingerprint"))
     layout = _layout(request.GET.dict())
     if part == "context":
         place = {name: number_in(request, name) for name in ("old_start", "new_start", "count")}
         html = rows.context_rows(diff, split=layout["split"], colour=True, **place)
+    elif part == "line":
+        html = rows.whole_line(diff, side=request.GET.get("side", "new"), number=number_in(request, "line"))
     else:
         html = rows.rows(diff, colour=True, **layout).html
     # The fingerprint in the address stands for both sides' bytes.
@@ -81,14 +73,18 @@ def _layout(options: dict[str, Any]) -> dict[str, Any]:
     return {"split": options.get("view") == "split", "ignore_whitespace": options.get("whitespace") == "ignore"}
 
 
-def _first_rows(diff: FileDiff, address: str, options: dict[str, str]) -> dict[str, Any]:
+def first_rows(diff: FileDiff, address: str, options: dict[str, str]) -> dict[str, Any]:
     layout, colour = _layout(options), diff.before.size + diff.after.size <= COLOURED_AT_ONCE_BYTES
     first = rows.rows(diff, count=rows.FIRST_ROWS, colour=colour, **layout)
+    if isinstance(diff, withheld.WithheldDiff):
+        notices = [withheld.PRIVATE_FILE]
+    else:
+        notices = rows.notices(diff, ignore_whitespace=layout["ignore_whitespace"])
     return {
         "diff": diff,
         "rows": first,
         "split": layout["split"],
-        "notices": rows.notices(diff, ignore_whitespace=layout["ignore_whitespace"]),
+        "notices": notices,
         "is_whole": colour and first.next_start is None,
         "digits": len(str(max(map(len, diff.lines)))) if first.total else 0,
         "source": f"{address}?{urlencode(options | {'fingerprint': diff.fingerprint})}",

@@ -10,8 +10,8 @@ from django.views.decorators.clickjacking import xframe_options_sameorigin
 from django.views.decorators.http import require_GET
 
 from review_app.errors import Refusal
-from review_app.files import display, open_regular
-from sessions_app.tools import read_pdf
+from review_app.storage.files import display, open_regular
+from sessions_app.tools.documents import pdf
 from sessions_app.views.responses import number_in
 from sessions_app.views.review import viewers
 from sessions_app.views.review.previews import requested_file
@@ -23,13 +23,16 @@ INERT = (
 )
 # Served under its own type, a script in the workspace would count as one of Oda's.
 OPAQUE = "application/octet-stream"
+SHOWN_IN_PLACE = viewers.PICTURES | viewers.FRAMED
 
 
 @require_GET
 @xframe_options_sameorigin
 def content(request: HttpRequest, chat_id: UUID) -> FileResponse:
     access, path = requested_file(request, chat_id)
-    shown_as = None if "download" in request.GET else (viewers.PICTURES | viewers.FRAMED).get(path.suffix.lower())
+    shown_as = SHOWN_IN_PLACE.get(path.suffix.lower())
+    if "download" in request.GET:
+        shown_as = None
     name = "".join(letter if letter.isprintable() else "_" for letter in display(path.parent, path))
     file = open_regular(access, path)
     # The server holds a whole response in memory until the browser has taken it.
@@ -51,11 +54,12 @@ def pdf_page(request: HttpRequest, chat_id: UUID) -> HttpResponse:
     access, path = requested_file(request, chat_id)
     with open_regular(access, path) as file:
         data = file.read(viewers.MOST_BYTES)
-    index, picture = number_in(request, "page") - 1, BytesIO()
-    with read_pdf.opened(data) as document:
+    index = number_in(request, "page") - 1
+    with pdf.opened(data) as document:
         if index not in range(len(document)):
             raise Http404
         with closing(document[index]) as page:
-            image = read_pdf.picture_of(page)
+            image = pdf.picture_of(page)
+    picture = BytesIO()
     image.save(picture, "png", compress_level=1)
     return HttpResponse(picture.getvalue(), content_type="image/png")

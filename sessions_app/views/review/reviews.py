@@ -11,15 +11,20 @@ from django.shortcuts import get_object_or_404, render
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_GET
 
-from review_app import patch
-from review_app.ranges import FileDiff
-from sessions_app.views.access import version_for
+from review_app.diffs import patch
+from review_app.diffs.ranges import FileDiff
+from review_app.errors import Refusal
+from sessions_app.actions.files import reverts
+from sessions_app.models import Turn, Version
+from sessions_app.views.access import open_to_reviewers, version_for
 from sessions_app.views.responses import number_in
 from sessions_app.views.review import comparisons
-from sessions_app.views.review.spans import Span, recorded_turns, with_span
+from sessions_app.views.review.git_spans import LABELS, GitSpan
+from sessions_app.views.review.spans import AnySpan, Span, recorded_turns, with_any_span, with_span
 from sessions_app.views.review.tabs import tab
 
 
+@open_to_reviewers
 @require_GET
 @tab
 def review(request: HttpRequest, chat_id: UUID, number: int, seq: int) -> HttpResponse:
@@ -30,32 +35,71 @@ def review(request: HttpRequest, chat_id: UUID, number: int, seq: int) -> HttpRe
     if seq not in numbers or (since and since not in numbers):
         raise Http404
     span = Span(version, since, max(numbers)) if since else Span(version, seq, seq)
-    listed = span.files[: settings.ODA_CARD_FILES]
-    chosen = next((file for file in span.files if file.key == request.GET.get("file")), next(iter(listed), None))
-    context = {
-        "chat": version.session,
-        "version": version,
-        "seq": seq,
-        "span": span,
-        "since": since,
-        "numbers": numbers,
-        "listed": listed if chosen is None or chosen in listed else [*listed, chosen],
-        "added": sum(file.added or 0 for file in span.files),
-        "removed": sum(file.removed or 0 for file in span.files),
-    }
-    shown = comparisons.file_context(request, span, chosen) if chosen else {}
-    return render(request, "review/review.html", context | _tree(span.files) | shown)
+    context = _choices(version, numbers) | _files(request, span)
+    context |= {"span": span, "seq": seq, "since": since, "last_turn": span.last}
+    return render(request, "review/review.html", context)
 
 
 @require_GET
-@with_span
-def tree(request: HttpRequest, span: Span) -> HttpResponse:
+@tab
+@with_any_span
+def git_review(request: HttpRequest, span: GitSpan) -> HttpResponse:
+    """A refusal stands in the tab, so that another range can still be chosen there."""
+    version = span.version
+    ended = version.path_turns().exclude(state=Turn.State.RUNNING)
+    context = _choices(version, dict(recorded_turns(version).values_list("seq", "number")))
+    context |= {"span": span, "extent": span.extent, "last_turn": max(ended.values_list("seq", flat=True), default=0)}
+    try:
+        context |= _files(request, span) | {"base": span.reading.base}
+    except Refusal as refusal:
+        context["refusal"] = refusal
+    return render(request, "review/review.html", context)
+
+
+def _choices(version: Version, numbers: dict[int, int]) -> dict[str, Any]:
+    return {
+        "chat": version.session,
+        "version": version,
+        "numbers": numbers,
+        "latest_seq": max(numbers, default=0),
+        "extents": {} if version.session.reviewer else LABELS,
+    }
+
+
+def _files(request: HttpRequest, span: AnySpan) -> dict[str, Any]:
+    listed = _first_on_a_card(span.files)
+    chosen = next((file for file in span.files if file.key == request.GET.get("file")), next(iter(listed), None))
+    if chosen and chosen not in listed:
+        listed.append(chosen)
+    context = {
+        "listed": listed,
+        "stacked": sorted(listed, key=lambda file: bytes(file.path)),
+        "file_count": len(span.files),
+        "added": sum(file.added or 0 for file in span.files),
+        "removed": sum(file.removed or 0 for file in span.files),
+        "patch_url": span.url("patch"),
+        "tree_url": span.url("review_tree"),
+        "file_url": span.url("review_file", "KEY"),
+    }
+    shown = comparisons.file_context(request, span, chosen) if chosen else {}
+    return context | _tree(span.files) | shown
+
+
+@open_to_reviewers
+@require_GET
+@with_any_span
+def tree(request: HttpRequest, span: AnySpan) -> HttpResponse:
     wanted = request.GET.get("filter", "").strip().casefold()
     return render(request, "review/tree.html", _tree([file for file in span.files if wanted in file.name.casefold()]))
 
 
+def _first_on_a_card(files: list[FileDiff]) -> list[FileDiff]:
+    by_steps_first = sorted(files, key=lambda file: not file.by_step)
+    return by_steps_first[: settings.ODA_CARD_FILES]
+
+
 def _tree(files: list[FileDiff]) -> dict[str, Any]:
-    listed = files[: settings.ODA_CARD_FILES]
+    listed = sorted(_first_on_a_card(files), key=lambda file: bytes(file.path))
     return {"tree": _branches(listed, 0), "left_out": len(files) - len(listed)}
 
 
@@ -74,6 +118,7 @@ def _branches(files: list[FileDiff], start: int) -> list[dict[str, Any]]:
     return nodes
 
 
+@open_to_reviewers
 @require_GET
 def rest_of_card(request: HttpRequest, chat_id: UUID, number: int, seq: int) -> HttpResponse:
     version = version_for(request, chat_id, number)
@@ -88,10 +133,20 @@ def rest_of_card(request: HttpRequest, chat_id: UUID, number: int, seq: int) -> 
 def download_patch(request: HttpRequest, span: Span) -> HttpResponse:
     if not span.turns:
         raise Http404
-    built = patch.build(span.change_sets)
-    gaps = [*span.problems, *(f"Left out {name}: {reason}" for name, reason in built.left_out)]
+    built = reverts.patch_without_reverted(span.version.session, span.change_sets)
+    return _as_download(built, span.name, span.problems)
+
+
+@require_GET
+@with_any_span
+def download_git_patch(request: HttpRequest, span: GitSpan) -> HttpResponse:
+    return _as_download(patch.of_files(span.reading.root, span.files), span.name, [])
+
+
+def _as_download(built: patch.Patch, span_name: str, problems: list[str]) -> HttpResponse:
+    gaps = [*problems, *(f"Left out {name}: {reason}" for name, reason in built.left_out)]
     # `git apply` skips what comes before the first file. Quoting keeps a name's line break from ending the remark.
     remarks = "".join(f"# {json.dumps(gap, ensure_ascii=False)}\n" for gap in gaps).encode(errors="backslashreplace")
-    name = f"oda-{span.name.replace(' ', '-').replace('–', '-')}.patch"
+    name = f"oda-{span_name.replace(' ', '-').replace('–', '-')}.patch"
     headers = {"Content-Disposition": content_disposition_header(True, name), "Oda-Incomplete": "true" if gaps else ""}
     return HttpResponse(remarks + built.data, content_type="text/x-diff", headers=headers)

@@ -7,14 +7,16 @@ from typing import Any
 from uuid import UUID
 
 from django.db.models import QuerySet
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.urls import reverse
 
-from review_app import ranges
+from review_app.diffs import ranges
+from review_app.diffs.ranges import FileDiff
 from review_app.models import ChangeSet
-from review_app.ranges import FileDiff
+from sessions_app.live import withheld
 from sessions_app.models import Turn, Version
 from sessions_app.views.access import version_for
+from sessions_app.views.review.git_spans import LABELS, GitSpan
 
 
 def recorded_turns(version: Version) -> QuerySet[Turn]:
@@ -45,7 +47,7 @@ class Span:
 
     @cached_property
     def files(self) -> list[FileDiff]:
-        return sorted(ranges.combined(self.change_sets), key=lambda file: bytes(file.path))
+        return self._as_allowed(ranges.combined(self.change_sets))
 
     @property
     def problems(self) -> list[str]:
@@ -54,7 +56,12 @@ class Span:
         return [f"{turn}: {problem}" for turn, problem in troubled if problem]
 
     def file(self, key: str) -> FileDiff:
-        return ranges.one(self.change_sets, key)
+        (diff,) = self._as_allowed([ranges.one(self.change_sets, key)])
+        return diff
+
+    def _as_allowed(self, diffs: list[FileDiff]) -> list[FileDiff]:
+        chat = self.version.session
+        return withheld.for_reviewer(chat, diffs) if chat.reviewer else diffs
 
     @property
     def route(self) -> list[UUID | int]:
@@ -68,5 +75,24 @@ def with_span(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
     @wraps(view)
     def respond(request: HttpRequest, chat_id: UUID, number: int, first: int, last: int, **rest: Any) -> HttpResponse:
         return view(request, Span(version_for(request, chat_id, number), first, last), **rest)
+
+    return respond
+
+
+AnySpan = Span | GitSpan
+
+
+def with_any_span(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    """For a view whose address names either a run of turns or an extent in git."""
+
+    @wraps(view)
+    def respond(request: HttpRequest, chat_id: UUID, number: int, extent: str = "", **rest: Any) -> HttpResponse:
+        if not extent:
+            return with_span(view)(request, chat_id, number, **rest)
+        version = version_for(request, chat_id, number)
+        # Git reads the owner's files as they are now, which are no part of the record.
+        if extent not in LABELS or version.session.reviewer:
+            raise Http404
+        return view(request, GitSpan(version, extent), **rest)
 
     return respond

@@ -1,12 +1,10 @@
 from django.urls import URLPattern, URLResolver, include, path
 
-from sessions_app.views.review import acting, comparisons, contents, previews, reviews, versions
+from sessions_app.views.review import acting, comparisons, contents, previews, quick_open, reviews, versions
 
 one_file = [
     path("", comparisons.comparison, name="comparison"),
     path("review/", comparisons.review_file, name="review_file"),
-    path("notes/", acting.notes, name="review_notes"),
-    path("revert/", acting.revert, name="revert"),
     path("comment/", acting.comment, name="add_comment"),
 ]
 
@@ -15,18 +13,30 @@ in_span: list[URLPattern | URLResolver] = [
     path("tree/", reviews.tree, name="review_tree"),
     path("patch/", reviews.download_patch, name="patch"),
     path("files/<slug:key>/", include(one_file)),
+    path("files/<slug:key>/notes/", acting.notes, name="review_notes"),
+    path("files/<slug:key>/revert/", acting.revert, name="revert"),
+]
+
+# The same names serve both kinds of span, which differ in their number of arguments.
+in_git_span: list[URLPattern | URLResolver] = [
+    path("review/", reviews.git_review, name="git_review"),
+    path("tree/", reviews.tree, name="review_tree"),
+    path("patch/", reviews.download_git_patch, name="patch"),
+    path("files/<slug:key>/", include(one_file)),
+    path("files/<slug:key>/notes/", acting.git_notes, name="review_notes"),
 ]
 
 in_version: list[URLPattern | URLResolver] = [
     path("entries/<int:seq>/review/", reviews.review, name="review"),
     path("entries/<int:seq>/card/", reviews.rest_of_card, name="rest_of_card"),
-    path("entries/<int:seq>/restore-preview/", comparisons.restore_preview, name="restore_preview"),
     path("changes/<int:first>-<int:last>/", include(in_span)),
+    path("git/<slug:extent>/", include(in_git_span)),
     path("compare/", versions.compare, name="compare_versions"),
 ]
 
 urlpatterns = [
     path("file/", previews.preview, name="file_preview"),
+    path("file/find/", quick_open.hits, name="file_hits"),
     path("file/lines/", previews.lines, name="file_lines"),
     path("file/content/", contents.content, name="file_content"),
     path("file/page/", contents.pdf_page, name="file_page"),

@@ -8,14 +8,15 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_GET
 
-from review_app import starts
+from review_app.diffs import starting_points
 from sessions_app.models import Entry, Turn, Version
 from sessions_app.views.access import version_for
 from sessions_app.views.responses import number_in
 from sessions_app.views.review.spans import Span
 from sessions_app.views.review.tabs import tab
 
-TURNS_SHOWN, FILES_OPEN = 10, 3
+TURNS_SHOWN = 10
+FILES_OPEN = 3
 
 
 @require_GET
@@ -33,7 +34,7 @@ def compare(request: HttpRequest, chat_id: UUID, number: int) -> HttpResponse:
         "others": others.values("number", "kind"),
         "sides": sides,
         "last_shared": left.path_turns().filter(right.on_path()).last(),
-        "differing": starts.differing(chat_id, *(side["span"].change_sets for side in sides)),
+        "differing": starting_points.differing(chat_id, *(side["span"].change_sets for side in sides)),
     }
     return render(request, "review/versions.html", context)
 

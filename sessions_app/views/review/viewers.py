@@ -1,112 +1,192 @@
 """Chooses how a file is previewed, and gathers what that viewer's template draws."""
 
-import codecs
 import csv
-import io
 import os
+from contextlib import closing
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from django.utils.html import format_html_join
-from django.utils.safestring import SafeString
 
-from review_app.compare import is_binary
+from review_app import visible
 from review_app.errors import Refusal
-from review_app.render import highlight_lines
-from sessions_app.tools import read_pdf
+from sessions_app.tools.documents import office, pdf, tables, text
+from sessions_app.tools.documents.errors import Unreadable
+from sessions_app.views.review import front_matter, source_lines
 
-MOST_BYTES = read_pdf.FILE_BYTES
-PAGE_LINES, CHUNK_LINES, LINE_CHARACTERS = 2000, 100, 20_000
-MARKDOWN_CHARACTERS, TABLE_ROWS, TABLE_COLUMNS, PDF_PAGES = 500_000, 1000, 100, 500
+MOST_BYTES = 32 * 1024 * 1024
+MARKDOWN_CHARACTERS = 500_000
+TABLE_ROWS = 1000
+TABLE_COLUMNS = 100
+PDF_PAGES = 500
 
-PICTURES = {f".{kind}": f"image/{kind}" for kind in ("png", "jpeg", "gif", "webp", "avif", "bmp")} | {
-    ".jpg": "image/jpeg",
+PICTURES = {
+    ".avif": "image/avif",
+    ".bmp": "image/bmp",
+    ".gif": "image/gif",
     ".ico": "image/x-icon",
+    ".jpeg": "image/jpeg",
+    ".jpg": "image/jpeg",
+    ".png": "image/png",
+    ".webp": "image/webp",
 }
 FRAMED = {".html": "text/html; charset=utf-8", ".htm": "text/html; charset=utf-8", ".svg": "image/svg+xml"}
-DELIMITERS = {".csv": ",;", ".tsv": "\t"}
+USUAL_DELIMITERS = {".csv": ",", ".tsv": "\t"}
 MARKDOWN = (".md", ".markdown")
 
 
-def view(file: BinaryIO, path: Path, line: int, *, as_source: bool) -> dict[str, Any]:
-    suffix, status = path.suffix.lower(), os.fstat(file.fileno())
-    is_whole = status.st_size <= MOST_BYTES
-    facts = {"size": status.st_size, "modified": status.st_mtime_ns, "is_whole": is_whole}
+@dataclass(frozen=True)
+class Viewer:
+    name: str
+    """Of its template, in review/viewers/."""
+    context: dict[str, Any] = field(default_factory=dict)
+    notices: tuple[str, ...] = ()
+    other_view: str = ""
+    """The label of the link to the file's other view, if it has two."""
+    is_source: bool = False
+
+    @property
+    def template(self) -> str:
+        return f"review/viewers/{self.name}.html"
+
+
+def viewer_for(file: BinaryIO, path: Path, line: int, *, as_source: bool) -> Viewer:
+    """Refuses a file that cannot be shown, and says why."""
+    suffix = path.suffix.lower()
+    is_whole = os.fstat(file.fileno()).st_size <= MOST_BYTES
+    if not is_whole and suffix in (*PICTURES, ".pdf", *office.WORD, *office.EXCEL):
+        raise _too_large()
     if suffix in PICTURES:
-        return facts | {"viewer": "picture" if is_whole else "none"}
-    content = file.read(MOST_BYTES)
-    if suffix == ".pdf":
-        return facts | (_pdf(content, as_source) if is_whole else {"viewer": "none"})
-    text = text_of(content)
-    if text is None:
-        return facts | {"viewer": "none"}
-    rendered = _rendered(suffix, text) if is_whole and text else None
-    if rendered and not as_source:
-        return facts | rendered | {"has_views": True}
-    start = line - PAGE_LINES // 2 if line > PAGE_LINES - CHUNK_LINES else 0
-    page = page_of(path.name, text, start, start + PAGE_LINES, line)
-    return facts | page | {"viewer": "source", "has_views": bool(rendered)}
-
-
-def text_of(content: bytes) -> str | None:
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return content.decode("utf-16", errors="replace")
-    return None if is_binary(content) else content.decode("utf-8-sig", errors="backslashreplace")
-
-
-def page_of(name: str, text: str, start: int, end: int, marked: int = 0) -> dict[str, Any]:
-    """Lines `start` to `end`, counted from 0, in the markup of a review's rows."""
-    every = text.removesuffix("\n").split("\n") if text else []
-    if start >= len(every):  # The file has shrunk since the link was made.
-        start, end = max(len(every) - PAGE_LINES, 0), len(every)
-    lines = every[start : min(end, start + PAGE_LINES)]
-    shortened = "".join(f"{line[:LINE_CHARACTERS]}{'…' * (len(line) > LINE_CHARACTERS)}\n" for line in lines)
-    rows = [
-        f'<div class="row{" here" * (number == marked)}"><span class="num" data-new="{number}"></span>'
-        f'<span class="line">{html}</span></div>'
-        for number, html in enumerate(highlight_lines(name, shortened), start + 1)
-    ]
-    chunks = ("".join(rows[first : first + CHUNK_LINES]) for first in range(0, len(rows), CHUNK_LINES))
-    return {
-        "rows": SafeString("".join(f'<div class="chunk">{chunk}</div>' for chunk in chunks)),
-        "digits": len(str(len(every))),
-        "has_long_lines": any(len(line) > LINE_CHARACTERS for line in lines),
-        "earlier": {"start": max(start - PAGE_LINES, 0), "end": start} if start else None,
-        "later": {"start": start + len(lines)} if start + len(lines) < len(every) else None,
-    }
-
-
-def _rendered(suffix: str, text: str) -> dict[str, Any] | None:
-    if suffix in FRAMED:
-        return {"viewer": "frame"}
-    if suffix in MARKDOWN and len(text) <= MARKDOWN_CHARACTERS:
-        return {"viewer": "markdown", "text": text}
-    return _table(text, DELIMITERS[suffix]) if suffix in DELIMITERS else None
-
-
-def _table(text: str, delimiters: str) -> dict[str, Any] | None:
-    delimiter = max(delimiters, key=text.partition("\n")[0].count)
+        return Viewer("picture")
     try:
-        head, *body = islice(csv.reader(io.StringIO(text, newline=""), delimiter=delimiter), TABLE_ROWS + 2)
+        if suffix == ".pdf":
+            return _pdf_text(file) if as_source else _pdf_pages(file)
+        if suffix in office.WORD:
+            return _word(file)
+        if suffix in office.EXCEL:
+            return _excel(file)
+    except Unreadable as cause:
+        raise Refusal(f"This file cannot be shown: {cause}.") from None
+
+    decoded = text_of(file)
+    viewer = _text(decoded.text, path, line, as_source=as_source, is_whole=is_whole)
+    if decoded.is_windows_1252 and viewer.name != "frame":
+        return replace(viewer, notices=(*viewer.notices, "Not UTF-8, so it is read as Windows-1252."))
+    return viewer
+
+
+def text_of(file: BinaryIO) -> text.Decoded:
+    content = file.read(MOST_BYTES)
+    is_whole = not file.read(1)
+    if not text.is_text(content):
+        if not is_whole:
+            raise _too_large()
+        raise Refusal("This file is binary, so it cannot be shown. You can download it.")
+    if not is_whole and not content.startswith(text.WIDE_MARKS):
+        # A character that is cut in two would make the whole seem not to be UTF-8.
+        content = content.rpartition(b"\n")[0] or content
+    # Bytes that are no text are shown as a review shows them.
+    return text.decoded(content) or text.Decoded(content.decode(errors="backslashreplace"), is_windows_1252=False)
+
+
+def _too_large() -> Refusal:
+    return Refusal("This file is larger than 32 MiB, so it cannot be shown. Open it from its folder.")
+
+
+def _text(content: str, path: Path, line: int, *, as_source: bool, is_whole: bool) -> Viewer:
+    if not content:
+        raise Refusal("The file is empty")
+    rendered = _rendered(path.suffix.lower(), content) if is_whole else None
+    if rendered and not as_source:
+        return replace(rendered, other_view="Show source")
+    source = Viewer("source", {"page": source_lines.page_around(path.name, content, line)}, is_source=True)
+    if not is_whole:
+        return replace(source, notices=("Only the first 32 MiB can be shown.",))
+    if rendered:
+        return replace(source, other_view="Show rendered")
+    return source
+
+
+def _rendered(suffix: str, content: str) -> Viewer | None:
+    if suffix in FRAMED:
+        return Viewer("frame", notices=("Scripts do not run here, and nothing loads from other files or the network.",))
+    if suffix in MARKDOWN and len(content) <= MARKDOWN_CHARACTERS:
+        fields, body = front_matter.split(content)
+        return Viewer("markdown", {"fields": fields, "text": body})
+    if suffix in USUAL_DELIMITERS:
+        return _csv(content, USUAL_DELIMITERS[suffix])
+    return None
+
+
+def _csv(content: str, usual_delimiter: str) -> Viewer | None:
+    filled_rows = filter(None, tables.rows_of_csv(content, usual_delimiter))
+    try:
+        rows = list(islice(filled_rows, 1 + TABLE_ROWS))
+        has_more_rows = next(filled_rows, None) is not None
     except csv.Error:
         return None
+    if not rows:
+        return None
+    is_partial = has_more_rows or any(len(row) > TABLE_COLUMNS for row in rows)
+    table = tables.Table([row[:TABLE_COLUMNS] for row in rows], is_partial)
+    return Viewer("table", {"tables": [_drawn(table)], "remedy": "Choose Show source to read all of it."})
+
+
+def _excel(file: BinaryIO) -> Viewer:
+    workbook = office.workbook(file, 1 + TABLE_ROWS)
+    drawn = [_drawn(sheet) for sheet in workbook.sheets if sheet.rows]
+    if not drawn:
+        raise Unreadable("its sheets are empty")
+    notices = ["Values only: formats, charts and empty rows are left out."]
+    if workbook.sheet_count > len(workbook.sheets):
+        notices.append(f"Showing the first {len(workbook.sheets)} of {workbook.sheet_count} sheets.")
+    return Viewer("table", {"tables": drawn, "remedy": "Download the file to read all of it."}, tuple(notices))
+
+
+def _drawn(table: tables.Table) -> dict[str, Any]:
+    """A template's loop would take seconds over this many cells."""
+    head, *body = [[visible.text(cell) for cell in row] for row in table.rows]
+    width = max(len(row) for row in table.rows)
     return {
-        "viewer": "table",
-        "head": head[:TABLE_COLUMNS],
-        "body": [format_html_join("", "<td>{}</td>", zip(row[:TABLE_COLUMNS])) for row in body[:TABLE_ROWS]],
-        "is_partial": len(body) > TABLE_ROWS or any(len(row) > TABLE_COLUMNS for row in (head, *body)),
+        "title": table.title,
+        "head": head + [""] * (width - len(head)),
+        "body": [format_html_join("", "<td>{}</td>", ([cell] for cell in row)) for row in body],
+        "is_partial": table.is_partial,
     }
 
 
-def _pdf(content: bytes, as_text: bool) -> dict[str, Any]:
-    try:
-        if as_text:
-            return {"viewer": "pdf-text", "text": read_pdf.text_of(content), "has_views": True}
-        with read_pdf.opened(content) as document:
-            count = len(document)
-            sizes = [document.get_page_size(index) for index in range(min(count, PDF_PAGES))]
-    except Refusal:
-        raise Refusal("This PDF is damaged or needs a password, so it cannot be shown.") from None
-    pages = [(round(width), round(height)) for width, height in sizes]
-    return {"viewer": "pdf", "pages": pages, "page_count": count, "has_views": True}
+def _word(file: BinaryIO) -> Viewer:
+    markdown = office.word_text(file).markdown
+    if not markdown:
+        raise Unreadable("it holds no text")
+    notices = ["Text only: layout, pictures, headers and comments are left out."]
+    if len(markdown) > MARKDOWN_CHARACTERS:
+        notices.append("Only its beginning is shown. Download the file to read the rest.")
+    return Viewer("markdown", {"text": markdown[:MARKDOWN_CHARACTERS]}, tuple(notices))
+
+
+def _pdf_pages(file: BinaryIO) -> Viewer:
+    with pdf.opened(file.read(MOST_BYTES)) as document:
+        count = len(document)
+        sizes = [document.get_page_size(index) for index in range(min(count, PDF_PAGES))]
+    context = {"pages": [(round(width), round(height)) for width, height in sizes], "page_count": count}
+    return Viewer("pdf", context, _pdf_notices(count), other_view="Show text")
+
+
+def _pdf_text(file: BinaryIO) -> Viewer:
+    texts = []
+    with pdf.opened(file.read(MOST_BYTES)) as document:
+        count = len(document)
+        for index in range(min(count, PDF_PAGES)):
+            with closing(document[index]) as page:
+                texts.append(pdf.text_of(page))
+    context = {"text": "\n\n".join(texts).strip()}
+    return Viewer("pdf_text", context, _pdf_notices(count), other_view="Show pages", is_source=True)
+
+
+def _pdf_notices(page_count: int) -> tuple[str, ...]:
+    if page_count <= PDF_PAGES:
+        return ()
+    return (f"Showing the first {PDF_PAGES} of {page_count} pages. Download the file to read the rest.",)

@@ -1,4 +1,4 @@
-// Files for the next message: picked, pasted or dropped. Each is uploaded at once.
+// Files for the next message: picked, pasted or dropped. They are uploaded and read before it is sent.
 import { byId, on } from "../events.js";
 import { post } from "../http.js";
 import { clearRefusal, showRefusal } from "../requests.js";
@@ -18,7 +18,9 @@ function attach(files) {
       showRefusal(form, `A message can have at most ${maxFiles} attachments. Remove some.`);
     } else if (file.size > maxBytes) {
       showRefusal(form, `${file.name} is larger than ${maxBytes / 2 ** 20} MiB. Put it in the workspace, and name it in your message.`);
-    } else uploading.set(file, upload(form, file, currentChat()));
+    } else {
+      uploading.set(file, upload(form, file, currentChat()));
+    }
   }
   drawChips();
 }
@@ -26,8 +28,11 @@ function attach(files) {
 async function upload(form, file, chat) {
   const data = new FormData();
   data.set("file", file);
+  // One at a time, so that they keep their order and slow documents do not take up the whole server.
+  await uploadsDone();
   try {
-    const stored = await (await post(form.dataset.upload, data)).json();
+    const response = await post(form.dataset.upload, data);
+    const stored = await response.json();
     changeDraft(({ attachments }) => ({ attachments: [...attachments, stored] }), chat);
     return true;
   } catch (error) {
@@ -39,11 +44,21 @@ async function upload(form, file, chat) {
   }
 }
 
-function chipFor({ id, name, media_type: type }) {
+/** A file that is still on its way has no id. */
+function chipFor({ id, name, media_type: type, summary, is_partial: isPartial }) {
   const chip = byId("attachment-chip").content.firstElementChild.cloneNode(true);
   const [picture, label, remove] = chip.children;
   label.textContent = id ? name : `Attaching ${name}…`;
-  if (type?.startsWith("image/")) Object.assign(picture, { src: `${byId("composer").dataset.upload}${id}/`, hidden: false });
+  if (summary) {
+    const note = document.createElement("small");
+    note.textContent = `The model gets ${summary}`;
+    note.classList.toggle("partial", isPartial);
+    label.append(note);
+  }
+  if (type?.startsWith("image/")) {
+    picture.src = `${byId("composer").dataset.upload}${id}/`;
+    picture.hidden = false;
+  }
   Object.assign(remove, { ariaLabel: `Remove ${name}`, value: id, hidden: !id });
   return chip;
 }

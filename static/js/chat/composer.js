@@ -3,42 +3,58 @@ import { byId, isComposing, on, withCommandKey } from "../events.js";
 import { newToken, post } from "../http.js";
 import { clearRefusal, showRefusal } from "../requests.js";
 import { uploadsDone } from "./attachments.js";
+import { runOnPage } from "./commands.js";
 import { changeDraft, currentChat, draft } from "./draft.js";
 import { hasKeyboard } from "./focus.js";
 import { toEnd } from "./scroll.js";
 import { suggestionsTake } from "./suggestions.js";
 
-let sending = false;
+let isSending = false;
 
-async function send(form, steers) {
-  if (sending) return;
-  sending = true;
+const isEmpty = ({ text, attachments }) => !text.trim() && !attachments.length;
+
+async function send(form, { steers }) {
+  if (isSending) return;
+  isSending = true;
   clearRefusal(form);
   try {
-    if ((await uploadsDone()) && form.isConnected) await deliver(form, draft, currentChat(), steers);
+    if (runOnPage(draft.text)) return;
+    const allArrived = await uploadsDone();
+    if (allArrived && form.isConnected) await deliver(form, draft, steers);
   } catch (error) {
     showRefusal(form, error.message);
   } finally {
-    sending = false;
+    isSending = false;
   }
 }
 
-async function deliver(form, sent, chat, steers) {
-  const isEmpty = !sent.text.trim() && !sent.attachments.length && !byId("comment-chips");
+async function deliver(form, message, steers) {
+  const chat = currentChat();
+  const hasNothing = isEmpty(message) && !byId("comment-chips");
   // On an empty box, Enter during a turn is most likely the second half of a double press.
-  if (isEmpty && byId("head").hasAttribute("data-busy")) return;
-  const fields = [["text", sent.text], ["token", sent.token || newToken()], ...sent.attachments.map(({ id }) => ["attachment", id])];
-  await post(form.action, steers ? [...fields, ["steer", ""]] : fields);
-  changeDraft(
-    ({ text, attachments }) => ({
-      text: text.startsWith(sent.text) ? text.slice(sent.text.length) : text,
-      attachments: attachments.filter(({ id }) => !sent.attachments.some((file) => file.id === id)),
-    }),
-    chat,
-  );
+  if (hasNothing && byId("head").hasAttribute("data-busy")) return;
+  await post(form.action, fieldsOf(message, steers));
+  changeDraft((now) => without(message, now), chat);
   if (!form.isConnected) return;
   byId("lost").replaceChildren();
   toEnd();
+}
+
+function fieldsOf({ text, token, attachments }, steers) {
+  const fields = new URLSearchParams({ text, token: token || newToken() });
+  for (const { id } of attachments) fields.append("attachment", id);
+  if (steers) fields.append("steer", "");
+  if (byId("in-worktree")?.checked) fields.append("worktree", byId("worktree-start").value);
+  return fields;
+}
+
+/** What was typed or attached while the message was on its way stays in the box. */
+function without(sent, { text, attachments }) {
+  const sentIds = sent.attachments.map(({ id }) => id);
+  return {
+    text: text.startsWith(sent.text) ? text.slice(sent.text.length) : text,
+    attachments: attachments.filter(({ id }) => !sentIds.includes(id)),
+  };
 }
 
 export function fitToText(box) {
@@ -48,25 +64,36 @@ export function fitToText(box) {
 
 on("submit", "#composer", (event, form) => {
   event.preventDefault();
-  send(form, false);
+  send(form, { steers: event.submitter?.id === "steer" });
   byId("prompt").focus();
 });
 
+function asksToSend(event) {
+  if (event.key !== "Enter" || event.shiftKey) return false;
+  // A phone's keyboard has no Shift+Enter, so there Enter is a new line and the button sends.
+  return hasKeyboard.matches || withCommandKey(event);
+}
+
 on("keydown", "#prompt", (event, box) => {
   if (isComposing(event)) return;
-  if (suggestionsTake(event)) return event.preventDefault();
-  // A phone's keyboard has no Shift+Enter, so there Enter is a new line and the button sends.
-  if (event.key !== "Enter" || event.shiftKey || !(hasKeyboard.matches || withCommandKey(event))) return;
-  event.preventDefault();
-  send(box.form, withCommandKey(event));
+  const sendIfAsked = () => asksToSend(event) && send(box.form, { steers: withCommandKey(event) });
+  const wasTaken = suggestionsTake(event, sendIfAsked);
+  if (wasTaken || asksToSend(event)) event.preventDefault();
+  if (!wasTaken) sendIfAsked();
 });
 
 on("draft:changed", "#prompt", (event, box) => {
+  const { form } = box;
+  form.classList.toggle("filled", !isEmpty(draft));
   // The form holds its height meanwhile, or the chat above it would jump with each key.
-  box.form.style.minHeight = `${box.form.offsetHeight}px`;
+  form.style.minHeight = `${form.offsetHeight}px`;
   fitToText(box);
-  box.form.style.minHeight = "";
-  box.form.classList.toggle("filled", Boolean(draft.text.trim() || draft.attachments.length));
+  form.style.minHeight = "";
 });
 on("input", "#prompt", (event, box) => clearRefusal(box));
+on("input", "#composer:not([data-typed-in]) #prompt", (event, { form }) => {
+  form.toggleAttribute("data-typed-in", true);
+  // The server loads what a first turn needs meanwhile. If it does not hear of this, the turn only starts later.
+  post(`${byId("chat").dataset.chatUrl}typing/`).catch(() => {});
+});
 on("htmx:afterRequest", "#tour-stops, .turn > .actions", toEnd);

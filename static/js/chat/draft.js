@@ -15,15 +15,21 @@ export function changeDraft(change, chat = currentChat()) {
   const before = isShown ? draft : recall("localStorage", nameOf(chat), EMPTY);
   // Each wording has a token of its own, so the server drops a second press of Send and nothing else.
   const after = { ...before, ...change(before), token: newToken() };
-  remember("localStorage", nameOf(chat), after.text || after.attachments.length ? after : null);
+  const isWorthKeeping = after.text || after.attachments.length;
+  remember("localStorage", nameOf(chat), isWorthKeeping ? after : null);
   if (isShown) show(after);
 }
 
 export function addToDraft(text, attachments = []) {
-  changeDraft((before) => ({
-    text: before.text.trim() && before.text !== text ? `${text}\n\n${before.text}` : text,
-    attachments: [...attachments, ...before.attachments.filter(({ id }) => !attachments.some((file) => file.id === id))],
-  }));
+  const addedIds = attachments.map(({ id }) => id);
+  changeDraft((before) => {
+    const hasOtherText = before.text.trim() && before.text !== text;
+    const otherFiles = before.attachments.filter(({ id }) => !addedIds.includes(id));
+    return {
+      text: hasOtherText ? `${text}\n\n${before.text}` : text,
+      attachments: [...attachments, ...otherFiles],
+    };
+  });
 }
 
 function show(next) {
@@ -45,7 +51,9 @@ function takeReturned() {
   remember("localStorage", name, [...taken, version]);
   const { text, attachments, lost } = JSON.parse(byId("returned").dataset.json);
   addToDraft(text, attachments);
-  if (lost) byId("lost").textContent = `${lost} attached file${lost > 1 ? "s" : ""} could not be put back into the message box.`;
+  if (!lost) return;
+  const files = lost === 1 ? "file" : "files";
+  byId("lost").textContent = `${lost} attached ${files} could not be put back into the message box.`;
 }
 
 document.addEventListener("page:shown", () => {
@@ -56,5 +64,7 @@ document.addEventListener("page:shown", () => {
   if (typed) addToDraft(typed);
   takeReturned();
 });
-addEventListener("storage", ({ key }) => key?.endsWith(nameOf(currentChat())) && load());
+addEventListener("storage", ({ key }) => {
+  if (key?.endsWith(nameOf(currentChat()))) load();
+});
 on("input", "#prompt", (event, box) => changeDraft(() => ({ text: box.value })));

@@ -1,18 +1,29 @@
 // Where the keyboard's focus goes when a page arrives, or when the control that had it leaves.
 import { byId, on } from "../events.js";
 
-export const hasKeyboard = matchMedia("(hover: hover)");
+// Not `hover`, which a computer without a mouse lacks too.
+export const hasKeyboard = matchMedia("not all and (pointer: coarse)");
 let pressed = null;
 
-const toBox = () => (hasKeyboard.matches && byId("prompt") ? byId("prompt") : byId("scroller"))?.focus({ preventScroll: true });
+function toBox() {
+  // On a touch screen, focus in the box would bring the keyboard up.
+  const box = hasKeyboard.matches ? byId("prompt") : null;
+  (box ?? byId("scroller"))?.focus({ preventScroll: true });
+}
+
+/** After a switch of versions: the new page's arrow that stands where the pressed one stood. */
+function arrowLike(pressedArrow) {
+  const shownTurn = byId(new URLSearchParams(location.search).get("show"));
+  const arrows = [...(shownTurn ?? byId("end") ?? document).querySelectorAll("[data-switch]")];
+  return arrows.find(({ ariaLabel }) => ariaLabel === pressedArrow.ariaLabel) ?? arrows[0];
+}
 
 on("click", "#chat button", (event, button) => (pressed = button));
 
 document.addEventListener("page:shown", () => {
-  const [arrow, turn] = [pressed?.matches("[data-switch]") && pressed.ariaLabel, new URLSearchParams(location.search).get("show")];
-  const arrows = arrow ? [...(byId(turn) ?? byId("end") ?? document).querySelectorAll("[data-switch]")] : [];
+  const arrow = pressed?.matches("[data-switch]") && arrowLike(pressed);
   pressed = null;
-  if (arrows.length) (arrows.find(({ ariaLabel }) => ariaLabel === arrow) ?? arrows[0]).focus({ preventScroll: true });
+  if (arrow) arrow.focus({ preventScroll: true });
   else toBox();
 });
 

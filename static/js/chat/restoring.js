@@ -1,11 +1,32 @@
-// In the restore dialog, one checkbox stands for the first group of files.
+// In the restore dialog, two checkboxes stand for whole kinds of files, and a folder's for the files in it.
 import { on } from "../events.js";
 
-on("change", "[data-group] input", (event, changed) => {
-  const group = changed.closest("[data-group]");
-  const all = group.querySelector("[data-all]");
-  const files = [...group.querySelectorAll("[name=file]:not([data-impossible])")];
-  // Ticking the group never ticks a file that was changed outside Oda: that takes a click on the file.
-  if (changed === all) files.forEach((file) => (file.checked = all.checked && file.defaultChecked));
-  else all.checked = files.some((file) => file.checked);
+const ticksIn = (element) => [...element.querySelectorAll("[name=file]:enabled")];
+const tickOf = (item) => item.querySelector(":scope > label > [name=file]");
+const itemAround = (element) => element.parentElement.closest(".restore-item");
+
+function set(ticks, isTicked) {
+  for (const tick of ticks) Object.assign(tick, { checked: isTicked, indeterminate: false });
+}
+
+// Neither box ticks a file that someone else changed: that takes a click on the file, or on its folder.
+on("change", ".restore [data-all]", (event, box) => {
+  const { form } = box;
+  const ofThisKind = ticksIn(form).filter((tick) => tick.dataset.consent === box.dataset.all);
+  set(ofThisKind, box.checked);
+  if (box.name === "restore" && !box.checked) set(ticksIn(box.closest("fieldset")), false);
+});
+
+on("change", ".restore [name=file]", (event, tick) => {
+  set(ticksIn(itemAround(tick)), tick.checked);
+  for (let folder = itemAround(itemAround(tick)); folder; folder = itemAround(folder)) {
+    const [own, ...inside] = ticksIn(folder);
+    own.indeterminate = inside.some((other) => other.checked !== own.checked);
+  }
+  const firstGroup = tick.closest("fieldset").querySelector("[name=restore]");
+  if (firstGroup) firstGroup.checked = ticksIn(tick.closest("fieldset")).some((other) => other.checked);
+});
+
+on("htmx:afterSwap", ".restore-folder > div", (event, rows) => {
+  if (event.target === rows) set(ticksIn(rows), tickOf(itemAround(rows)).checked);
 });

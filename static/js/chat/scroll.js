@@ -15,8 +15,10 @@ const isAtEnd = (scroller) => scroller.scrollHeight - scroller.scrollTop - scrol
 
 export function isFollowing() {
   const scroller = byId("scroller");
+  if (!scroller || !isAtEnd(scroller)) return false;
   const selection = getSelection();
-  return Boolean(scroller) && isAtEnd(scroller) && (selection.isCollapsed || !scroller.contains(selection.anchorNode));
+  const isSelecting = !selection.isCollapsed && scroller.contains(selection.anchorNode);
+  return !isSelecting;
 }
 
 export function keepFollowing(following) {
@@ -31,7 +33,8 @@ export function toEnd() {
 }
 
 function notePlace() {
-  wasAtEnd = byId("jump").hidden = isAtEnd(byId("scroller"));
+  wasAtEnd = isAtEnd(byId("scroller"));
+  byId("jump").hidden = wasAtEnd;
 }
 
 function reveal(element) {
@@ -62,7 +65,8 @@ on("click", "#jump", () => {
 // Earlier turns arrive above the reader, who must not notice.
 on("htmx:beforeSwap", ".gap", (event, gap) => {
   const element = gap.nextElementSibling;
-  anchor = !gap.matches(".forward") && element && { element, top: element.getBoundingClientRect().top };
+  anchor = null;
+  if (element && !gap.matches(".forward")) anchor = { element, top: element.getBoundingClientRect().top };
 });
 on("htmx:afterSwap", "#turns", () => {
   if (anchor) byId("scroller").scrollTop += anchor.element.getBoundingClientRect().top - anchor.top;

@@ -39,7 +39,8 @@ document.addEventListener("htmx:afterSwap", showBusy);
 document.addEventListener("page:patched", () => {
   const wasBusy = byId("main").classList.contains("busy");
   if (!showBusy() && wasBusy) {
-    byId("announcer").textContent = ENDINGS[[...document.querySelectorAll(".turn")].at(-1)?.dataset.state] ?? "";
+    const lastTurn = [...document.querySelectorAll(".turn")].at(-1);
+    byId("announcer").textContent = ENDINGS[lastTurn?.dataset.state] ?? "";
   }
   showApprovals();
   if (revision === byId("head")?.dataset.revision) return;

@@ -12,7 +12,7 @@ const toggleOf = (step) => step.querySelector(".step-toggle");
 const isOpen = (step) => step.isConnected && toggleOf(step).getAttribute("aria-expanded") === "true";
 
 on("click", ".step-row", (event, row) => {
-  if (event.target.closest("a")) return;
+  if (event.target.closest("a, [hx-post]")) return;
   const step = row.parentElement;
   const opens = !isOpen(step);
   toggleOf(step).setAttribute("aria-expanded", opens);
@@ -54,3 +54,8 @@ function refreshOpen() {
 }
 
 document.addEventListener("page:patched", refreshOpen);
+
+// Instructions that the person has folded away are no longer part of the answer.
+document.addEventListener("htmx:configRequest", ({ detail: { elt, parameters } }) => {
+  if (elt.matches(".approval:has([data-toggle][aria-expanded=false])")) delete parameters.instructions;
+});

@@ -4,7 +4,7 @@ import { recall, remember } from "../stored.js";
 
 const NARROWEST = 340;
 const KEY_STEP = 40;
-const phone = matchMedia("(max-width: 760px)");
+export const phone = matchMedia("(max-width: 760px)");
 
 const panel = () => byId("panel");
 export const coversChat = () => !panel().hidden && (phone.matches || panel().classList.contains("full"));
@@ -14,9 +14,27 @@ export function showPanel(isOpen) {
   keepingPlace(() => {
     setShare(recall("localStorage", "panel-share", 55));
     panel().hidden = !isOpen;
-    if (!isOpen) setFull(false);
+    if (isOpen) return;
+    setFull(false);
+    panel().classList.remove("for-review", "folds-sidebar");
   });
+  describeWidth();
   markCover();
+}
+
+/** Side by side needs room. The panel keeps it until it closes, so that switching tabs moves nothing. */
+export function widenForReview() {
+  if (panel().classList.contains("for-review")) return;
+  keepingPlace(() => {
+    panel().classList.add("for-review", "folds-sidebar");
+    setReviewWidth(recall("localStorage", "review-width", null));
+  });
+  describeWidth();
+}
+
+export function unfoldSidebar() {
+  keepingPlace(() => panel().classList.remove("folds-sidebar"));
+  describeWidth();
 }
 
 export function setFull(isFull) {
@@ -50,14 +68,30 @@ function keepingPlace(change) {
 
 function setShare(percent) {
   panel().style.setProperty("--share", `${percent}%`);
+}
+
+/** Without a width that the reader chose, the style sheet's holds. */
+function setReviewWidth(pixels) {
+  if (pixels) panel().style.setProperty("--review-width", `${pixels}px`);
+}
+
+function describeWidth() {
+  const percent = (100 * panel().offsetWidth) / panel().parentElement.clientWidth;
   byId("panel-edge").setAttribute("aria-valuenow", Math.round(percent));
 }
 
-function resizeTo(width) {
+function resizeTo(wanted) {
   const room = panel().parentElement.clientWidth;
-  const percent = (100 * Math.max(NARROWEST, Math.min(width, room - NARROWEST))) / room;
-  keepingPlace(() => setShare(percent));
-  remember("localStorage", "panel-share", percent);
+  const width = Math.max(NARROWEST, Math.min(wanted, room - NARROWEST));
+  if (panel().classList.contains("for-review")) {
+    keepingPlace(() => setReviewWidth(width));
+    remember("localStorage", "review-width", width);
+  } else {
+    const percent = (100 * width) / room;
+    keepingPlace(() => setShare(percent));
+    remember("localStorage", "panel-share", percent);
+  }
+  describeWidth();
 }
 
 on("pointerdown", "#panel-edge", (event, edge) => {

@@ -38,7 +38,9 @@ document.addEventListener(
     event.stopPropagation();
     if (withCommandKey(event) || event.shiftKey) return;
     event.preventDefault();
-    if (!panel.contains(link)) opener = link;
+    const picker = link.closest(".picker");
+    picker?.close();
+    if (!panel.contains(link)) opener = picker ? document.activeElement : link;
     openTab(link.pathname + link.search, { key: link.dataset.tab || undefined, reads: link.dataset.reads });
   },
   true,

@@ -11,7 +11,9 @@ export function copyOf(template) {
 
 /** Their address comes from the page: they import this module, and hashed names cannot refer to each other. */
 export function loadReviewScripts() {
-  return import(byId("panel").dataset.script).catch(() => {
+  // The page of attempts shows comparisons too, and has no panel.
+  const host = byId("panel") ?? byId("attempts-compared");
+  return import(host.dataset.script).catch(() => {
     throw new Error("Part of this page could not be loaded. Check that Oda is running, then reload.");
   });
 }
@@ -28,7 +30,8 @@ export async function load(element, url, { reads = "changes", check, then } = {}
     check?.(response);
     content = parse(await response.text());
   } catch (error) {
-    if (newest.get(element) === request) showFailure(element, error, () => load(element, url, { reads, check, then }), reads);
+    const retry = () => load(element, url, { reads, check, then });
+    if (newest.get(element) === request) showFailure(element, error, retry, reads);
     return;
   }
   if (newest.get(element) !== request || !element.isConnected) return;

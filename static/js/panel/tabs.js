@@ -1,7 +1,7 @@
 // The panel's tabs. A tab's address holds all its state, and the page's address names the tab in front.
 import { byId } from "../events.js";
 import { recall, remember } from "../stored.js";
-import { showPanel } from "./frame.js";
+import { phone, showPanel, widenForReview } from "./frame.js";
 import { copyOf, load } from "./load.js";
 
 // A link into a review that is already open changes the file, not how the reader chose to see it.
@@ -13,6 +13,8 @@ let tabs = [];
 let active = null;
 let storeName = "";
 let made = 0;
+
+const isReview = (url) => url.split("?")[0].includes("/review/");
 
 export const activePane = () => active?.pane;
 export const tabAround = (element) => tabs.find((tab) => tab.pane.contains(element) || tab.handle.contains(element));
@@ -38,7 +40,7 @@ export function followAddress() {
 }
 
 export function openTab(url, { key, reads } = {}) {
-  const tab = tabs.find((open) => open.url === url || open.key === key) ?? add({ url, key });
+  const tab = tabs.find((open) => open.url === url || open.key === key) ?? add({ url: withFirstView(url), key });
   const visit = tab === active ? "replaceState" : "pushState";
   Object.assign(tab, { url: withKeptOptions(url, tab.url), reads: reads ?? tab.reads, loaded: false });
   show(tab);
@@ -79,6 +81,13 @@ export function setOptions(element, changes, { reload = false } = {}) {
   writeAddress("replaceState");
 }
 
+/** Loads a tab again without taking the focus: at once if it is in front, and otherwise when it is next shown. */
+export function reloadQuietly(element) {
+  const tab = tabAround(element);
+  tab.loaded = false;
+  if (tab === active) show(tab);
+}
+
 function changed(address, changes) {
   const url = new URL(address, location.href);
   for (const [name, value] of Object.entries(changes)) {
@@ -93,7 +102,12 @@ function withKeptOptions(url, earlier) {
   return kept.length ? changed(url, Object.fromEntries(kept)) : url;
 }
 
-function add({ url, key = url, title = "Loading…", reads = "tab" }) {
+/** A phone has no room for two sides. */
+function withFirstView(url) {
+  return phone.matches && isReview(url) ? changed(url, { view: "unified" }) : url;
+}
+
+function add({ url, key = url, title = "Loading…", longTitle, reads = "tab" }) {
   const handle = copyOf(byId("tab-handle"));
   const button = Object.assign(handle.firstElementChild, { id: `tab-${++made}` });
   const pane = Object.assign(document.createElement("div"), { id: `pane-${made}`, className: "pane", tabIndex: -1 });
@@ -102,7 +116,7 @@ function add({ url, key = url, title = "Loading…", reads = "tab" }) {
   button.setAttribute("aria-controls", pane.id);
   byId("tab-strip").append(handle);
   byId("panes").append(pane);
-  tabs.push({ url, key, title, reads, handle, button, pane, loaded: false });
+  tabs.push({ url, key, title, longTitle, reads, handle, button, pane, loaded: false });
   return tabs.at(-1);
 }
 
@@ -130,25 +144,37 @@ function arrived(tab) {
   const twin = tabs.find((open) => open !== tab && open.key === content.dataset.tabKey);
   if (twin) remove(twin);
   if (twin === active) active = tab;
-  Object.assign(tab, { key: content.dataset.tabKey, title: content.dataset.tabTitle });
+  tab.key = content.dataset.tabKey;
+  tab.title = content.dataset.tabTitle;
+  tab.longTitle = content.dataset.tabLongTitle;
   draw();
   if (tab === active) writeAddress("replaceState");
   htmx.process(content);
   content.dispatchEvent(new Event("tab:shown", { bubbles: true }));
 }
 
+/** Two files of one name are told apart by their folders. */
+function titleOf(tab) {
+  const hasNamesake = tabs.some((other) => other !== tab && other.title === tab.title);
+  return (hasNamesake && tab.longTitle) || tab.title;
+}
+
 function draw() {
   for (const tab of tabs) {
-    tab.button.textContent = tab.title;
-    tab.button.tabIndex = tab.handle.lastElementChild.tabIndex = tab === active ? 0 : -1;
-    tab.button.setAttribute("aria-selected", tab === active);
-    tab.handle.lastElementChild.setAttribute("aria-label", `Close ${tab.title}`);
-    tab.pane.hidden = tab !== active;
+    const isActive = tab === active;
+    const closeButton = tab.handle.lastElementChild;
+    tab.button.textContent = titleOf(tab);
+    tab.button.setAttribute("aria-selected", isActive);
+    closeButton.setAttribute("aria-label", `Close ${titleOf(tab)}`);
+    for (const button of [tab.button, closeButton]) button.tabIndex = isActive ? 0 : -1;
+    tab.pane.hidden = !isActive;
   }
   byId("tab-list").setAttribute("aria-owns", tabs.map((tab) => tab.button.id).join(" "));
   showPanel(Boolean(active));
+  if (active && isReview(active.url)) widenForReview();
   if (tabs.length > 1) active?.handle.scrollIntoView({ block: "nearest", inline: "nearest" });
-  remember("sessionStorage", storeName, tabs.map(({ url, key, title, reads }) => ({ url, key, title, reads })));
+  const stored = tabs.map(({ url, key, title, longTitle, reads }) => ({ url, key, title, longTitle, reads }));
+  remember("sessionStorage", storeName, stored);
 }
 
 function writeAddress(visit) {

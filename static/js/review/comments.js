@@ -1,6 +1,7 @@
-// Comments on lines: picking the lines, writing, and showing those that wait to be sent.
+// Comments on lines: picking the lines, writing, and showing those that wait to be sent, and a shared chat's threads.
 import { isComposing, on, withCommandKey } from "../events.js";
 import { post } from "../http.js";
+import { morph, parse } from "../morph.js";
 import { copyOf } from "../panel/load.js";
 import { recall, remember } from "../stored.js";
 import { toast } from "../toast.js";
@@ -24,10 +25,26 @@ export function drawComments(file, comments) {
   if (draft && !file.querySelector(".comment-editor")) openEditor(file, draft);
 }
 
+export function drawThreads(file, threads) {
+  const drawn = new Map([...file.querySelectorAll(".thread")].map((box) => [Number(box.dataset.thread), box]));
+  for (const thread of threads) {
+    const wanted = parse(thread.html).firstElementChild;
+    const box = drawn.get(thread.id) ?? wanted;
+    drawn.delete(thread.id);
+    if (box.dataset.placed) wanted.dataset.placed = "true";
+    morph(box, wanted);
+    // Moving it would take the focus from a reply that is being written.
+    if (!box.dataset.placed && !box.contains(document.activeElement)) place(file, box, thread);
+    htmx.process(box);
+  }
+  drawn.forEach((box) => box.remove());
+}
+
 function commentBox(file, { side, first_line: first, last_line: last, text, remove }) {
   const box = template(file, "comment");
   const lines = first === last ? `line ${first}` : `lines ${first}–${last}`;
-  box.querySelector(".muted").textContent = `On ${side === "old" ? "old " : ""}${lines} · goes with your next message`;
+  const where = side === "old" ? `old ${lines}` : lines;
+  box.querySelector(".muted").textContent = `On ${where} · goes with your next message`;
   box.querySelector(".comment-text").textContent = text;
   box.dataset.remove = remove;
   return box;
@@ -38,7 +55,8 @@ function place(file, box, { side, last_line: last }) {
   const exact = numberAt(file, side, last);
   const numbers = exact ? [exact] : [...file.querySelectorAll(`.num[data-${side}]`)];
   let above = numbers.findLast((number) => Number(number.dataset[side]) <= last)?.parentElement;
-  while (above?.nextElementSibling?.matches(".comment") && above.nextElementSibling !== box) above = above.nextElementSibling;
+  const isAnotherComment = (element) => element?.matches(".comment") && element !== box;
+  while (isAnotherComment(above?.nextElementSibling)) above = above.nextElementSibling;
   if (above) above.after(box);
   else file.querySelector(".lines").prepend(box);
   if (exact) box.dataset.placed = "true";
@@ -96,15 +114,18 @@ function startComment(file, lines) {
 export function commentOnChange(bar) {
   const rows = [...bar.closest(".lines").querySelectorAll(".row")];
   const following = rows.slice(rows.indexOf(bar.nextElementSibling));
-  const end = following.findIndex((row, index) => index && ("first" in row.dataset || !row.querySelector("ins, del")));
-  const numbers = following.slice(0, end < 0 ? undefined : end).flatMap((row) => [...row.querySelectorAll(".num")]);
+  const isPastChange = (row) => "first" in row.dataset || !row.querySelector("ins, del");
+  const end = following.findIndex((row, index) => index > 0 && isPastChange(row));
+  const changed = end < 0 ? following : following.slice(0, end);
+  const numbers = changed.flatMap((row) => [...row.querySelectorAll(".num")]);
   startComment(bar.closest(".review-file"), linesOf(numbers));
 }
 
 /** False when no lines of the file are selected. */
 export function commentOnSelection(file) {
   const selection = getSelection();
-  const ends = [selection.anchorNode, selection.focusNode].map((node) => node?.parentElement.closest(".line:not(.none)"));
+  const lineAround = (node) => node?.parentElement.closest(".line:not(.none)");
+  const ends = [selection.anchorNode, selection.focusNode].map(lineAround);
   if (selection.isCollapsed || !ends.every((line) => line && file.contains(line))) return false;
   startComment(file, between(...ends.map((line) => line.previousElementSibling)));
   return true;

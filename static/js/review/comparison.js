@@ -75,6 +75,14 @@ class Comparison extends HTMLElement {
     this.dispatchEvent(new Event("comparison:grown", { bubbles: true }));
   }
 
+  async unfold(button) {
+    const text = await this.part({ part: "line", ...button.dataset });
+    const line = button.closest(".line");
+    this.diff.focus({ preventScroll: true });
+    line.replaceChildren(text);
+    this.measure(line.parentElement);
+  }
+
   /** Rows out of view are not laid out, so their width is worked out from their text. */
   measure(rows) {
     for (const { textContent: text } of rows.querySelectorAll(".line")) {
@@ -98,6 +106,10 @@ customElements.define("oda-comparison", Comparison);
 
 on("click", "oda-comparison .gap", (event, gap) => {
   gap.closest("oda-comparison").openGap(gap).catch((error) => toast(error.message));
+});
+
+on("click", "oda-comparison .unfold", (event, button) => {
+  button.closest("oda-comparison").unfold(button).catch((error) => toast(error.message));
 });
 
 // A selection that starts in one column of the split view takes nothing from the other.

@@ -6,7 +6,7 @@ import { carryOver, closePanel } from "../panel/index.js";
 import { copyOf } from "../panel/load.js";
 import { tabAround } from "../panel/tabs.js";
 import { toast } from "../toast.js";
-import { drawComments } from "./comments.js";
+import { drawComments, drawThreads } from "./comments.js";
 
 const HEIGHTS = { row: 20, "hunk-bar": 25, gap: 26 };
 const notesOf = new WeakMap();
@@ -18,7 +18,7 @@ function addBars(file) {
     const bar = copyOf(template);
     if (row.dataset.hunk) {
       bar.dataset.hunk = row.dataset.hunk;
-    } else {
+    } else if (bar.querySelector("[data-revert]")) {
       bar.querySelector("[data-revert]").remove();
       bar.querySelector(".origin").textContent = "Part of a larger change. Show whitespace to revert it.";
     }
@@ -46,26 +46,28 @@ async function refresh(file) {
 }
 
 function draw(file) {
-  const { origins, reverted, comments } = notesOf.get(file);
+  const { origins, reverted, comments, threads, file_reverted: isGone } = notesOf.get(file);
+  file.classList.toggle("file-reverted", Boolean(isGone));
+  if (!file.querySelector(".diff")) return;
   const gone = new Set(reverted.map(String));
   for (const part of file.querySelectorAll("[data-hunk]")) part.classList.toggle("reverted", gone.has(part.dataset.hunk));
   for (const place of origins ? file.querySelectorAll(".hunk-bar[data-hunk] .origin:empty") : []) {
     place.append(...originOf(origins[place.parentElement.dataset.hunk]));
   }
+  drawThreads(file, threads);
   drawComments(file, comments);
 }
 
 function originOf(step) {
-  if (!step) return ["No file step wrote this"];
-  if (!step.url) return ["Written by a step in a deleted chat"];
+  if (!step) return ["No step wrote this"];
+  if (!step.url) return [step.words ?? "Written by a step in a deleted chat"];
   const link = Object.assign(document.createElement("a"), { href: step.url, textContent: "Why this line" });
   link.dataset.step = step.element;
   return [link, ` · ${step.words}`];
 }
 
 on("review:file", ".review-file", (event, file) => {
-  notesOf.set(file, { asked: 0, reverted: [], comments: [] });
-  if (!file.querySelector(".diff")) return;
+  notesOf.set(file, { asked: 0, reverted: [], comments: [], threads: [] });
   addBars(file);
   draw(file);
   refresh(file);
@@ -76,7 +78,7 @@ on("comparison:grown", ".review-file", (event, file) => {
   draw(file);
 });
 
-document.addEventListener("chat:changed", () => document.querySelectorAll(".review-file:has(.diff)").forEach(refresh));
+document.addEventListener("chat:changed", () => document.querySelectorAll(".near .review-file").forEach(refresh));
 on("review:changed", ".review-file", (event, file) => refresh(file));
 
 on("click", ".review-file [data-revert]", async (event, button) => {

@@ -3,13 +3,14 @@ import { isComposing, on, withCommandKey } from "../events.js";
 import { activePane } from "../panel/tabs.js";
 import { commentOnChange, commentOnSelection } from "./comments.js";
 import { showTree, stepFile } from "./review.js";
+import { stackOf } from "./stack.js";
 
 const ACTIONS = {
   j: (review) => stepChange(review, 1),
   k: (review) => stepChange(review, -1),
   n: (review) => stepFile(review, 1),
   p: (review) => stepFile(review, -1),
-  v: (review) => review.querySelector("[data-viewed]")?.click(),
+  v: (review) => stackOf(review).current.querySelector("[data-viewed]")?.click(),
   c: comment,
   f(review) {
     showTree(review, true);
@@ -17,43 +18,52 @@ const ACTIONS = {
   },
 };
 
-const barsOf = (review) => [...review.querySelectorAll(".hunk-bar")];
+const barsOf = (review) => [...stackOf(review).current.querySelectorAll(".hunk-bar")];
 
 /** The change last stepped to, while it is in view. */
 function currentBar(review) {
-  const bar = review.querySelector(".hunk-bar.current");
-  const [top, view] = [bar?.getBoundingClientRect().top, bar?.closest(".diff").getBoundingClientRect()];
-  return bar && top >= view.top - 1 && top < view.bottom ? bar : null;
+  const bar = stackOf(review).current.querySelector(".hunk-bar.current");
+  if (!bar) return null;
+  const { top } = bar.getBoundingClientRect();
+  const view = stackOf(review).slot.getBoundingClientRect();
+  const isInView = top >= view.top - 1 && top < view.bottom;
+  return isInView ? bar : null;
 }
 
 /** How many changes start above the view. A chunk out of view is judged whole, to spare laying out its rows. */
 function barsAbove(review) {
-  const edge = review.querySelector(".diff")?.getBoundingClientRect().top - 1;
+  const edge = stackOf(review).slot.getBoundingClientRect().top - 1;
   const index = barsOf(review).findIndex(
     (bar) => bar.parentElement.getBoundingClientRect().bottom > edge && bar.getBoundingClientRect().top >= edge,
   );
   return index < 0 ? barsOf(review).length : index;
 }
 
+function nextBar(review, step) {
+  const bars = barsOf(review);
+  const current = currentBar(review);
+  if (current) return bars[bars.indexOf(current) + step];
+  const firstInView = barsAbove(review);
+  return bars[step < 0 ? firstInView - 1 : firstInView];
+}
+
 function stepChange(review, step) {
-  const [bars, current] = [barsOf(review), currentBar(review)];
-  const next = bars[current ? bars.indexOf(current) + step : barsAbove(review) - (step < 0)];
-  const isUnread = review.querySelector(".review-slot :is(.waiting, .unread)");
+  const next = nextBar(review, step);
+  const isUnread = stackOf(review).current.querySelector(".waiting, .unread, .file-body:not(:has(*))");
   if (next) goTo(next);
   else if (!isUnread) stepFile(review, step, () => goTo(barsOf(review).at(step < 0 ? -1 : 0)));
 }
 
 function goTo(bar) {
   if (!bar) return;
-  bar.closest(".diff").querySelector(".current")?.classList.remove("current");
+  bar.closest(".review").querySelector(".hunk-bar.current")?.classList.remove("current");
   bar.classList.add("current");
   bar.focus({ preventScroll: true });
-  bar.scrollIntoView({ block: "start" });
+  stackOf(bar).scrollTo(bar);
 }
 
 function comment(review) {
-  const file = review.querySelector(".review-file");
-  if (!file || commentOnSelection(file)) return;
+  if ([...review.querySelectorAll(".review-file")].some(commentOnSelection)) return;
   const bar = currentBar(review) ?? barsOf(review)[barsAbove(review)] ?? barsOf(review).at(-1);
   if (bar) commentOnChange(bar);
 }

@@ -10,7 +10,8 @@ const WIDTHS = { least: 360, most: 620 };
 
 let pointedAt = null;
 let shownFor = null;
-let opening, closing;
+let opening = null;
+let closing = null;
 
 const peek = () => byId("peek");
 
@@ -34,12 +35,14 @@ function close() {
 
 function place(row) {
   const box = row.getBoundingClientRect();
-  const [before, after] = [box.left - 2 * MARGIN, innerWidth - box.right - 2 * MARGIN];
-  const fitsBeside = Math.max(before, after) >= WIDTHS.least;
-  const width = Math.min(WIDTHS.most, fitsBeside ? Math.max(before, after) : box.width);
+  const roomBefore = box.left - 2 * MARGIN;
+  const roomAfter = innerWidth - box.right - 2 * MARGIN;
+  const room = Math.max(roomBefore, roomAfter);
+  const fitsBeside = room >= WIDTHS.least;
+  const width = Math.min(WIDTHS.most, fitsBeside ? room : box.width);
   peek().style.width = `${width}px`;
   const height = peek().offsetHeight;
-  let left = after >= before ? box.right + MARGIN : box.left - MARGIN - width;
+  let left = roomAfter >= roomBefore ? box.right + MARGIN : box.left - MARGIN - width;
   let top = Math.min(box.top, innerHeight - height - MARGIN);
   if (!fitsBeside) {
     left = box.right - width;

@@ -1,10 +1,32 @@
 // A file's preview, and the actions that hand a file to the desktop.
 import { on } from "../events.js";
 import { get, post } from "../http.js";
-import { parse } from "../morph.js";
+import { morph, parse } from "../morph.js";
 import { toast } from "../toast.js";
 
 const CONFIRMATION_SECONDS = 5;
+const LOOK_AGAIN_MS = 500;
+const UNCHANGED = 204;
+let nextLook = null;
+
+/** Later turns, restores and the person's own editor all change files. Morphing keeps the reader's place. */
+async function follow(preview) {
+  const response = await get(preview.dataset.address, { headers: { "Oda-Stamp": preview.dataset.stamp } });
+  if (response.status === UNCHANGED) return;
+  morph(preview, parse(await response.text()).firstElementChild);
+  htmx.process(preview);
+}
+
+function lookAgainSoon() {
+  nextLook ??= setTimeout(() => {
+    nextLook = null;
+    // A failure leaves the preview as it is: the page itself says when Oda cannot be reached.
+    Promise.allSettled(Array.from(document.querySelectorAll(".tab.preview"), follow));
+  }, LOOK_AGAIN_MS);
+}
+
+document.addEventListener("page:patched", lookAgainSoon);
+window.addEventListener("focus", lookAgainSoon);
 
 on("tab:shown", ".preview", (event, preview) => preview.querySelector(".here")?.scrollIntoView({ block: "center" }));
 

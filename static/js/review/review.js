@@ -1,35 +1,35 @@
-// The review tab: which file it shows and how, its tree, and the marks on files already viewed.
+// The review tab: which file it is at, how files are shown, its tree, and the marks on files already viewed.
 import { on } from "../events.js";
 import { get } from "../http.js";
 import { load } from "../panel/load.js";
-import { optionsOf, setOptions } from "../panel/tabs.js";
+import { openTab, optionsOf, reloadQuietly, setOptions, tabAround } from "../panel/tabs.js";
 import { recall, remember } from "../stored.js";
 import { toast } from "../toast.js";
 import { afterPaint } from "./comparison.js";
+import { Stack, stackOf } from "./stack.js";
 
 const FILTER_MS = 120;
 // From this width the tree sits beside the comparison, and takes none of its height.
 const ROOM_FOR_TREE = 860;
+// Fewer are seen at a glance, and their lines need the width more.
+const FILES_FOR_TREE = 5;
 const VIEWED_KEPT = 5000;
+// Browsers limit how often a page may change its address.
+const ADDRESS_MS = 300;
 let filtering;
+let addressing;
 
 export function showFile(review, key, then) {
-  const selector = review.querySelector("[data-file]");
-  selector.value = key;
-  if (!selector.value) selector.add(new Option(treeFile(review, key).dataset.name, key, true, true));
+  const stack = stackOf(review);
+  if (stack.slot.contains(document.activeElement)) review.parentElement.focus({ preventScroll: true });
+  stack.show(stack.sectionOf(key) ?? addFile(review, key), then);
   setOptions(review, { file: key });
-  const slot = review.querySelector(".review-slot");
-  if (slot.contains(document.activeElement)) review.parentElement.focus({ preventScroll: true });
-  const options = optionsOf(review);
-  const query = new URLSearchParams({ view: options.get("view") ?? "split", whitespace: options.get("whitespace") ?? "" });
-  load(slot, `${slot.dataset.fileUrl.replace(/KEY(?!.*KEY)/, key)}?${query}`, {
-    then: () => {
-      fileShown(review);
-      then?.();
-    },
-  });
-  drawTree(review);
-  treeFile(review, key)?.scrollIntoView({ block: "nearest" });
+}
+
+function addFile(review, key) {
+  const { name } = treeFile(review, key).dataset;
+  review.querySelector("[data-file]").add(new Option(name, key));
+  return stackOf(review).add(key, name);
 }
 
 /** Follows the tree, so a filter also narrows these steps. False at either end. */
@@ -50,11 +50,6 @@ function treeFile(review, key) {
   return review.querySelector(`.tree-file[value="${key}"]`);
 }
 
-function fileShown(review) {
-  drawTree(review);
-  review.querySelector(".review-file").dispatchEvent(new Event("review:file", { bubbles: true }));
-}
-
 // A mark belongs to both sides' bytes, so a file that changes again is no longer viewed.
 const viewedIn = (review) => new Set(recall("localStorage", `viewed.${review.dataset.chat}`, []));
 
@@ -68,11 +63,10 @@ function drawTree(review) {
     file.classList.toggle("is-viewed", isViewed);
     file.ariaCurrent = file.value === current;
   }
-  const shown = review.querySelector(".review-file");
-  if (shown) {
+  for (const shown of review.querySelectorAll(".review-file")) {
     const isViewed = viewed.has(shown.dataset.fingerprint);
     shown.querySelector("[data-viewed]").checked = isViewed;
-    review.viewedKeys[isViewed ? "add" : "delete"](current);
+    review.viewedKeys[isViewed ? "add" : "delete"](shown.dataset.key);
   }
   for (const option of review.querySelector("[data-file]").options) {
     const isViewed = review.viewedKeys.has(option.value);
@@ -97,30 +91,50 @@ function drawOptions(review) {
 
 /** Returns a function that scrolls a later drawing of the file to the line now at the top. */
 function placeIn(review) {
-  const diff = review.querySelector(".diff");
-  if (!diff?.scrollTop) return undefined;
-  const box = diff.getBoundingClientRect();
-  const numbers = [...diff.querySelectorAll(".chunk")]
-    .filter((chunk) => chunk.getBoundingClientRect().bottom > box.top)
+  const stack = stackOf(review);
+  const section = stack.current;
+  const box = section.querySelector(".review-file .file-bar")?.getBoundingClientRect();
+  if (!box || stack.slot.scrollTop <= section.offsetTop) return undefined;
+  const numbers = [...section.querySelectorAll(".chunk")]
+    .filter((chunk) => chunk.getBoundingClientRect().bottom > box.bottom)
     .slice(0, 2)
     .flatMap((chunk) => [...chunk.querySelectorAll(".num[data-new]")]);
-  const line = numbers.find((number) => number.getBoundingClientRect().top >= box.top)?.dataset.new;
+  const line = numbers.find((number) => number.getBoundingClientRect().top >= box.bottom)?.dataset.new;
   return function goBack() {
-    const number = review.querySelector(`.num[data-new="${line}"]`);
-    if (number) return number.scrollIntoView({ block: "start" });
+    if (section !== stack.current) return;
+    const number = section.querySelector(`.num[data-new="${line}"]`);
+    if (number) return stack.scrollTo(number);
     // After the other listeners, which add bars among the new rows.
     const later = () => queueMicrotask(goBack);
-    review.querySelector("[data-partial]")?.addEventListener("comparison:grown", later, { once: true });
+    section.querySelector("[data-partial]")?.addEventListener("comparison:grown", later, { once: true });
   };
 }
 
 on("tab:shown", ".review", (event, review) => {
-  if (!review.querySelector(".review-file")) return;
+  const file = review.querySelector(".review-file");
+  if (!file) return;
   drawOptions(review);
-  fileShown(review);
-  if (review.dataset.files > 1 && review.offsetWidth >= ROOM_FOR_TREE) showTree(review, true);
-  afterPaint(() => review.querySelector(".review-slot").classList.remove("first-frame"));
+  file.dispatchEvent(new Event("review:file", { bubbles: true }));
+  if (review.dataset.files >= FILES_FOR_TREE && review.offsetWidth >= ROOM_FOR_TREE) showTree(review, true);
+  const { slot } = new Stack(review);
+  afterPaint(() => slot.classList.remove("first-frame"));
 });
+
+on("review:file", ".review", (event, review) => drawTree(review));
+
+on("review:current", ".review", (event, review) => {
+  const { key } = event.target.dataset;
+  review.querySelector("[data-file]").value = key;
+  drawTree(review);
+  treeFile(review, key)?.scrollIntoView({ block: "nearest" });
+  clearTimeout(addressing);
+  addressing = setTimeout(() => noteFileInAddress(review), ADDRESS_MS);
+});
+
+function noteFileInAddress(review) {
+  const isInFront = review.offsetWidth > 0;
+  if (isInFront) setOptions(review, { file: stackOf(review).current.dataset.key });
+}
 
 on("click", ".review [data-option]", (event, button) => {
   const review = button.closest(".review");
@@ -128,13 +142,30 @@ on("click", ".review [data-option]", (event, button) => {
   setOptions(review, { [button.dataset.option]: button.classList.contains("on") ? "" : button.value });
   drawOptions(review);
   if (button.dataset.option === "wrap") goBack?.();
-  else showFile(review, review.querySelector("[data-file]").value, goBack);
+  else stackOf(review).readAgain(goBack);
 });
 
 on("change", ".review [data-file]", (event, selector) => showFile(selector.closest(".review"), selector.value));
 on("click", ".tree-file", (event, file) => showFile(file.closest(".review"), file.value));
 on("click", ".review [data-tree]", (event, button) => showTree(button.closest(".review"), button.ariaExpanded === "false"));
-on("change", ".review [data-range]", (event, range) => setOptions(range, { since: range.value }, { reload: true }));
+on("click", ".review [data-refresh]", (event, button) => setOptions(button, {}, { reload: true }));
+
+on("change", ".review [data-range]", (event, range) => {
+  const { url } = range.selectedOptions[0].dataset;
+  if (url) openTab(url, { key: tabAround(range).key });
+  else setOptions(range, { since: range.value }, { reload: true });
+});
+
+// A range that runs to the version's last turn, or to the files on disk, takes in each turn that ends,
+// unless a comment is being written.
+document.addEventListener("chat:changed", () => {
+  const lastEnded = [...document.querySelectorAll('.turn:not([data-state="running"], [data-kind="compaction"])')].at(-1);
+  for (const review of document.querySelectorAll(".review:not(:has(.comment-editor))")) {
+    const isBehind = Number(lastEnded?.dataset.seq) > Number(review.dataset.lastTurn);
+    const isOpenEnded = optionsOf(review).has("since") || review.dataset.tabKey === "review-git";
+    if (isBehind && isOpenEnded) reloadQuietly(review);
+  }
+});
 
 on("input", ".review [data-filter]", (event, filter) => {
   clearTimeout(filtering);

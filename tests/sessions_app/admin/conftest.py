@@ -2,6 +2,20 @@ import pytest
 from django.contrib.auth.models import User
 from django.test import Client
 
+USERS = "/admin/auth/user/"
+
+
+def person_form(name, rights=None, grant="", **fields):
+    counts = {
+        f"{rows}-{kind}_FORMS": int(kind == "TOTAL")
+        for rows in ("account", "workspaces")
+        for kind in ("TOTAL", "INITIAL")
+    }
+    inlines = {f"account-0-{right}": value for right, value in (rights or {}).items()} | {
+        "workspaces-0-path": str(grant)
+    }
+    return {"username": name, "is_active": "on"} | counts | inlines | fields
+
 
 def signed_in(user):
     client = Client()

@@ -5,23 +5,12 @@ from django.contrib.auth.models import Permission, User
 from django.template.defaultfilters import filesizeformat
 from django.test import Client
 
-from review_app import retention
+from oda_site.sign_in import link_for
 from sessions_app.models import Account, DailyUsage
+from tests.sessions_app.admin.conftest import USERS, person_form, signed_in
+from tests.support.stored import stored_bytes
 
-USERS = "/admin/auth/user/"
 PASSWORD = {"new_password1": "plum-ladder-orbit", "new_password2": "plum-ladder-orbit"}
-
-
-def form(name, rights=None, grant="", **fields):
-    counts = {
-        f"{rows}-{kind}_FORMS": int(kind == "TOTAL")
-        for rows in ("account", "workspaces")
-        for kind in ("TOTAL", "INITIAL")
-    }
-    inlines = {f"account-0-{right}": value for right, value in (rights or {}).items()} | {
-        "workspaces-0-path": str(grant)
-    }
-    return {"username": name, "is_active": "on"} | counts | inlines | fields
 
 
 def link_in(response):
@@ -31,7 +20,7 @@ def link_in(response):
 def test_a_new_account_gets_its_rights_its_folder_and_an_invitation(as_owner, folder, scratch):
     (scratch / "link").symlink_to(folder)
     link = link_in(
-        as_owner.post(f"{USERS}add/", form("ana", {"network": "on", "max_tokens_a_day": 9}, scratch / "link"))
+        as_owner.post(f"{USERS}add/", person_form("ana", {"network": "on", "max_tokens_a_day": 9}, scratch / "link"))
     )
     ana = User.objects.get(username="ana")
     assert (ana.account.is_trusted, ana.account.has_network, ana.account.max_tokens_a_day) == (False, True, 9)
@@ -64,13 +53,13 @@ def test_a_disabled_accounts_invitation_does_not_work(as_owner, outsider):
 def test_a_grant_that_would_open_too_much_is_refused(as_owner, settings, path, reason):
     (settings.ODA_WORKSPACES_DIR / "user-7").mkdir(parents=True, exist_ok=True)
     grant = path.format(data=settings.ODA_DATA_DIR, homes=settings.ODA_WORKSPACES_DIR)
-    assert reason in as_owner.post(f"{USERS}add/", form("ana", grant=grant)).text
+    assert reason in as_owner.post(f"{USERS}add/", person_form("ana", grant=grant)).text
     assert not User.objects.filter(username="ana").exists()
 
 
 def test_staff_cannot_raise_their_rights_even_with_every_django_permission(as_staff, staff, owner, folder):
     staff.user_permissions.set(Permission.objects.all())
-    raised = form("staff", {"trusted": "on"}, folder, is_staff="on", is_superuser="on")
+    raised = person_form("staff", {"trusted": "on"}, folder, is_staff="on", is_superuser="on")
     assert as_staff.get(f"{USERS}{staff.pk}/change/").status_code == 200
     assert as_staff.post(f"{USERS}{staff.pk}/change/", raised).status_code == 403
     assert as_staff.post(f"{USERS}add/", raised | {"username": "second"}).status_code == 403
@@ -82,7 +71,7 @@ def test_staff_cannot_raise_their_rights_even_with_every_django_permission(as_st
 
 
 def test_a_superuser_cannot_shut_themselves_out(as_owner, owner):
-    assert as_owner.post(f"{USERS}{owner.pk}/change/", form("owner", is_active="")).status_code == 302
+    assert as_owner.post(f"{USERS}{owner.pk}/change/", person_form("owner", is_active="")).status_code == 302
     owner.refresh_from_db()
     assert (owner.is_active, owner.is_staff, owner.is_superuser) == (True, True, True)
 
@@ -98,4 +87,33 @@ def test_the_list_shows_each_persons_tokens_and_store_size(chat, owner, as_staff
     chat.call("write", file_path="a.txt", content="text\n")
     row = re.search(r">owner</a>.*?</tr>", as_staff.get(USERS).text)[0]
     assert f">{DailyUsage.objects.get().tokens:,}<" in row
-    assert filesizeformat(retention.store_size_by_owner()[owner.pk]) in row
+    assert filesizeformat(stored_bytes(owner.pk)) in row
+
+
+def invite(as_owner, person):
+    return link_in(as_owner.post(USERS, {"action": "invite", "index": 0, "_selected_action": person.pk}))
+
+
+def test_a_new_invitation_ends_the_one_before_even_when_its_form_is_open(as_owner, outsider):
+    first = invite(as_owner, outsider)
+    browser = Client()
+    open_form = browser.get(first).url
+    second = invite(as_owner, outsider)
+    assert "no longer works" in Client().get(first, follow=True).text
+    assert "no longer works" in browser.post(open_form, PASSWORD).text
+    assert "Choose a password" in Client().get(second, follow=True).text
+
+
+def test_reactivating_an_account_revives_no_sign_in_and_no_link(as_owner, outsider):
+    browser = signed_in(outsider)
+    outsider.refresh_from_db()
+    invitation = invite(as_owner, outsider)
+    link = link_for(outsider)
+    rights = {"account-INITIAL_FORMS": 1, "account-0-user": outsider.pk}
+    for is_active in ("", "on"):
+        form = person_form("outsider", is_active=is_active, **rights)
+        assert as_owner.post(f"{USERS}{outsider.pk}/change/", form).status_code == 302
+    assert browser.get("/settings/").status_code == 302
+    assert "no longer works" in Client().get(invitation, follow=True).text
+    assert Client().get(link).url == "/sign-in/?spent"
+    assert as_owner.get("/settings/").status_code == 200

@@ -5,7 +5,7 @@ from django.contrib.auth.models import User
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from review_app.ranges import RETIRED
+from review_app.diffs.ranges import RETIRED
 
 LISTS = [f"/admin/sessions_app/{name}/" for name in ("session", "version", "turn", "step", "dailyusage")]
 TURNS = "/admin/sessions_app/turn/"
@@ -46,7 +46,7 @@ def test_every_file_and_row_of_a_large_turn_can_be_reached(chat, as_staff):
     step = chat.call("bash", command="seq 400 > a; for n in $(seq 10 34); do echo $n > f$n; done", description="Make")
     address = f"{TURNS}{step.turn_id}/change/"
     first = as_staff.get(address).text
-    assert "<h3>f34" in as_staff.get(address, {"page": 2}).text
+    assert re.search(r"<h3>\s*f34", as_staff.get(address, {"page": 2}).text)
     assert 'data-new="400"' not in first
     assert 'data-new="400"' in as_staff.get(address + re.search(r'href="(\?file=\w+)', first)[1]).text
 

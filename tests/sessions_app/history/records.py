@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import contextmanager
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
@@ -35,7 +36,9 @@ def start(tool, caller, step=None, **arguments):
 
 
 def run(tool, caller, step=None, **arguments):
-    return asyncio.run(start(tool, caller, step, **arguments))
+    """The result, with its card as a step would store it."""
+    result = asyncio.run(start(tool, caller, step, **arguments))
+    return replace(result, card=result.card.stored())
 
 
 def refusal(tool, caller, step=None, **arguments):
@@ -45,7 +48,9 @@ def refusal(tool, caller, step=None, **arguments):
 
 
 def card_html(tool, result):
-    return render_to_string(tool.template, {"card": result.card, "step": Step(pk=1, result=result.text)})
+    return render_to_string(
+        tool.template, {"card": tool.card.read(result.card), "step": Step(pk=1, result=result.text)}
+    )
 
 
 def sql(statement, *params):

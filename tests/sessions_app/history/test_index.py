@@ -1,10 +1,12 @@
+import asyncio
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from django.core.management import call_command
 from django.db import connection
+from django.urls import reverse
 
-from sessions_app.history import index, people
+from sessions_app.history import index, people, rows, stale
 from sessions_app.models import Entry, Session
 from tests.sessions_app.history.records import add, chat_with, sql
 
@@ -63,7 +65,7 @@ def test_deleted_entries_leave_the_index(owner, outsider, delete):
 
 def test_a_chat_deleted_while_it_is_being_indexed_leaves_nothing(owner, monkeypatch):
     chat = chat_with(owner, "secret")
-    monkeypatch.setattr(index, "tokens_of", lambda text: chat.delete() and [text])
+    monkeypatch.setattr(rows, "tokens_of", lambda text: chat.delete() and [text])
     index.catch_up(Session.objects.all())
     assert indexed() == []
 
@@ -92,3 +94,32 @@ def test_a_rebuild_replaces_what_was_indexed(owner):
     Entry.objects.update(text="new")
     index.rebuild()
     assert indexed() == ["new"]
+
+
+def test_older_chats_are_found_as_before_until_they_are_indexed_again_in_the_background(owner, client, monkeypatch):
+    chats = [chat_with(owner, "one", "two", "three") for _ in range(2)]
+    for chat in chats:
+        add(chat, "the **retry loop** starts", type="answer")
+    with monkeypatch.context() as earlier_release:
+        earlier_release.setattr(rows.shown, "passages_of", lambda entry: [entry.text])
+        earlier_release.setattr(rows.shown, "is_conversation", lambda entry: False)
+        index.catch_up(Session.objects.all())
+    sql("INSERT INTO history_stale SELECT id, 0 FROM sessions_app_session")
+    monkeypatch.setattr(index, "BATCH_ENTRIES", 2)
+    client.force_login(owner)
+
+    def found_by_phrase():
+        return [hit.chat for hit in people.search(owner, '"the retry loop starts"')]
+
+    meanwhile = client.get(reverse("search"), {"q": "loop retry"}).text
+    assert meanwhile.count("the <mark>retry</mark> <mark>loop</mark> starts") == 2
+    assert "indexing 2 older chats again" in meanwhile
+    assert found_by_phrase() == []
+
+    for _ in range(2):
+        stale.index_again(Session.objects.all(), seconds=0)
+    assert found_by_phrase() == [chats[1]]
+
+    asyncio.run(stale.index_all_again())
+    assert found_by_phrase() == chats[::-1]
+    assert "older chat" not in client.get(reverse("search"), {"q": "loop"}).text

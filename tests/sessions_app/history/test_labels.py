@@ -6,8 +6,8 @@ from django.utils import timezone
 
 from sessions_app.history.availability import mark_server_start
 from sessions_app.models import Job, Session, Turn
-from sessions_app.tools.session_search import TOOL as SEARCH
-from sessions_app.tools.session_trace import TOOL as TRACE
+from sessions_app.tools.history.session_search import TOOL as SEARCH
+from sessions_app.tools.history.session_trace import TOOL as TRACE
 from tests.sessions_app.history.records import chat_with, run, sql, unreadable
 
 MINUTE = timedelta(minutes=1)

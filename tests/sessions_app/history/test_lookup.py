@@ -10,7 +10,7 @@ from django.db import DatabaseError
 from sessions_app.history import matching
 from sessions_app.history.lookup import look_up
 from sessions_app.models import Entry
-from sessions_app.tools import (
+from sessions_app.tools.history import (
     session_event_read,
     session_event_search,
     session_event_trace,

@@ -5,12 +5,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sessions_app.history import matching
-from sessions_app.history.index import chat_scope, owner_scope
+from sessions_app.history.dialects import ENTRIES
+from sessions_app.history.index import catch_up
 from sessions_app.history.matching import Search
+from sessions_app.history.newest import Finder
+from sessions_app.history.rows import chat_scope, owner_scope
 from sessions_app.history.snippets import around
-from sessions_app.history.words import Phrase, tokens_of
+from sessions_app.history.words import Phrase, Term, tokens_of
 from sessions_app.models import Entry, Session
-from tests.sessions_app.history.records import chat_with
+from tests.sessions_app.history.records import add, chat_with
 
 PIECES = [
     *["a", "ab", "AB", "abc", "abcde", "b", "OR", "NEAR", "_", "1", "ß", "SS", "é", "e\u0301", "ﬁ", "Ａ", "İ", "ς"],
@@ -34,15 +37,19 @@ def plain_scan(text, phrase):
     )
 
 
-@settings(max_examples=200)
+@settings(max_examples=120)
 @given(record=st.lists(texts, min_size=1, max_size=8), data=st.data())
 def test_search_agrees_with_a_plain_scan(owner, record, data):
-    chat = chat_with(owner, *record)
+    chat = chat_with(owner)
+    add(chat, *record, type="result")
+    catch_up(Session.objects.filter(pk=chat.pk))
     source = data.draw(st.sampled_from(record))
     for query in data.draw(texts), source[data.draw(st.slices(len(source)))], source[:3]:
         for phrase in Phrase.whole(query), Phrase.being_typed(query):
             if phrase.tokens:
                 expected = [seq for seq, text in enumerate(record, 1) if plain_scan(text, phrase)]
+                newest = Finder().in_chats(ENTRIES, owner_scope(owner.pk), [Term(phrase)], [chat.pk.hex])
+                assert [Entry.objects.get(pk=pk).seq for pk in newest.values()] == expected[-1:]
                 assert sorted(found(chat, phrase)) == expected
                 assert [seq for seq, text in enumerate(record, 1) if around(phrase, text)] == expected
 

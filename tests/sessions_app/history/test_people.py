@@ -1,16 +1,139 @@
+from datetime import timedelta
+
+import pytest
+from django.urls import reverse
+from django.utils import timezone
+
+from review_app.errors import Refusal
+from sessions_app.history import newest, searches
+from sessions_app.history.dialects import Sqlite
 from sessions_app.history.people import search
-from tests.sessions_app.history.records import chat_with
+from sessions_app.history.reach import Reach
+from tests.sessions_app.history.records import add, chat_with
 
 
-def test_names_come_first_then_content_with_one_hit_a_chat_from_any_workspace(owner):
-    named = chat_with(owner, "invoice", title="Invoice run", path=None)
-    said = chat_with(owner, "an invoice", "invoice after invoice", "no", path="/elsewhere")
-    hits = search(owner, "invoice")
-    assert [(hit.chat, hit.snippet) for hit in hits] == [
-        (named, "<mark>Invoice</mark> run"),
-        (said, "<mark>invoice</mark> after invoice"),
+def days_ago(days):
+    return timezone.now() - timedelta(days=days)
+
+
+def answered(owner, text, **fields):
+    chat = chat_with(owner, **fields)
+    add(chat, text, type="answer")
+    return chat
+
+
+def snippets(owner, query):
+    return [hit.snippet for hit in search(owner, query)]
+
+
+def test_all_the_words_match_in_any_order_and_a_phrase_only_as_it_stands(owner):
+    chat_with(owner, "the rounding bug in invoices, and two queries for boxes")
+    assert snippets(owner, "invoice rounding bug") == [
+        "the <mark>rounding</mark> <mark>bug</mark> in <mark>invoices</mark>, and two queries for boxes"
     ]
-    assert [hit.url for hit in hits] == [named.get_absolute_url(), said.entries.get(seq=2).get_absolute_url()]
+    found = ["bugs ROUND", "query box bug", "invoices, bug?", '"rounding bug" invoice', "“bug in”", '"the rounding b']
+    missed = ["rounding bug tax", "round bug", '"bug rounding"', '"rounding b"', '"in invoice" bug', "voices"]
+    assert [query for query in found + missed if search(owner, query)] == found
+
+
+def test_titles_rank_above_what_was_said_and_that_above_steps_and_then_recent_above_old(owner):
+    old_title = chat_with(owner, "invoice run", title="Run an invoice", path=None, updated=days_ago(9))
+    answer = answered(owner, "I run the invoice", updated=days_ago(2))
+    message = chat_with(owner, "invoice run", "run it: invoice", "no", path="/elsewhere", updated=days_ago(3))
+    add(message, "invoice run", type="result")
+    output = chat_with(owner)
+    add(output, "invoice run " * 9, type="result")
+    apart = chat_with(owner, "Look at the invoice", "Now run it")
+    half_in_title = chat_with(owner, "run it", title="Invoices", updated=days_ago(1))
+    chat_with(owner, "only an invoice")
+
+    hits = search(owner, "invoice run")
+    assert [hit.chat for hit in hits] == [old_title, answer, message, output, apart, half_in_title]
+    assert (hits[0].snippet, hits[0].url) == ("<mark>Run</mark> an <mark>invoice</mark>", old_title.get_absolute_url())
+    assert hits[2].url == message.entries.get(seq=2).get_absolute_url()
+
+
+@pytest.mark.parametrize(
+    ("markdown", "phrase", "shown"),
+    [
+        ("the **retry loop** starts", "the retry loop starts", "the retry loop starts"),
+        ("**发票金额**已经核对", "发票金额已经核对", "发票金额已经核对"),
+        ("# Plan\n\n- [x] call `a_b*c` ~~once~~\n> _now_", "call a_b*c once now", "Plan call a_b*c once now"),
+        ("see [the guide](https://example.com/x) first", "the guide first", "see the guide first"),
+        ("| a | b |\n|---|---|\n| un**paid** | 2 |", "unpaid 2", "a b unpaid 2"),
+        ("```python\nx = 2 ** 8\n```", "2 ** 8", "x = 2 ** 8"),
+    ],
+)
+def test_people_and_the_agent_match_text_as_it_is_shown(owner, markdown, phrase, shown):
+    answered(owner, markdown)
+    chat_with(owner, markdown)
+    unmarked = [snippet.replace("<mark>", "").replace("</mark>", "") for snippet in snippets(owner, f'"{phrase}"')]
+    assert unmarked == [shown, shown]
+    lookup = searches.across_chats(Reach.of(chat_with(owner)), phrase)
+    assert [(str(hit.entry.snippet), hit.entry.snippet.match) for hit in lookup.hits] == [(shown, phrase)] * 2
+
+
+def test_what_markdown_hides_is_still_found(owner):
+    chat_with(owner, "open __init__.py")
+    answered(owner, "see [the guide](https://example.com/rates)")
+    assert snippets(owner, "__init__.py") == ["open <mark>__init__.py</mark>"]
+    assert snippets(owner, "example.com") == ["https://<mark>example.com</mark>/rates"]
+    assert snippets(owner, '"guide https"') == []
+
+
+def test_an_attachment_is_found_by_its_name(owner):
+    attached = {"id": "1", "name": "q3_report.pdf", "media_type": "application/pdf"}
+    add(chat_with(owner), "Have a look", data={"attachments": [attached]})
+    assert [(hit.place.label, hit.snippet) for hit in search(owner, "q3_report.pdf") + search(owner, "report")] == [
+        ("Attached", "<mark>q3_report.pdf</mark>"),
+        ("Attached", "q3_<mark>report</mark>.pdf"),
+    ]
+
+
+def test_the_shortcuts_for_common_words_never_change_the_result(owner, monkeypatch):
+    for number in range(20):
+        chat = chat_with(owner, f"tax{number % 3} rate", "tab " * (number % 2), updated=days_ago(number * 7 % 20))
+        add(chat, "taxi rates tab" * (number % 9 == 0), type="result")
+
+    def results():
+        queries = ["t", "ta", "tax", "tax1", "taxi", "rate tax", "rates t", "tab tax2", '"tax0 r', "rate tab"]
+        return [[hit.url for hit in search(owner, query, limit)] for query in queries for limit in (2, 30)]
+
+    expected = results()
+    monkeypatch.setattr(newest, "FEW_ROWS", 1)
+    monkeypatch.setattr(newest, "CHATS_AT_A_TIME", 3)
+    monkeypatch.setattr(Sqlite, "MOST_GATHERED_ROWS", 0)
+    assert all(expected)
+    assert results() == expected
+
+
+def test_the_dialog_filters_by_workspace_and_period_and_lists_more_on_request(owner, outsider, client):
+    shop = chat_with(owner, "tax in shop", path="/shop").workspace_id
+    chat_with(owner, "tax in site", path="/site", updated=days_ago(3))
+    chat_with(owner, "tax in none", path=None, updated=days_ago(40))
+    foreign = chat_with(outsider, "tax in secret", path="/secret").workspace_id
+    client.force_login(owner)
+
+    def listed(**filters):
+        page = client.get(reverse("search"), {"q": "tax", **filters}).text
+        return [name for name in ("in shop", "in site", "in none", "in secret", "Show more") if name in page]
+
+    assert listed() == listed(workspace="", period="never") == ["in shop", "in site", "in none"]
+    assert listed(workspace=shop) == listed(period="day") == ["in shop"]
+    assert listed(workspace=0) == listed(period="older") == ["in none"]
+    assert listed(period="week") == ["in shop", "in site"]
+    assert listed(workspace=shop, period="older") == listed(workspace=foreign) == []
+    assert listed(limit=2) == ["in shop", "in site", "Show more"]
+    choices = client.get(reverse("search"), {"workspaces": "", "workspace": shop}).text
+    assert f'value="{shop}" selected' in " ".join(choices.split())
+    assert "secret" not in choices
+
+
+def test_a_hit_opens_the_original_and_not_its_shortened_copy(owner):
+    chat = chat_with(owner)
+    add(chat, "invoice 7, in full", type="result")
+    add(chat, "invoice 7 [...]", type="shortened", replaces=[1])
+    assert [hit.entry.seq for hit in search(owner, "invoice")] == [1]
 
 
 def test_every_keystroke_of_a_phrase_finds_it(owner):
@@ -45,5 +168,21 @@ def test_the_limit_counts_names_and_content_together(owner):
 
 def test_odd_queries_find_nothing(owner):
     chat_with(owner, "plain", title="plain")
-    for query in "", "  ", "\0", "\x01", "\udc80", '"', "*", "%", "'; --", "x" * 1_000_000, "plain " * 50_000:
+    for query in (
+        "",
+        "  ",
+        "\0",
+        "\x01",
+        "\udc80",
+        '"',
+        "*",
+        "%",
+        "'; --",
+        "x" * 500,
+        "plain " * 40 + "no",
+        '""',
+        "a/" * 250,
+    ):
         assert search(owner, query) == []
+    with pytest.raises(Refusal, match="at most 500 characters"):
+        search(owner, "x" * 1_000_000)

@@ -1,11 +1,7 @@
 import pytest
 from bs4 import BeautifulSoup
-from hypothesis import given
-from hypothesis import strategies as st
 
 from sessions_app.live import markdown
-
-LINES = ["", "", "text", "# Head", "- item", "  more", "1. one", "> quote", "```", "    code", "| a |", "|---|", "==="]
 
 
 @pytest.mark.parametrize(
@@ -23,13 +19,8 @@ def test_nothing_in_an_answer_loads_or_runs(text):
     assert not BeautifulSoup(markdown.render(text), "html.parser").select("script, img, b, a[href]")
 
 
-@given(st.lists(st.sampled_from(LINES), max_size=12), st.integers(1, 7))
-def test_a_streamed_answer_ends_up_as_if_it_had_come_whole(lines, piece):
-    def blocks(html):
-        return [str(block) for block in BeautifulSoup(html, "html.parser").find_all(recursive=False)]
-
-    text, growing, shown = "\n".join(lines), markdown.Growing(), []
-    for end in range(piece, len(text) + piece, piece):
-        kept, html = growing.update(text[:end])
-        shown = shown[:kept] + blocks(html)
-    assert shown == blocks(markdown.render(text))
+def test_a_task_list_shows_its_ticks():
+    items = BeautifulSoup(markdown.render("- [x] built\n- [ ] tested\n- plain"), "html.parser").select("li")
+    assert [item.text.strip() for item in items] == ["built", "tested", "plain"]
+    assert [len(item.select("input:checked:disabled")) for item in items] == [1, 0, 0]
+    assert [len(item.select("input")) for item in items] == [1, 1, 0]

@@ -35,6 +35,7 @@ def test_run_prints_one_json_object_and_diff_and_rewind_follow_from_it(run, mode
         {"path": r"caf\xe9.bin", "status": "created", "kind": "binary", "added": None, "removed": None},
     ]
     changes = {"total_files": 2, "added": 1, "removed": 1, "files": files}
+    assert outcome.pop("checkout").keys() == {"path", "branch"}
     assert outcome == {"turn": 1, "state": "completed", "answer": "Renamed.", "error": None, "changes": changes}
 
     git(folder, "apply", "--check", "--reverse", stdin=oda("diff", chat, 1, text=False).stdout)

@@ -42,3 +42,9 @@ def shell(access_of, owner, folder):
         return asyncio.run(sandbox.run(access_of(user, workspace, mode), ["bash", "-c", script], timeout=60))
 
     return run
+
+
+@pytest.fixture(autouse=True)
+def short_grace(monkeypatch):
+    """Several tests leave a process that ignores TERM."""
+    monkeypatch.setattr("sessions_app.sandbox.process.GRACE_SECONDS", 0.2)

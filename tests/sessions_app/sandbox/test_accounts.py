@@ -8,7 +8,7 @@ from django.contrib.auth.models import User
 
 from review_app.models import Blob
 from sessions_app import sandbox
-from sessions_app.actions import workspaces
+from sessions_app.actions.setup import workspaces
 from sessions_app.models import Account
 from sessions_app.sandbox.policy import access_for
 from tests.support.git import commit_all, git

@@ -52,6 +52,7 @@ import asyncio, django, pathlib
 django.setup()
 from review_app.access import Access
 from sessions_app import sandbox
+sandbox.process.GRACE_SECONDS = 0.2
 folder = pathlib.Path({str(folder)!r})
 access = Access("workspace-write", folder, (folder,), (folder,))
 asyncio.run(sandbox.run(access, ["bash", "-c", {STUBBORN + "; sleep 600"!r}], timeout=600))
@@ -86,3 +87,24 @@ def test_exit_codes_and_signals_are_reported_as_a_shell_would(backend, shell):
 def test_a_command_past_its_time_is_refused(access_of, owner, folder):
     with pytest.raises(Refusal, match="sleep did not finish within"):
         asyncio.run(sandbox.run(access_of(owner, folder), ["sleep", "600"], timeout=0.1))
+
+
+def test_a_commit_that_is_ended_in_a_hook_leaves_no_lock(backend, access_of, owner, folder, monkeypatch):
+    monkeypatch.setattr("sessions_app.sandbox.process.GRACE_SECONDS", 30)
+    hook = folder / ".git/hooks/pre-commit"
+    hook.write_text("#!/bin/bash\ntrap 'sleep 0.1; touch tidied; exit' TERM\n(echo waiting; exec sleep 600) & wait\n")
+    hook.chmod(0o755)
+    script = "date > README.md; git -c user.name=A -c user.email=a@example.com commit -am Slow; true"
+
+    async def end_in_the_hook(access):
+        command = await sandbox.prepare(access, ["bash", "-c", script])
+        in_hook = asyncio.Event()
+        task = asyncio.create_task(command.stream(lambda text: in_hook.set()))
+        await in_hook.wait()
+        assert (folder / ".git/index.lock").exists()
+        task.cancel()
+        await asyncio.wait([task])
+
+    asyncio.run(end_in_the_hook(access_of(owner, folder)))
+    assert (folder / "tidied").exists()
+    assert not (folder / ".git/index.lock").exists()

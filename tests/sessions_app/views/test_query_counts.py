@@ -5,7 +5,7 @@ from django.db import connection
 from django.db.backends.utils import CursorWrapper
 from django.test.utils import CaptureQueriesContext
 
-from sessions_app.actions import chats
+from sessions_app.actions.conversation import chats
 from sessions_app.live import sidebar
 from tests.support.records import answered
 
@@ -47,7 +47,7 @@ def test_running_a_step(chat, model, monkeypatch):
             model.will_call("read", file_path="README.md")
         statements.clear()
         chat.send("Go")
-        return sum(sql.startswith(("INSERT", "UPDATE")) for sql in statements)
+        return sum(sql.lstrip().startswith(("INSERT", "UPDATE")) for sql in statements)
 
     writes_for(1)
-    assert round((writes_for(41) - writes_for(1)) / 40) == 11
+    assert round((writes_for(41) - writes_for(1)) / 40) == 10

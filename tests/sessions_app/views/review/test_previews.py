@@ -5,7 +5,8 @@ import pytest
 from bs4 import BeautifulSoup
 from PIL import Image
 
-from sessions_app.actions import desktop
+from sessions_app.actions.files import desktop
+from tests.support.office import excel_file, paragraph, word_file
 from tests.support.pdf import text_pdf
 from tests.support.reviewing import Reviewed, numbered, put, turn_changing
 
@@ -89,6 +90,57 @@ def test_folder_and_pipe_are_refused_at_once(chat, folder):
 def test_table_keeps_quoted_cells_whole(chat, folder):
     put(folder, {"a.csv": 'name;note\nx;"<b>one;\ntwo</b>"\n'})
     assert [cell.text for cell in preview(chat, "a.csv").select("th, td")] == ["name", "note", "x", "<b>one;\ntwo</b>"]
+
+
+def test_csv_from_excel_reads_as_it_was_typed(chat, folder):
+    put(folder, {"a.csv": 'sep=,\r\nMüller,"Köln, DE",£3\r\n'.encode("cp1252")})
+    page = preview(chat, "a.csv")
+    assert [cell.text for cell in page.select("th")] == ["Müller", "Köln, DE", "£3"]
+    assert "Windows-1252" in page.text
+
+
+def test_word_and_excel_files_show_their_contents(chat, folder):
+    put(folder, {"a.docx": word_file(paragraph("&lt;b&gt;2*3*4")), "a.xlsx": excel_file(Sales=[["Item"], ["Tea", 3]])})
+    assert preview(chat, "a.docx").select_one(".prose").text.strip() == "<b>2*3*4"
+    assert [cell.text for cell in preview(chat, "a.xlsx").select("h3, th, td")] == ["Sales", "Item", "", "Tea", "3"]
+
+
+def test_front_matter_shows_as_fields(chat, folder):
+    put(
+        folder,
+        {
+            "a.md": "\ufeff---\r\ntitle: <b>No</b>\r\ntags:\r\n  - a\r\n  - b\r\n---\r\n# Heading\r\n",
+            "broken.md": "---\nuse: when: this\n---\n",
+            "rules.md": "---\n\nBetween rules\n\n---\n",
+        },
+    )
+
+    def shown(name):
+        return [element.text.strip() for element in preview(chat, name).select(".prose :is(dt, dd, h1, h2, p)")]
+
+    assert shown("a.md") == ["title", "<b>No</b>", "tags", "- a\n- b", "Heading"]
+    assert shown("broken.md") == ["Front matter", "use: when: this"]
+    assert shown("rules.md") == ["Between rules"]
+
+
+def test_relative_links_start_from_the_previewed_file(chat, folder):
+    put(folder, {"docs/a.md": "[next](<b c.md#part>) [up](../README.md) [gone](no.md)", "docs/b c.md": "Next"})
+    links = preview(chat, "docs/a.md").select(".prose a[data-tab]")
+    opened = [BeautifulSoup(chat.client.get(link["href"]).text, "html.parser") for link in links]
+    assert [page.select_one(".prose").text.strip() for page in opened] == ["Next", "Sample"]
+
+
+def test_an_open_preview_is_sent_again_only_when_its_file_has_changed(chat, folder):
+    shown = preview(chat, "README.md").div
+
+    def look_again():
+        return chat.client.get(shown["data-address"], headers={"Oda-Stamp": shown["data-stamp"]})
+
+    assert look_again().status_code == 204
+    put(folder, {"README.md": "Rewritten"})
+    assert "Rewritten" in look_again().text
+    (folder / "README.md").unlink()
+    assert "not found" in look_again().text
 
 
 def test_pdf_shows_as_pages_or_as_text(chat, folder):

@@ -6,8 +6,8 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
-from review_app import retention
 from review_app.models import ChangeSet
+from review_app.recording import retention
 from tests.support.git import git
 from tests.support.reviewing import Reviewed, commit, numbered, turn_changing, turn_editing
 
@@ -164,8 +164,8 @@ def test_retry_is_compared_from_the_fork_and_said_to_start_from_other_files(chat
     chat.wait()
     page = chat.get("compare_versions", 2, **{"with": 1})
     assert texts(page, ".attempt") == [
-        "Version 1 original Try it First try Edited 1 file one.txt created +1 -0",
-        "Version 2 retry · on screen Try it Second try Edited 1 file two.txt created +1 -0",
+        "Version 1 original Use this version's files Try it First try Edited 1 file one.txt created +1 -0",
+        "Version 2 retry · on screen Use this version's files Try it Second try Edited 1 file two.txt created +1 -0",
     ]
     assert "They part after turn 1." in page
     assert texts(page, ".comparison-notices")[0].endswith("different points: one.txt.")

@@ -1,0 +1,62 @@
+"""Answers HTTP requests. tests/oda_site/test_handler.py pins what this assumes of Django's handler."""
+
+import asyncio
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from typing import IO, Any
+
+from asgiref.sync import sync_to_async
+from django.core.handlers.asgi import ASGIHandler
+from django.http import HttpRequest, HttpResponseBase
+
+from sessions_app import cpu
+
+SPOOLED_BODY = "oda.spooled_body"
+"""The key in a scope under which `oda serve` hands over a body that it has kept in a file."""
+PAGES_AT_ONCE = 3
+SLOW_AFTER_SECONDS = 0.15
+CHECKS_WHILE_BUSY = 10
+
+
+class Turnstile:
+    """Lets a few in at a time. One that turns out to be slow goes on, but no longer holds up the others."""
+
+    def __init__(self, places: int, slow_after: float) -> None:
+        self._places = asyncio.Semaphore(places)
+        self._slow_after = slow_after
+
+    @asynccontextmanager
+    async def entered(self) -> AsyncIterator[None]:
+        await self._places.acquire()
+        holding = asyncio.create_task(self._until_slow())
+        holding.add_done_callback(lambda task: self._places.release())
+        try:
+            yield
+        finally:
+            holding.cancel()
+
+    async def _until_slow(self) -> None:
+        """In a process that is short of CPU every page is slow, and letting more in would only starve the turns."""
+        await cpu.wait_until_spare(look_seconds=self._slow_after, most_looks=CHECKS_WHILE_BUSY)
+
+
+class PageHandler(ASGIHandler):
+    """Gives a request to its thread once. Django's own handler goes back to the busy event loop at each middleware."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        # A rush of pages waits here, which leaves connections and time for sockets, and for Send, Stop and approvals.
+        self._turnstile = Turnstile(PAGES_AT_ONCE, SLOW_AFTER_SECONDS)
+
+    def load_middleware(self, is_async: bool = False) -> None:
+        super().load_middleware(is_async=False)
+
+    def create_request(self, scope: Mapping[str, Any], body_file: IO[bytes]) -> Any:
+        return super().create_request(scope, scope.get(SPOOLED_BODY, body_file))
+
+    async def get_response_async(self, request: HttpRequest) -> HttpResponseBase:
+        respond = sync_to_async(self.get_response)
+        if request.method != "GET" or request.path_info == "/health/":
+            return await respond(request)
+        async with self._turnstile.entered():
+            return await respond(request)

@@ -1,0 +1,1 @@
+"""Recorded changes as people read them: ranges of turns, the step behind a line, patches and HTML."""

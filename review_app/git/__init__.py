@@ -1,0 +1,1 @@
+"""What Oda does to a repository at a person's request."""

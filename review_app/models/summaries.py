@@ -1,0 +1,70 @@
+"""The counts and the first names of a restore's report. It stays small, however many files the restore had."""
+
+from dataclasses import dataclass
+
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+
+from review_app.models.restores import Consent, Restore, RestoredFile
+from review_app.state import ABSENT
+
+
+@dataclass(frozen=True)
+class Part:
+    """The files that one thing happened to."""
+
+    count: int
+    first: list[RestoredFile]
+
+    @property
+    def unlisted(self) -> int:
+        return self.count - len(self.first)
+
+
+@dataclass(frozen=True)
+class Summary:
+    restored: Part
+    deleted: Part
+    skipped: Part
+    """Each has `made_up_for`, which is true once a later restore has put it back."""
+    failed: int
+    """How many of the skipped files were meant to be written."""
+    left_to_oda: int
+    """How many of the skipped files only Oda had changed, and are still to be put back."""
+
+    @property
+    def written(self) -> int:
+        return self.restored.count + self.deleted.count
+
+
+def summarise(restore: Restore, *, of_undo: bool, names: int) -> Summary:
+    later = RestoredFile.objects.filter(follows=OuterRef("pk"), written=True, undone=False)
+    files = restore.files.annotate(made_up_for=Exists(later))
+    if of_undo:
+        files = files.filter(written=True)
+        done = Q(undone=True)
+        is_deletion = Q(seen=ABSENT)
+        meant = Q()
+    else:
+        done = Q(written=True)
+        is_deletion = Q(target=ABSENT)
+        meant = Q(chosen=True)
+    only_odas = Q(written=False, made_up_for=False, consent__in=[Consent.STEPS, Consent.COMMANDS])
+    conditions = {
+        "restored": done & ~is_deletion,
+        "deleted": done & is_deletion,
+        "skipped": ~done,
+        "failed": ~done & meant,
+        "left_to_oda": only_odas,
+    }
+    counts = files.aggregate(**{name: Count("pk", filter=condition) for name, condition in conditions.items()})
+
+    def part(name: str, rows: QuerySet[RestoredFile]) -> Part:
+        return Part(counts[name], list(rows.filter(conditions[name])[:names]) if counts[name] else [])
+
+    return Summary(
+        part("restored", files),
+        part("deleted", files),
+        part("skipped", files.order_by("-chosen", "path")),
+        counts["failed"],
+        counts["left_to_oda"],
+    )

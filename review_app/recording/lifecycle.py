@@ -1,0 +1,229 @@
+"""Records what a turn changes. A recording that fails never fails the turn, and never passes for "no changes"."""
+
+import logging
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import datetime
+from functools import lru_cache
+from pathlib import Path
+from uuid import UUID
+
+from django.db import DatabaseError
+from django.utils import timezone
+
+from review_app.access import Access
+from review_app.models import ChangeSet, Coverage, FileWrite, SeenChange
+from review_app.recording import attribution, card, looks, problems, survey
+from review_app.recording.snapshots import repository, snapshot
+from review_app.recording.snapshots.snapshot import Progress
+from review_app.recording.survey import FolderMissing, Survey
+from review_app.state import Changes, State
+from review_app.storage import journal, store
+from review_app.storage.locks import recording_lock
+
+log = logging.getLogger(__name__)
+
+
+def open_change_set(owner_id: int, chat_key: UUID, access: Access) -> ChangeSet:
+    return ChangeSet.objects.create(owner_id=owner_id, chat_key=chat_key, workspace=access.workspace)
+
+
+def warm(owner_id: int, access: Access, progress: Progress | None = None, *, outside_git: bool = False) -> bool:
+    """Reads a workspace ahead of its first turn. False if it did not finish; the next call goes on from there."""
+    repository_root = repository.find_root(access)
+    can_list = shutil.which("git") if repository_root else outside_git
+    if not can_list:
+        return True
+    root = repository_root or access.workspace
+    try:
+        with store.holding():
+            Survey(owner_id, root, access, is_repository=bool(repository_root)).recorded_files(progress=progress)
+    except Exception as error:
+        log.warning("workspace-changes: could not finish reading %s: %r", root, error)
+        return False
+    finally:
+        _tidy(owner_id, root)
+    return True
+
+
+def begin(change_set: ChangeSet, access: Access, *, outside_git: bool = False) -> None:
+    """Takes the start snapshot. With `outside_git`, also of a workspace that is in no repository."""
+    with _noting_failure(change_set), _locked(change_set):
+        if change_set.coverage == Coverage.PENDING:
+            _take_start(change_set, access, outside_git)
+            change_set.save()
+
+
+def look(change_set: ChangeSet, access: Access) -> list[SeenChange] | None:
+    """Learns what changed since the last look. None if that failed; the next look then makes up for it.
+
+    After the turn's end this also finds what a background job, or anyone else, changed since.
+    """
+    try:
+        with _locked(change_set):
+            seen = looks.Look(change_set, access).take()
+            if change_set.finished:
+                by_commands = [row for row in seen if row.command and not row.is_safety_copy]
+                card.add_late_changes(change_set, access, by_commands)
+            return seen
+    except Exception as error:
+        log.warning("workspace-changes: could not look at %s: %r", change_set.workspace, error)
+        return None
+    finally:
+        _tidy(change_set.owner_id, change_set.root)
+
+
+def finish(
+    change_set: ChangeSet, access: Access, *, interrupted_at: datetime | None = None, keep_watching: bool = False
+) -> None:
+    """Takes the end snapshot and writes the card.
+
+    For a turn that was `interrupted_at` some time, what changed later is not the turn's. With `keep_watching`, later
+    looks can still tell what changed.
+    """
+    with _noting_failure(change_set), _locked(change_set):
+        if change_set.finished:
+            return
+        journal.settle(FileWrite.objects.filter(change_set=change_set))
+        _settle_coverage(change_set, access)
+        saw_the_end = False
+        changes: Changes | None = None
+        with _reading_the_folder(change_set):
+            if interrupted_at:
+                _look_after_interruption(change_set, access, interrupted_at)
+            else:
+                changes = _changes_until_now(change_set, access)
+            saw_the_end = True
+        if change_set.coverage == Coverage.NOTHING:
+            changes = {}
+        elif changes is None:
+            changes = attribution.from_records(change_set, access)
+        # Otherwise the last look stays, since its copies may be the only ones of what a command then overwrote.
+        if saw_the_end and not keep_watching:
+            change_set.latest = change_set.safety = None
+        _save_card(change_set, changes)
+    _tidy(change_set.owner_id, change_set.root)
+
+
+def stop_watching(change_set: ChangeSet) -> None:
+    ChangeSet.objects.filter(pk=change_set.pk).exclude(finished=None).update(latest=None, safety=None)
+
+
+@contextmanager
+def _locked(change_set: ChangeSet) -> Iterator[None]:
+    with recording_lock(change_set.pk), store.holding():
+        change_set.refresh_from_db()
+        yield
+
+
+@contextmanager
+def _noting_failure(change_set: ChangeSet) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        change_set.problem = problems.of_failed_saving(error)
+        with suppress(DatabaseError):
+            ChangeSet.objects.filter(pk=change_set.pk, finished=None).update(problem=change_set.problem)
+
+
+@contextmanager
+def _reading_the_folder(change_set: ChangeSet) -> Iterator[None]:
+    try:
+        yield
+    except TimeoutError:
+        change_set.coverage = Coverage.NOTHING
+        problems.add(change_set, problems.of_timeout(change_set))
+    except Exception as error:
+        problems.add(change_set, problems.of_failed_reading(change_set, error))
+        problems.add(change_set, problems.ONLY_WHAT_WAS_SEEN if change_set.latest_id else problems.ONLY_FILE_STEPS)
+
+
+def _take_start(change_set: ChangeSet, access: Access, outside_git: bool) -> None:
+    change_set.root = repository.find_root(access)
+    change_set.coverage = Coverage.FILE_STEPS
+    change_set.begun = change_set.looked = timezone.now()
+    if change_set.root is None and outside_git:
+        change_set.root = access.workspace
+        _take_first_snapshots(change_set, access, Coverage.FOLDER)
+    elif not shutil.which("git"):
+        log.warning("workspace-changes: git is unavailable; only file-tool edits are summarized")
+        if change_set.root:
+            problems.add(change_set, problems.NO_GIT)
+    elif change_set.root:
+        _take_first_snapshots(change_set, access, Coverage.REPOSITORY)
+    else:
+        _log_outside_git(access.workspace)
+
+
+def _take_first_snapshots(change_set: ChangeSet, access: Access, coverage: Coverage) -> None:
+    assert change_set.root
+    is_repository = coverage == Coverage.REPOSITORY
+    checkout = Survey(change_set.owner_id, change_set.root, access, is_repository=is_repository, with_safety=True)
+    with _reading_the_folder(change_set):
+        start = checkout.recorded_files().manifest
+        change_set.safety = checkout.safety_copies().manifest
+        change_set.start = change_set.latest = start
+        change_set.coverage = coverage
+
+
+def _settle_coverage(change_set: ChangeSet, access: Access) -> None:
+    if change_set.coverage == Coverage.PENDING:
+        change_set.root = repository.find_root(access)
+        change_set.coverage = Coverage.FILE_STEPS
+        if change_set.root:
+            problems.add(change_set, problems.NEVER_READ)
+    if change_set.root is None and change_set.commands.exists():
+        problems.add(change_set, problems.COMMAND_OUTSIDE_GIT)
+
+
+def _look_after_interruption(change_set: ChangeSet, access: Access, interrupted_at: datetime) -> None:
+    commands = change_set.commands.filter(looked_at=False)
+    if not commands.exists():
+        return
+    commands.filter(ended=None).update(ended=interrupted_at)
+    if change_set.latest_id:
+        problems.add(change_set, problems.INTERRUPTED_COMMAND)
+    looks.Look(change_set, access).take()
+
+
+def _changes_until_now(change_set: ChangeSet, access: Access) -> Changes:
+    if not access.workspace.is_dir():
+        raise FolderMissing
+    if change_set.coverage == Coverage.NOTHING:
+        return {}
+    if looks.unlooked_commands(change_set).exists():
+        looks.Look(change_set, access).take()
+    own = attribution.by_path(FileWrite.objects.filter(change_set=change_set))
+    changes: Changes = {}
+    at_start: dict[Path, State] = {}
+    if change_set.start_id:
+        start = looks.load_manifest(change_set.start_id)
+        latest = looks.load_manifest(change_set.latest_id or start.pk)
+        change_set.looked = timezone.now()
+        end = looks.survey_of(change_set, access).recorded_files(latest, keep=start)
+        changes, at_start = snapshot.differences(start, end, own)
+        change_set.latest = end.manifest
+    changes = {path: states for path, states in changes.items() if access.may_read(path)}
+    changes = attribution.without_others_writes(change_set, changes, own)
+    return attribution.with_own_writes(change_set, access, changes, own, at_start)
+
+
+def _save_card(change_set: ChangeSet, changes: Changes) -> None:
+    uncounted = card.replace_rows(change_set, changes)
+    if uncounted:
+        problems.add(change_set, problems.of_lost_contents(uncounted))
+    change_set.start = None
+    change_set.finished = timezone.now()
+    change_set.save()
+
+
+def _tidy(owner_id: int, root: Path | None) -> None:
+    if root:
+        with suppress(DatabaseError):  # Pruning gets another chance at them.
+            survey.drop_superseded(owner_id, root)
+
+
+@lru_cache(maxsize=256)
+def _log_outside_git(workspace: Path) -> None:
+    log.warning("workspace-changes: %s is not in a git repository; only file-tool edits are summarized", workspace)

@@ -1,0 +1,1 @@
+"""Putting files back: the plan of a restore, carrying it out, reverting and undoing."""

@@ -1,0 +1,174 @@
+"""Puts files back, and undoes that. A restore is written down first, so that its report is true however it ends."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+from uuid import UUID
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from review_app.access import Access
+from review_app.diffs import file_history
+from review_app.errors import FileRefusal, Refusal
+from review_app.models import Consent, FileWrite, Restore, RestoredFile
+from review_app.restoring.restore_plan import Item, current
+from review_app.restoring.rewriting import CHANGED_SINCE_CHOSEN, Move, Rewriter
+from review_app.restoring.selection import Selection
+from review_app.state import State
+from review_app.storage import checkouts, journal, store
+
+NOT_TICKED = "not ticked"
+EXPIRED = "this restore is more than 30 days old, and what it overwrote is no longer kept"
+
+
+def prepare(
+    owner_id: int,
+    chat_key: UUID,
+    items: Sequence[Item],
+    selection: Selection,
+    kind: Restore.Kind = Restore.Kind.RESTORE,
+) -> Restore:
+    """Writes down what `carry_out` will do, and what it will leave different."""
+    chosen = selection.decide(items)
+    files = []
+    for item in items:
+        file = RestoredFile(path=item.path, name=item.name, seen=item.seen, target=item.target)
+        file.new_folders = item.new_folders
+        file.consent = item.consent
+        file.chosen = item.key in chosen
+        if not file.chosen or item.consent == Consent.IMPOSSIBLE:
+            file.reason = item.reason or NOT_TICKED
+        elif not chosen[item.key]:
+            file.reason = CHANGED_SINCE_CHOSEN
+        files.append(file)
+    return save(Restore(owner_id=owner_id, chat_key=chat_key, kind=kind.value), files)
+
+
+def prepare_the_rest(restore: Restore) -> Restore:
+    """For the files that a restore left although only Oda had changed them. One that changed since is skipped."""
+    left = restore.files.filter(written=False, consent__in=[Consent.STEPS, Consent.COMMANDS])
+    files = [_following(file, file.seen, file.target) for file in left.exclude(pk__in=made_up_for(restore))]
+    if not files:
+        raise Refusal("This restore has left nothing else that only Oda changed.")
+    return save(Restore(owner_id=restore.owner_id, chat_key=restore.chat_key), files)
+
+
+def prepare_anyway(file: RestoredFile, access: Access) -> Restore:
+    """For one file that a restore or its undo skipped, whatever it holds now. That is stored first, like anything."""
+    restore = file.restore
+    if file.written and restore.expired:
+        raise Refusal(EXPIRED)
+    if not file.written and file.consent == Consent.IMPOSSIBLE:
+        raise FileRefusal("bring back", file.name, "Oda has no copy to put in its place")
+    wanted = file.seen if file.written else file.target
+    try:
+        now, _ = current(access, file.path)
+    except Refusal as refusal:
+        raise FileRefusal("bring back", file.name, str(refusal)) from refusal
+    if now.same(wanted):
+        raise FileRefusal("bring back", file.name, "it already is as the kept copy")
+    kind = Restore.Kind.RECOVER if file.written else Restore.Kind.RESTORE
+    follow_up = Restore(owner_id=restore.owner_id, chat_key=restore.chat_key, kind=kind.value)
+    follow_up.outside_checkout = restore.outside_checkout
+    return save(follow_up, [_following(file, now, wanted)])
+
+
+def _following(file: RestoredFile, seen: State, target: State) -> RestoredFile:
+    return RestoredFile(
+        path=file.path,
+        name=file.name,
+        seen=seen,
+        target=target,
+        new_folders=file.new_folders,
+        consent=file.consent,
+        follows=file,
+    )
+
+
+def made_up_for(restore: Restore) -> QuerySet[RestoredFile, Any]:
+    """The ids of its skipped files that a later restore has put back."""
+    later = RestoredFile.objects.filter(follows__restore=restore, written=True, undone=False)
+    return later.order_by().values_list("follows", flat=True)
+
+
+def save(restore: Restore, files: list[RestoredFile]) -> Restore:
+    """In short transactions, since a restore may name tens of thousands of files. Nothing refers to it until then."""
+    restore.lease_token = checkouts.current_token()
+    restore.save()
+    for file in files:
+        file.restore = restore
+    for batch in store.batches(files):
+        RestoredFile.objects.bulk_create(batch)
+    return restore
+
+
+def carry_out(restore: Restore, access: Access) -> None:
+    """A file that cannot be put back is skipped, with its reason in the report. A second call does nothing."""
+    with _leased(restore, access, f"a {restore.get_kind_display()}") as lease:
+        if restore.finished:
+            return
+        files = restore.files.filter(reason="", written=False)
+        moves = [Move(file, file.seen, file.target, file.new_folders) for file in files]
+        Rewriter(restore, access, lease, undoing=False).run(moves)
+        restore.finished = timezone.now()
+        restore.save(update_fields=["finished"])
+
+
+def undo(restore: Restore, access: Access) -> None:
+    """Brings back what the restore overwrote. Files that an earlier undo had to skip are tried again."""
+    with _leased(restore, access, "an undo") as lease:
+        to_undo = restore.files.filter(written=True, undone=False)
+        files = list(to_undo.all())
+        is_repeat = restore.undone
+        if restore.expired:
+            raise Refusal(EXPIRED)
+        if not files and not restore.undo_begun:
+            raise Refusal("this restore changed no files, so there is nothing to undo")
+        restore.undo_begun = timezone.now()
+        restore.undone = False
+        restore.finished = restore.finished or restore.undo_begun  # One that was killed must not resume after this.
+        restore.save(update_fields=["undo_begun", "undone", "finished"])
+        Rewriter(restore, access, lease, undoing=True).run(_moves_back(restore, files))
+        restore.undone = True
+        restore.save(update_fields=["undone"])
+        if is_repeat and to_undo.count() == len(files):
+            left = "".join(f'; "{file.name}" was left alone: {file.undo_reason}' for file in files[:3])
+            raise Refusal(f"this restore has already been undone{left}")
+
+
+def _moves_back(restore: Restore, files: list[RestoredFile]) -> list[Move]:
+    made_folders = _writes_of(restore).filter(is_undo=False, new_folders__gt=0).values_list("path", "new_folders")
+    made = {folder for path, count in made_folders for folder in path.parents[:count]}
+    return [Move(file, file.target, file.seen, file_history.count_made_above(file.path, made)) for file in files]
+
+
+def finish_abandoned() -> list[Restore]:
+    """Finishes the reports of the restores and undos whose owner died. Nothing more is written to their files."""
+    live = checkouts.live_leases().values("lease_token")
+    abandoned = list(Restore.objects.filter(lease_token__isnull=False).exclude(lease_token__in=live))
+    for restore in abandoned:
+        journal.settle(_writes_of(restore))
+        unclaimed = Restore.objects.filter(pk=restore.pk, lease_token=restore.lease_token)
+        unclaimed.update(lease_token=None, finished=restore.finished or timezone.now())
+    return abandoned
+
+
+@contextmanager
+def _leased(restore: Restore, access: Access, purpose: str) -> Iterator[checkouts.Lease]:
+    with checkouts.held(access.workspace, purpose) as lease:
+        journal.settle(_writes_of(restore))
+        row = Restore.objects.filter(pk=restore.pk)
+        row.update(lease_token=lease.token)
+        restore.refresh_from_db()
+        try:
+            yield lease
+        finally:
+            # One that failed in mid-batch keeps its token, so that `finish_abandoned` settles that batch.
+            if not _writes_of(restore).filter(landed=None).exists():
+                row.filter(lease_token=lease.token).update(lease_token=None)
+            restore.lease_token = None
+
+
+def _writes_of(restore: Restore) -> QuerySet[FileWrite]:
+    return FileWrite.objects.filter(restored_file__restore=restore)

@@ -1,0 +1,109 @@
+"""Guarded paths. A path is checked by name, then reached by directory handles, so that no swap can redirect it."""
+
+import errno
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from io import BufferedReader
+from pathlib import Path
+
+from review_app.access import Access, Denied
+from review_app.errors import Code, FileRefusal, Refusal
+from review_app.storage import spelling
+
+# O_PATH passes through a folder that may be entered but not listed.
+FOLDER_FLAGS = getattr(os, "O_PATH", os.O_RDONLY) | os.O_DIRECTORY | os.O_NOFOLLOW
+
+
+class Missing(Refusal):
+    code = Code.MISSING
+
+
+class NotRegular(OSError):
+    def __init__(self) -> None:
+        super().__init__(errno.EINVAL, "not a regular file")
+
+
+def resolve(access: Access, name: str) -> Path:
+    if "\0" in name:
+        raise Refusal("a path cannot contain a NUL character; check the path and try again")
+    try:
+        return real_path(access, access.workspace / os.path.expanduser(name))
+    except UnicodeError:
+        raise Refusal("the path is not valid text; check the path and try again") from None
+
+
+def real_path(access: Access, path: Path) -> Path:
+    """Without links, and spelled as it is on disk, so that one file has one name on a disk that ignores case."""
+    path = Path(os.path.realpath(path))
+    if path.is_relative_to(access.workspace):
+        return spelling.on_disk(access.workspace, path.relative_to(access.workspace))
+    path = spelling.on_disk(Path("/"), path.relative_to("/"))
+    # The workspace keeps the spelling under which it was added, since the access rule uses that one.
+    workspace = spelling.on_disk(Path("/"), access.workspace.relative_to("/"))
+    if path.is_relative_to(workspace):
+        return access.workspace / path.relative_to(workspace)
+    return path
+
+
+def display(workspace: Path, path: Path) -> str:
+    if path == workspace:
+        return "."
+    shown = os.fsencode(path).removeprefix(os.fsencode(workspace).rstrip(b"/") + b"/")
+    return shown.decode(errors="backslashreplace")
+
+
+def cause(error: OSError) -> str:
+    text = error.strerror or str(error)
+    return text[:1].lower() + text[1:]
+
+
+@contextmanager
+def explained(access: Access, path: Path, verb: str) -> Iterator[None]:
+    """Turns what the system refuses into a refusal that names the file and the cause."""
+    try:
+        yield
+    except FileNotFoundError:
+        raise Missing(f'cannot {verb} "{display(access.workspace, path)}": not found') from None
+    except OSError as error:
+        raise FileRefusal(verb, display(access.workspace, path), cause(error)) from error
+
+
+@contextmanager
+def open_folder(folder: Path, *, make: int = 0) -> Iterator[int]:
+    """A handle on `folder`, reached without following a link. Its last `make` parts are made if they are missing."""
+    handle = os.open("/", FOLDER_FLAGS)
+    first_to_make = len(folder.parts) - make
+    try:
+        for depth, part in enumerate(folder.parts[1:], 1):
+            if part == "..":
+                raise OSError(errno.EINVAL, "the path is not resolved")
+            if depth >= first_to_make:
+                with suppress(FileExistsError):
+                    os.mkdir(part, dir_fd=handle)
+            parent = handle
+            handle = os.open(part, FOLDER_FLAGS, dir_fd=handle)
+            os.close(parent)
+        yield handle
+    finally:
+        os.close(handle)
+
+
+def open_leaf(folder: int, name: str | bytes) -> BufferedReader:
+    # Merely opening a device can act on it, so look first; then look again at what was really opened.
+    if not stat.S_ISREG(os.lstat(name or ".", dir_fd=folder).st_mode):
+        raise NotRegular
+    handle = os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK | os.O_NOCTTY, dir_fd=folder)
+    if not stat.S_ISREG(os.fstat(handle).st_mode):
+        os.close(handle)
+        raise NotRegular
+    return open(handle, "rb")
+
+
+def open_regular(access: Access, path: Path, *, verb: str = "read") -> BufferedReader:
+    path = real_path(access, path)
+    if not access.may_read(path):
+        raise Denied(access.mode)
+    with explained(access, path, verb), open_folder(path.parent) as folder:
+        return open_leaf(folder, path.name)

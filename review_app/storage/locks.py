@@ -1,0 +1,31 @@
+"""Locks between Oda's threads and processes. The system releases one when its holder dies."""
+
+import fcntl
+import os
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+
+from django.conf import settings
+
+from review_app.state import path_key
+
+
+def path_lock(path: Path) -> AbstractContextManager[None]:
+    """Paths share 256 locks, so take no other lock while holding one."""
+    return _lock(f"path-{path_key(path)[:2]}")
+
+
+def recording_lock(change_set_id: int, *, shared: bool = False) -> AbstractContextManager[None]:
+    """A snapshot holds it alone and writes share it, so each write falls wholly before or after a snapshot."""
+    return _lock(f"recording-{change_set_id % 256}", fcntl.LOCK_SH if shared else fcntl.LOCK_EX)
+
+
+@contextmanager
+def _lock(name: str, kind: int = fcntl.LOCK_EX) -> Iterator[None]:
+    folder = f"{settings.ODA_DATA_DIR}/locks"
+    if not os.path.isdir(folder):
+        Path(folder).mkdir(exist_ok=True)
+    with open(f"{folder}/{name}", "ab", buffering=0) as file:
+        fcntl.flock(file, kind)
+        yield

@@ -1,0 +1,58 @@
+"""What a server or a worker keeps doing with nobody asking. Any number of them may do it at once."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+
+from sessions_app import runtime
+from sessions_app.actions.files import worktree_pruning
+from sessions_app.actions.schedules import clearing, ending, starting
+from sessions_app.history import stale
+from sessions_app.record import announce
+from sessions_app.runner import housekeeping
+from sessions_app.threads import in_thread
+
+logger = logging.getLogger(__name__)
+DAY = 24 * 3600
+FIRST_PRUNE_SECONDS = 60
+SCHEDULE_POLL_SECONDS = 2
+
+
+def begin(*, with_pruning: bool = True) -> None:
+    runtime.spawn(_repeat, _sweep, every=announce.poll_seconds)
+    runtime.spawn(_repeat, tend_scheduled_tasks, every=lambda: SCHEDULE_POLL_SECONDS)
+    if with_pruning:
+        runtime.spawn(stale.index_all_again)
+        runtime.spawn(_repeat, prune, first=FIRST_PRUNE_SECONDS, every=lambda: DAY)
+
+
+async def _repeat(chore: Callable[[], Awaitable[None]], *, first: float = 0, every: Callable[[], float]) -> None:
+    await asyncio.sleep(first)
+    while True:
+        await _attempt(chore())
+        await asyncio.sleep(every())
+
+
+async def _attempt(work: Awaitable[object]) -> None:
+    """A fault in one piece of work must not hold up the rest."""
+    try:
+        await work
+    except Exception:
+        logger.exception("housekeeping failed, and will run again")
+
+
+async def _sweep() -> None:
+    await in_thread(housekeeping.sweep)
+
+
+async def tend_scheduled_tasks() -> None:
+    for run in await in_thread(ending.ready):
+        await _attempt(in_thread(ending.end, run))
+    for task in await in_thread(starting.due):
+        await _attempt(in_thread(starting.start_due, task))
+
+
+async def prune() -> None:
+    await _attempt(in_thread(clearing.forget_old_runs))
+    await _attempt(in_thread(worktree_pruning.prune, worktree_pruning.idle_time()))
+    await _attempt(in_thread(housekeeping.prune))

@@ -1,0 +1,1 @@
+"""Chats and their messages: sending, queueing, stopping, answering and exporting."""

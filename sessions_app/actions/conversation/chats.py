@@ -1,0 +1,104 @@
+"""A chat's life in the sidebar."""
+
+import shutil
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db.models import Q
+from django.utils import timezone
+
+from review_app.errors import Refusal
+from review_app.recording import retention
+from sessions_app import record
+from sessions_app.actions.conversation import attachments
+from sessions_app.agents import choices
+from sessions_app.models import Account, Effort, Mode, Session, Turn, Workspace
+from sessions_app.record import announce
+from sessions_app.record.family import new_chat, with_helper_chats
+from sessions_app.runner import narrowing, turns
+from sessions_app.sandbox.policy import modes_for
+
+TITLE_LENGTH = 200
+
+
+def create(owner: User, workspace: Workspace | None, mode: str = Mode.WORKSPACE_WRITE, **fields: Any) -> Session:
+    _check_mode(owner, mode)
+    return new_chat(owner=owner, workspace=workspace, mode=mode, **fields)
+
+
+def blank(owner: User, workspace: Workspace | None) -> Session:
+    """A chat to start in, always in the default mode."""
+    chat = _unused(owner, workspace) or create(owner, workspace)
+    model_key = chat.model_key or Account.of(owner).last_model
+    update(chat, updated=timezone.now(), model_key=model_key, mode=Mode.WORKSPACE_WRITE, mode_after_plan="")
+    return chat
+
+
+def _unused(owner: User, workspace: Workspace | None) -> Session | None:
+    """Taking one again keeps its draft within reach, and leaves no trail of empty chats."""
+    empty = owner.chats.filter(workspace=workspace, last_seq=0, title="", parent=None, archived=False)
+    # The mode that someone chose in another tab must not change under them.
+    open_in_another_mode = Q(open_until__gt=timezone.now()) & ~Q(mode=Mode.WORKSPACE_WRITE)
+    return empty.exclude(open_in_another_mode).exclude(model_key=choices.TOUR_KEY).order_by("-updated").first()
+
+
+def rename(chat: Session, title: str) -> None:
+    title = " ".join(title.split())
+    if not 0 < len(title) <= TITLE_LENGTH:
+        raise Refusal(f"A chat's name needs 1 to {TITLE_LENGTH} characters.")
+    update(chat, title=title, title_is_provisional=False)
+
+
+def update(chat: Session, **fields: Any) -> None:
+    vars(chat).update(fields)
+    chat.save(update_fields=list(fields))
+    announce.changed(chat)
+
+
+def set_mode(chat: Session, mode: str) -> None:
+    """Picking a mode also ends planning."""
+    _check_mode(chat.owner, mode)
+    narrowing.change_mode(chat, mode)
+
+
+def _check_mode(owner: User, mode: str) -> None:
+    if mode not in modes_for(Account.of(owner)):
+        raise Refusal(f'Your account cannot use the mode "{mode}". Pick another, or ask an administrator.')
+
+
+def set_model(chat: Session, key: str) -> None:
+    if key not in [choice.key for choice in choices.available_for(chat)]:
+        raise Refusal("That model is no longer set up. Pick another.")
+    update(chat, model_key=key)
+    Account.objects.filter(pk=chat.owner_id).update(last_model=key)
+
+
+def set_effort(chat: Session, effort: str) -> None:
+    if effort not in Effort.values:
+        raise Refusal(f'There is no reasoning effort "{effort}". Pick one from the list.')
+    update(chat, effort=effort)
+
+
+def delete(chat: Session) -> None:
+    with record.locked(chat):
+        turns.require_idle(chat, "deleting the chat")
+        family = with_helper_chats(chat)
+        if Turn.objects.filter(session__in=family, state=Turn.State.RUNNING).exists():
+            raise Refusal("A helper of this chat is still working. Stop it in Activity, then delete the chat.")
+        key = chat.pk
+        folders = [member.results_folder for member in family]
+        files = list(attachments.only_in(family))
+        announce.changed(chat)
+        _leave_shared_cards_to_branches(chat)
+        chat.delete()
+    for attachment in files:
+        attachment.discard()
+    retention.forget_chat(key)
+    for folder in folders:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _leave_shared_cards_to_branches(chat: Session) -> None:
+    shared = Turn.objects.filter(change_set__chat_key=chat.pk).exclude(session=chat)
+    for branch_id in set(shared.values_list("session", flat=True)):
+        retention.hand_over(shared.filter(session=branch_id).values_list("change_set", flat=True), branch_id)

@@ -1,0 +1,1 @@
+"""What a person does to the files of a chat's checkout."""

@@ -1,0 +1,1 @@
+"""Going back in a chat: new versions, and branches into a new chat."""

@@ -1,0 +1,134 @@
+"""Starts a task's runs. Every server and worker tries, and the database lets one of them through."""
+
+from contextlib import suppress
+from zoneinfo import ZoneInfo
+
+from django.db import IntegrityError, transaction
+from django.db.models import Exists, OuterRef
+from django.utils import timezone
+
+from review_app.errors import Code, Refusal
+from sessions_app import record
+from sessions_app.actions.conversation import chats
+from sessions_app.actions.files import worktrees
+from sessions_app.actions.schedules import ending, tasks
+from sessions_app.models import Account, Session, Turn
+from sessions_app.models.payloads import NoteKind
+from sessions_app.models.schedule import ScheduledRun, ScheduledTask
+from sessions_app.runner import limits, turns
+
+State = ScheduledRun.State
+BRIEFING = (
+    "This turn is a scheduled run, and nobody is there to answer or approve anything. "
+    "Background jobs are stopped when it ends. Finish the work now, and say what the user should know first."
+)
+
+
+def due() -> list[ScheduledTask]:
+    """A task stays due while its last run goes on, so however many times pass, they become one run."""
+    is_under_way = Exists(ScheduledRun.objects.unfinished().filter(task=OuterRef("pk")))
+    overdue = ScheduledTask.objects.filter(~is_under_way, next_run__lte=timezone.now())
+    return list(overdue.select_related("owner__account").order_by("next_run"))
+
+
+def start_due(task: ScheduledTask) -> None:
+    if not task.owner.is_active:
+        tasks.pause(task, "Its account was disabled.")
+        return
+    if _has_no_turn_to_spare(task):
+        return
+    run = _claim(task)
+    if run is None:
+        return
+    try:
+        chat = tasks.chat_to_be(task)
+    except Refusal as refusal:
+        tasks.pause(task, str(refusal))
+        ending.conclude(run, State.FAILED, f"{refusal} {ending.PAUSED}")
+        return
+    try:
+        _start(run, task, chat, in_terminal=False)
+    except Refusal as refusal:
+        # Something else held the folder, or took the last turn while the worktree was made. That passes.
+        if refusal.code == Code.CHECKOUT_IN_USE or _has_no_turn_to_spare(task):
+            tasks.row(task).exclude(next_run=None).update(next_run=task.next_run)
+            run.delete()
+        else:
+            ending.conclude(run, State.FAILED, str(refusal))
+
+
+def run_now(task: ScheduledTask, *, in_terminal: bool = False) -> Turn:
+    """Also for a paused task. Its times stay as they are. In a terminal, the caller runs the turn."""
+    chat = tasks.chat_to_be(task)
+    try:
+        with transaction.atomic():
+            run = _new_run(task)
+    except IntegrityError:
+        raise Refusal("This task's last run has not ended, and runs never overlap. Wait for it, or stop it.") from None
+    try:
+        return _start(run, task, chat, in_terminal=in_terminal)
+    except Refusal:
+        run.delete()
+        raise
+
+
+def _has_no_turn_to_spare(task: ScheduledTask) -> bool:
+    account = Account.of(task.owner)
+    if account.max_running_turns is None:
+        return False
+    with suppress(Refusal), transaction.atomic():
+        limits.check_running_turns(account)
+        return False
+    return True
+
+
+def _claim(task: ScheduledTask) -> ScheduledRun | None:
+    """Moves the task on to its next time. Of those who try at once, only one still finds the old time there."""
+    try:
+        next_run = task.upcoming()[0]
+    except Refusal as refusal:
+        tasks.pause(task, str(refusal))
+        return None
+    with suppress(IntegrityError), transaction.atomic():
+        if tasks.row(task).filter(next_run=task.next_run).update(next_run=next_run):
+            return _new_run(task)
+    return None
+
+
+def _new_run(task: ScheduledTask) -> ScheduledRun:
+    return task.runs.create(owner=task.owner, look_again=ending.hold_end())
+
+
+def _start(run: ScheduledRun, task: ScheduledTask, chat_to_be: Session, *, in_terminal: bool) -> Turn:
+    """A refusal leaves no chat and no worktree behind."""
+    tasks.require_model(chat_to_be)
+    limits.check_tokens(Account.of(task.owner))
+    title = f"{task} · {run.started.astimezone(ZoneInfo(task.zone)):%-d %b %H:%M}"
+    chat = chats.create(task.owner, chat_to_be.workspace, task.mode, model_key=task.model_key, title=title)
+    own_row = ScheduledRun.objects.filter(pk=run.pk)
+    own_row.update(chat=chat)
+    try:
+        if not task.in_worktree:
+            return _open_turn(run, chat, task.prompt, in_terminal=in_terminal)
+        with worktrees.given_for_first_turn(chat, task.prompt):
+            return _open_turn(run, chat, task.prompt, in_terminal=in_terminal)
+    except Refusal:
+        own_row.update(chat=None)
+        if not chat.turns.exists():
+            chats.delete(chat)
+        raise
+    except Exception:
+        ending.conclude(run, State.FAILED, "Oda met an unexpected problem as it started. Its log has the details.")
+        raise
+
+
+def _open_turn(run: ScheduledRun, chat: Session, prompt: str, *, in_terminal: bool) -> Turn:
+    with record.locked(chat):
+        turns.require_idle(chat, "starting the scheduled run")
+        still_starting = ScheduledRun.objects.filter(pk=run.pk, state=State.STARTING)
+        if not still_starting.update(state=State.RUNNING, look_again=timezone.now()):
+            raise Refusal("The run was given up while its worktree was made. Run the task again.")
+        version = chat.current_version()
+        turn = turns.open_turn(chat, version, record.message(prompt), claimed=in_terminal, attended=False)
+        record.append(chat, version.pk, [record.note(NoteKind.SCHEDULE, BRIEFING)], turn)
+    return turn

@@ -1,0 +1,1 @@
+"""Getting ready to work: workspaces, connections and the tour."""

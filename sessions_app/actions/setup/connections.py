@@ -1,0 +1,75 @@
+"""Talking to a provider from the settings, with a model's fields as they were typed."""
+
+import asyncio
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from importlib import import_module
+from typing import Any
+
+from review_app.errors import Refusal
+from sessions_app.agents.choices import Choice
+from sessions_app.agents.tokens import COMFORTABLE_WINDOW, leaves_room_for_a_chat
+from sessions_app.models import LanguageModel
+from sessions_app.threads import in_thread
+
+TEST_SECONDS = 90
+LIST_SECONDS = 45
+
+
+async def test(model: LanguageModel) -> str:
+    """Makes one real request, and says how it went."""
+    choice = Choice("typed", model)
+    module = await _load("client")
+    client = await in_thread(module.Client, choice)
+    async with _waiting_for(str(model), TEST_SECONDS):
+        await client.ask_server_for_limits()
+        await client.request(module.Request.asking("Answer with one word.", "Say OK."), retries=0)
+    about_window = await in_thread(_about_window, client.abilities, choice)
+    return f"Connected. {model} answered. {about_window}".strip()
+
+
+def first_request_tokens(tool_names: Sequence[str]) -> int:
+    tokens: int = import_module("sessions_app.agents.native.first_request").tokens_with(tool_names)
+    return tokens
+
+
+def _about_window(abilities: Any, choice: Choice) -> str:
+    if not (abilities.program and abilities.stated_window):
+        return ""
+    size = f"Its context window in {abilities.program.name} is {abilities.stated_window:,} tokens"
+    needed = first_request_tokens(choice.tools)
+    if not leaves_room_for_a_chat(abilities.stated_window, needed):
+        raise Refusal(
+            f"{choice.label} answered. {size}, which is too small: Oda's first request takes about {needed:,}. "
+            f"{abilities.window_remedy} Or offer it fewer tools."
+        )
+    if abilities.stated_window < COMFORTABLE_WINDOW:
+        return f"{size}, so Oda will often have to summarise. {abilities.window_remedy}"
+    return f"{size}."
+
+
+async def model_names(model: LanguageModel) -> list[str]:
+    """`model` is never saved. The library wants a name to make a client, in OpenRouter's case with a slash."""
+    model.name = "any/model"
+    model.tools = ""
+    connection = Choice("typed", model).connection()
+    listing = await _load("listing")
+    async with _waiting_for("The provider", LIST_SECONDS):
+        names: list[str] = await listing.model_names(connection)
+    if not names:
+        raise Refusal("The server lists no models. Download or load one there first.")
+    return names
+
+
+async def _load(name: str) -> Any:
+    """The model libraries take seconds to import, and no other page needs them."""
+    return await in_thread(import_module, f"sessions_app.agents.native.{name}")
+
+
+@asynccontextmanager
+async def _waiting_for(who: str, seconds: int) -> AsyncIterator[None]:
+    try:
+        async with asyncio.timeout(seconds):
+            yield
+    except TimeoutError:
+        raise Refusal(f"{who} did not answer in {seconds} seconds. Check the server.") from None

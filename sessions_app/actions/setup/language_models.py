@@ -1,0 +1,30 @@
+"""Deleting a model, and what becomes of its chats."""
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from sessions_app.agents import choices, learned_limits
+from sessions_app.models import Account, LanguageModel, Session
+from sessions_app.record import announce
+
+
+def chats_using(model: LanguageModel) -> QuerySet[Session]:
+    key = str(model.pk)
+    keys = [key]
+    if choices.require("").key == key:
+        # Chats from before Oda noted each one's model have no key, and use the first.
+        keys.append("")
+    return Session.objects.filter(model_key__in=keys, last_seq__gt=0)
+
+
+@transaction.atomic
+def delete(model: LanguageModel) -> None:
+    """Its chats keep its key, which then stands for no model, so each waits until its owner picks another."""
+    key = str(model.pk)
+    chats_using(model).update(model_key=key)
+    for chat in Session.objects.filter(model_key=key, open_until__gt=timezone.now()):
+        announce.changed(chat)
+    Account.objects.filter(last_model=key).update(last_model="")
+    learned_limits.forget(model)
+    model.delete()

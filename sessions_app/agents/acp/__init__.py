@@ -1,0 +1,1 @@
+"""Hosts another agent, such as Claude Code, over the Agent Client Protocol."""

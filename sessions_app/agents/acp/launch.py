@@ -1,0 +1,170 @@
+"""How a chat's agent is started: in the chat's sandbox, with its state folder added."""
+
+import os
+import shutil
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from review_app.access import Access, is_within
+from review_app.errors import Refusal
+from sessions_app import sandbox, start_environment
+from sessions_app.agents import programs
+from sessions_app.agents.programs import Program, StateFolder
+from sessions_app.models import Account, Session
+from sessions_app.sandbox.environment import environment_for
+from sessions_app.sandbox.launch import launcher_environment
+from sessions_app.sandbox.policy import chat_access, with_writable_cache
+from sessions_app.tools.conventions.instructions import project_instructions
+
+# Settings often name a script or more instructions that lie beside them.
+GUARDED_SUFFIXES = (".sh", ".py", ".js", ".mjs", ".ts", ".md", ".toml")
+GUARDED_NAMES = ("bin", "scripts")
+
+
+@dataclass(frozen=True)
+class Launch:
+    """A process serves its chat for as long as this stays equal."""
+
+    command: str
+    access: Access
+    trusts_workspace: bool
+
+    @classmethod
+    def for_chat(cls, chat_id: object, command: str) -> "Launch":
+        """From the rows as they are now."""
+        chat = Session.objects.select_related("workspace", "owner__account").filter(pk=str(chat_id)).first()
+        if chat is None or not chat.owner.is_active or not Account.of(chat.owner).is_trusted:
+            raise Refusal("Only trusted accounts can use another agent. Pick a model, or ask an administrator.")
+        access = chat_access(chat)
+        assert chat.workspace
+        return cls(command, access, chat.workspace.trusts_agent_config)
+
+    @property
+    def program(self) -> Program:
+        return programs.started_by(self.command)
+
+    @property
+    def session_options(self) -> dict[str, Any]:
+        own_options = self.program.options if self.trusts_workspace else self.program.untrusting_options
+        return {"cwd": str(self.access.workspace), "mcpServers": [], "_meta": dict(own_options)}
+
+    def skipped_instructions(self) -> str:
+        if self.trusts_workspace or not self.program.instructions_need_trust:
+            return ""
+        return project_instructions(self.access).text
+
+    def keys(self) -> dict[str, str]:
+        """Commands do not usually get these, but the agent cannot work without."""
+        started_with = start_environment.variables()
+        return {name: started_with[name] for name in self.program.key_variables if name in started_with}
+
+    def prepare(self) -> tuple[list[str], dict[str, str]]:
+        """What to start, and its environment."""
+        environment = environment_for(self.access)
+        words = programs.words_of(self.command)
+        self._require_installed(words[0], environment["PATH"])
+        access = self._confined(environment)
+        argv, carried = sandbox.argv_for(access, words)
+        added = {**self.keys(), **self.program.variables, **_no_proxy_for_loopback(environment)}
+        if not self.trusts_workspace:
+            added |= self.program.untrusting_variables
+        own_keys = {name: environment[name] for name in self.program.key_variables if name in environment}
+        return argv, carried | launcher_environment(added | own_keys)
+
+    def _require_installed(self, executable: str, search_path: str) -> None:
+        if os.sep in executable and not os.path.isabs(executable):
+            raise Refusal(f"{executable} would be looked for in each workspace. Give the agent's full path.")
+        if shutil.which(executable, path=search_path):
+            return
+        remedy = "Correct the agent's command in Settings, or ODA_MODEL."
+        if self.program.package:
+            remedy = f"Install it with: {self.program.install_line}"
+        raise Refusal(f"The program {executable} was not found. {remedy}")
+
+    def _confined(self, environment: dict[str, str]) -> Access:
+        state = {_place_of(folder, environment): folder for folder in self.program.state}
+        config = self._untrusted_config(Path(environment["HOME"]).resolve())
+        if self.access.writable is None:
+            if config:
+                raise Refusal(_cannot_ignore(config[0], "Full access has no sandbox to hide it"))
+            return self.access
+        if sandbox.describe() != sandbox.Backend.BUBBLEWRAP:
+            raise Refusal("Only bubblewrap can confine another agent. Install it, or choose Full access.")
+        if is_within(self.access.workspace, state):
+            raise Refusal("The workspace is inside the agent's own folder. Pick a model, or choose Full access.")
+        for folder in config:
+            if folder.is_symlink():
+                raise Refusal(_cannot_ignore(folder, "it is a link"))
+        guarded = [path for place, folder in state.items() for path in _guard(place, folder)]
+        writable = [place for place, folder in state.items() if folder.is_writable]
+        read_only = [place for place in state if place not in writable]
+        access = with_writable_cache(self.access)
+        return replace(
+            access,
+            writable=(*(access.writable or ()), *writable),
+            protected=(*access.protected, *read_only, *guarded),
+            emptied=tuple(config),
+        )
+
+    def _untrusted_config(self, home: Path) -> list[Path]:
+        """Agents also look in the folders above. What is in the home folder is the person's own."""
+        if self.trusts_workspace:
+            return []
+        workspace = self.access.workspace
+        folders = [folder for folder in (workspace, *workspace.parents) if not home.is_relative_to(folder)]
+        candidates = [folder / name for folder in folders for name in self.program.workspace_folders]
+        return [path for path in candidates if path.is_dir()]
+
+
+def _no_proxy_for_loopback(environment: dict[str, str]) -> dict[str, str]:
+    """A proxy could not reach the tools that Oda lends, and would be given their token."""
+    exempt = environment.get("no_proxy") or environment.get("NO_PROXY", "")
+    if exempt == "*":
+        return {}
+    return dict.fromkeys(("no_proxy", "NO_PROXY"), f"{exempt},127.0.0.1".lstrip(","))
+
+
+def _cannot_ignore(config: Path, reason: str) -> str:
+    return (
+        f"The agent would run what {config} says, and {reason}. "
+        "Read it, and then turn on Trust this folder's agent config in the workspace's settings."
+    )
+
+
+def _place_of(folder: StateFolder, environment: dict[str, str]) -> Path:
+    base = environment.get(folder.variable) or Path(environment["HOME"], folder.usual_place)
+    return Path(base, folder.inside).resolve()
+
+
+def _guard(place: Path, folder: StateFolder) -> list[Path]:
+    """Only what exists can be mounted read-only, so what is missing is made, empty."""
+    named = [place / name for name in (*folder.guarded_folders, *folder.guarded_files)]
+    try:
+        place.mkdir(mode=0o700, parents=True, exist_ok=True)
+        beside = [path for path in place.iterdir() if path.suffix in GUARDED_SUFFIXES or path.name in GUARDED_NAMES]
+        guarded = sorted({*named, *beside})
+        if folder.is_writable:
+            for path in guarded:
+                _require_no_link(path)
+        for name in folder.guarded_folders:
+            (place / name).mkdir(parents=True, exist_ok=True)
+        for name in folder.guarded_files:
+            _make_if_missing(place / name)
+    except OSError as error:
+        raise Refusal(f"Oda cannot prepare the agent's folder {place}: {error.strerror}.") from error
+    return guarded
+
+
+def _require_no_link(path: Path) -> None:
+    if os.path.realpath(path) != str(path):
+        raise Refusal(
+            f"{path} is a link, which the sandbox cannot keep the agent from replacing. "
+            "Put the real thing in its place, or choose Full access."
+        )
+
+
+def _make_if_missing(file: Path) -> None:
+    if not file.exists():
+        file.touch(mode=0o600)
+        file.write_text("{}\n" if file.suffix == ".json" else "")

@@ -1,0 +1,62 @@
+"""Oda's own tools that another agent may call. Each call runs as a step of Oda's, in the agent's chat."""
+
+from dataclasses import dataclass
+from typing import Any, cast
+
+from review_app.errors import Refusal
+from sessions_app.agents.acp.calls import Call
+from sessions_app.agents.native.calls import checked
+from sessions_app.agents.protocol import Assignment, StepRecorder
+from sessions_app.tools import catalog
+from sessions_app.tools.base import Tool, TurnContext
+
+SERVER_NAME = "oda"
+NAMES = (
+    "session_search",
+    "session_event_search",
+    "session_trace",
+    "session_event_trace",
+    "session_event_read",
+    "remember",
+    "forget",
+)
+Tools = dict[str, Tool[Any]]
+# As Claude Code and opencode write it. The others name the server apart.
+TITLES = ("mcp__{server}__{tool}", "{server}_{tool}")
+LENT_TITLES = {title.format(server=SERVER_NAME, tool=tool) for title in TITLES for tool in NAMES}
+
+
+@dataclass(frozen=True)
+class LentCall:
+    tool: str
+    arguments: dict[str, Any]
+
+
+def tools_for(assignment: Assignment) -> Tools:
+    offered = catalog.offered(assignment.chat, assignment.account)
+    wanted = assignment.choice.tools or NAMES
+    return {tool.name: tool for tool in offered if tool.name in NAMES and tool.name in wanted}
+
+
+def is_lent(call: Call) -> bool:
+    """A model chooses the title of a command, a search or a file's edit, so those never count."""
+    if call.mcp_server:
+        return call.mcp_server == SERVER_NAME
+    return call.kind == "other" and call.title in LENT_TITLES and not call.paths
+
+
+def may_be_lent(call: Call) -> bool:
+    """Gemini CLI names the server only when it asks for permission."""
+    return is_lent(call) or (call.kind == "other" and call.title.partition("(")[0] in NAMES)
+
+
+async def run(tools: Tools, step: StepRecorder) -> None:
+    try:
+        tool, arguments = checked(tools, step.step)
+        await step.begin()
+        # None of them calls other tools, which is all that a step's recorder lacks.
+        result = await tool.run(cast(TurnContext, step), arguments)
+    except Refusal as refusal:
+        await step.fail(refusal)
+    else:
+        await step.settle(result)

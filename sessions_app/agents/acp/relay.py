@@ -1,0 +1,288 @@
+"""Turns what an agent says during a turn into drafts, answers and steps."""
+
+import uuid
+from contextlib import AsyncExitStack
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.utils import timezone
+
+from review_app.errors import Code, NobodyToAsk, Refusal
+from review_app.fields import storable
+from sessions_app.agents.acp import lending, messages
+from sessions_app.agents.acp.calls import Call
+from sessions_app.agents.acp.lending import LentCall
+from sessions_app.agents.acp.process import AgentProcess, Heard
+from sessions_app.agents.protocol import Recorder, Rejected, Reply, StepRecorder, Watch
+from sessions_app.models import Approval
+from sessions_app.models.payloads import AgentOption, CallData, Draft, Todo
+from sessions_app.models.usage import Usage
+from sessions_app.threads import in_thread
+
+REPLY_CHARACTERS = 2_000_000
+MOST_CALLS = 2000
+SHOWN_OUTPUT_CHARACTERS = 30_000
+LABEL_CHARACTERS = 500
+OPTION_KINDS = ("allow_once", "allow_always", "reject_once", "reject_always")
+# Some agents write a file first, and announce the call afterwards.
+ANNOUNCING_TAKES = timedelta(seconds=0.5)
+
+
+@dataclass
+class Row:
+    """A call, with its step once it has one. A step's arguments are final, so it waits for them."""
+
+    call: Call
+    step: StepRecorder | None = None
+    watch: Watch | None = None
+    watching: AsyncExitStack | None = None
+    is_closed: bool = False
+
+
+class Relay:
+    def __init__(self, agent: AgentProcess, recorder: Recorder, usage: Usage) -> None:
+        self.instructions = ""
+        """What the person asked for in place of a step that they rejected. The agent has yet to be told."""
+        self.has_rejected = False
+        self.shows_words = True
+        self._lent_calls = 0
+        self._lent_calls_reported = 0
+        self._agent = agent
+        self._recorder = recorder
+        self._draft = Draft()
+        self._rows: dict[str, Row] = {}
+        self._context = Usage(context=usage.context, window=usage.window)
+        self._began = timezone.now()
+
+    async def take(self, heard: Heard) -> None:
+        if heard.answer:
+            answer = await self._answer(heard)
+            if not heard.answer.done():
+                heard.answer.set_result(answer)
+            return
+        update = heard.content
+        match update:
+            case {"sessionUpdate": "agent_message_chunk"} if self.shows_words:
+                self._show(replace(self._draft, text=self._draft.text + _text_of(update)))
+            case {"sessionUpdate": "agent_thought_chunk"} if self.shows_words:
+                self._show(replace(self._draft, reasoning=self._draft.reasoning + _text_of(update)))
+            case {"sessionUpdate": "tool_call" | "tool_call_update"}:
+                await self._follow(messages.CallUpdate.model_validate(update), heard.at)
+            case {"sessionUpdate": "plan"}:
+                await self._recorder.set_todos(list(map(_todo, messages.Plan.model_validate(update).entries)))
+            case {"sessionUpdate": "usage_update"}:
+                self._count_context(messages.ContextUse.model_validate(update))
+
+    def _count_context(self, use: messages.ContextUse) -> None:
+        self._context = Usage(context=use.used, window=use.size)
+        spent = 0.0
+        if use.cost and use.cost.currency == "USD":
+            spent = use.cost.amount - self._agent.cost
+            if spent < 0:  # It has begun to count again.
+                spent = use.cost.amount
+            self._agent.cost = use.cost.amount
+        self._recorder.count(replace(self._context, cost=spent))
+
+    def forget_context(self) -> None:
+        """How full another conversation was says nothing of a new one."""
+        self._context = Usage()
+        self._recorder.count(self._context)
+
+    def count(self, tokens: messages.Tokens) -> None:
+        read = max(tokens.total_tokens - tokens.output_tokens, 0)
+        cached = tokens.cached_read_tokens or 0
+        self._recorder.count(replace(self._context, input=read, output=tokens.output_tokens, cached=cached))
+
+    async def show_waiting_calls(self) -> None:
+        """Some agents run a call without ever saying that it has begun."""
+        for row in self._open_rows():
+            if row.step is None and row.call.has_details:
+                await self._begin(row)
+                await self._watch(row, row.call.known_since - ANNOUNCING_TAKES)
+
+    async def finish(self) -> None:
+        for row in self._open_rows():
+            if row.step is None:
+                await self._begin(row)
+            await self._fail(row, Refusal(f"{self._agent.name} ended its turn without saying how this step went."))
+        if self._draft.text or self._draft.reasoning:
+            await self._record_reply()
+
+    async def stop_watching(self) -> None:
+        """Once the process has ended. The turn's end then closes the steps."""
+        for row in self._rows.values():
+            await self._unwatch(row, timezone.now())
+
+    def _open_rows(self) -> list[Row]:
+        return [row for row in self._rows.values() if not row.is_closed and not self._has_odas_step(row)]
+
+    def _has_odas_step(self, row: Row) -> bool:
+        """A lent tool's call gets its step when it reaches Oda. One that ends without doing so needs its own."""
+        if row.step or not self._agent.lent_tools or not lending.may_be_lent(row.call):
+            return False
+        return not row.call.has_ended or self._lent_calls > self._lent_calls_reported
+
+    def _show(self, draft: Draft) -> None:
+        if len(draft.text) + len(draft.reasoning) > REPLY_CHARACTERS:
+            raise self._agent.failure(f"wrote more than {REPLY_CHARACTERS:,} characters in one reply, and was stopped")
+        self._draft = draft
+        self._recorder.show(draft)
+
+    def _row_for(self, update: messages.CallUpdate, at: datetime) -> Row:
+        """An update may be for a call that was never announced."""
+        self._require_room_for_a_call()
+        row = self._rows.setdefault(update.tool_call_id, Row(Call(at)))
+        row.call.merge(update)
+        return row
+
+    def _require_room_for_a_call(self) -> None:
+        if max(len(self._rows), self._lent_calls) >= MOST_CALLS:
+            raise self._agent.failure(f"made {MOST_CALLS:,} calls in one turn, and was stopped")
+
+    async def _follow(self, update: messages.CallUpdate, at: datetime) -> None:
+        row = self._row_for(update, at)
+        call = row.call
+        if row.is_closed:
+            return
+        if self._has_odas_step(row):
+            if call.has_ended:
+                row.is_closed = True
+                self._lent_calls_reported += 1
+            return
+        if row.step is None:
+            if not call.has_ended:
+                call.known_since = at
+            if call.status == "pending":
+                return
+            await self._begin(row)
+            await self._watch(row, call.known_since - ANNOUNCING_TAKES)
+        assert row.step
+        if call.has_ended:
+            await self._end(row, at)
+        elif call.output:
+            row.step.emit(call.output[-SHOWN_OUTPUT_CHARACTERS:])
+
+    async def _record_reply(self, *calls: CallData) -> list[StepRecorder]:
+        _, entries = await self._recorder.record_reply(Reply(self._draft.text, self._draft.reasoning, calls))
+        self._draft = Draft()
+        return [self._recorder.step(entry) for entry in entries]
+
+    async def _new_step(self, tool: str, arguments: dict[str, Any]) -> StepRecorder:
+        # An agent's own ids start again with each of its conversations.
+        [step] = await self._record_reply(CallData(f"call_{uuid.uuid4().hex[:24]}", tool, arguments))
+        return step
+
+    async def _begin(self, row: Row) -> None:
+        call = row.call
+        row.step = await self._new_step(call.tool, call.arguments)
+        row.is_closed = False
+        await row.step.begin(await in_thread(call.card))
+
+    async def _watch(self, row: Row, since: datetime) -> None:
+        assert row.step
+        if row.call.may_write:
+            row.watch = Watch(max(since, self._began))
+            row.watching = AsyncExitStack()
+            await row.watching.enter_async_context(row.step.watching_files(row.watch))
+
+    async def _unwatch(self, row: Row, at: datetime) -> None:
+        if row.watch and row.watching:
+            row.watch.until = at
+            row.watch.edited = row.call.edited_paths
+            await row.watching.aclose()
+            row.watching = None
+
+    async def _end(self, row: Row, at: datetime) -> None:
+        assert row.step
+        call = row.call
+        await self._unwatch(row, at)
+        row.is_closed = True
+        if call.has_failed:
+            await row.step.fail(Refusal(call.output or f"{self._agent.name} says that this step failed."))
+        else:
+            await row.step.settle(await in_thread(call.result))
+
+    async def _fail(self, row: Row, refusal: Refusal) -> None:
+        assert row.step
+        await self._unwatch(row, timezone.now())
+        row.is_closed = True
+        await row.step.fail(refusal)
+
+    async def _answer(self, heard: Heard) -> dict[str, Any]:
+        if isinstance(heard.content, LentCall):
+            return await self._run_lent(heard.content)
+        return await self._decide(messages.PermissionRequest.model_validate(heard.content), heard.at)
+
+    async def _run_lent(self, call: LentCall) -> dict[str, Any]:
+        self._require_room_for_a_call()
+        self._lent_calls += 1
+        step = await self._new_step(call.tool, call.arguments)
+        await lending.run(self._agent.lent_tools, step)
+        return {"text": step.step.result, "settled": step.step.settled}
+
+    async def _decide(self, request: messages.PermissionRequest, at: datetime) -> dict[str, Any]:
+        row = self._row_for(request.tool_call, at)
+        if self._has_odas_step(row) and lending.is_lent(row.call):
+            # Oda's tools ask for themselves, where they need to.
+            return request.answer("allow_once")
+        # The agent waits now, so whatever changes until the answer is someone else's work.
+        await self._unwatch(row, at)
+        step = await self._step_to_approve(row)
+        try:
+            approval = await step.consult(f"let {self._agent.name} {row.call.wish}", _options_of(request))
+        except Rejected as cancellation:
+            await self._fail(row, cancellation)
+            raise
+        if approval and approval.answer == Approval.Answer.ALLOW:
+            await self._watch(row, timezone.now())
+            return request.answer("allow_once", approval.replies)
+        self.has_rejected = True
+        await self._fail(row, _refusal_after(approval))
+        if approval and approval.instructions:
+            # The protocol's answer has no room for words, so they follow as a prompt of their own.
+            self.instructions += f"The user rejected your step, and asked instead: {approval.instructions}\n"
+            await self._agent.interrupt()
+        return request.answer("reject_once", approval.replies if approval else ())
+
+    async def _step_to_approve(self, row: Row) -> StepRecorder:
+        """The person must see what is asked now, which may be more than was announced."""
+        if row.step is None or row.is_closed:
+            await self._begin(row)
+        elif row.call.is_shown_by(row.step.step):
+            await row.step.begin(await in_thread(row.call.card))
+        else:
+            await row.step.fail(Refusal(f"{self._agent.name} changed this step before it ran. See the next one."))
+            await self._begin(row)
+        assert row.step
+        return row.step
+
+
+def _options_of(request: messages.PermissionRequest) -> list[AgentOption]:
+    """The narrowest consent comes first. An option of an unknown kind might allow or reject, so it is left out."""
+    return [
+        {"id": option.option_id, "label": storable(option.name[:LABEL_CHARACTERS]) or kind, "allows": "allow" in kind}
+        for kind in OPTION_KINDS
+        for option in request.options
+        if option.kind == kind
+    ]
+
+
+def _text_of(update: dict[str, Any]) -> str:
+    return messages.Chunk.model_validate(update).content.text
+
+
+def _todo(entry: messages.PlanEntry) -> Todo:
+    match entry.status:
+        case "in_progress" | "completed" as status:
+            return {"content": entry.content, "status": status}
+    return {"content": entry.content, "status": "pending"}
+
+
+def _refusal_after(approval: Approval | None) -> Refusal:
+    if approval is None:
+        return NobodyToAsk("This step needed approval, and nobody was there to give it.")
+    lines = ["the user rejected this step"]
+    if approval.instructions:
+        lines.append(f"Instead, the user asked: {approval.instructions}")
+    return Rejected("\n".join(lines), Code.REJECTED, approval.instructions)

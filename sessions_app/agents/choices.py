@@ -1,0 +1,188 @@
+"""The models that a chat can pick from. Pages use this, so it leaves the provider libraries unloaded."""
+
+import os
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+from django.conf import settings
+
+from review_app.errors import Refusal
+from sessions_app.agents import programs, tool_lists
+from sessions_app.models import Account, LanguageModel, Mode, Session
+
+Provider = LanguageModel.Provider
+ENVIRONMENT_KEY = "env"
+TOUR_KEY = "tour"
+AGENT_PROVIDER = "acp"
+"""Stands in a model's `provider` for another agent. Its `name` is then the command line."""
+EXAMPLE_ADDRESS = "http://localhost:8080/v1"
+
+
+@dataclass(frozen=True)
+class Preset:
+    example: str
+    key_variables: tuple[str, ...] = ()
+    base_url: str = ""
+
+
+PRESETS: dict[str, Preset] = {
+    Provider.ANTHROPIC: Preset("claude-sonnet-5-5", ("ANTHROPIC_API_KEY",)),
+    Provider.OPENAI: Preset("gpt-6-sol", ("OPENAI_API_KEY",)),
+    Provider.GOOGLE: Preset("gemini-3.8-flash", ("GOOGLE_API_KEY", "GEMINI_API_KEY")),
+    Provider.DEEPSEEK: Preset("deepseek-v4-pro", ("DEEPSEEK_API_KEY",)),
+    Provider.OPENROUTER: Preset("anthropic/claude-sonnet-4.6", ("OPENROUTER_API_KEY",)),
+    Provider.OLLAMA: Preset("qwen3-coder", base_url="http://localhost:11434/v1"),
+    Provider.COMPATIBLE: Preset(""),
+}
+
+
+@dataclass(frozen=True)
+class Connection:
+    provider: str
+    name: str
+    base_url: str = ""
+    api_key: str = ""
+
+
+@dataclass(frozen=True)
+class Choice:
+    key: str
+    model: LanguageModel
+
+    @property
+    def is_agent(self) -> bool:
+        return self.model.provider == AGENT_PROVIDER
+
+    @property
+    def label(self) -> str:
+        if self.is_agent:
+            return programs.started_by(self.model.name).name
+        return self.model.name
+
+    @property
+    def tools(self) -> list[str]:
+        """The names of the only tools to offer. Empty offers all."""
+        return tool_lists.names_in(self.model.tools)
+
+    def check(self) -> None:
+        """Refuses settings that cannot work."""
+        if self.is_agent:
+            programs.words_of(self.model.name)
+        else:
+            self.connection()
+
+    def check_for(self, chat: Session) -> None:
+        self.check()
+        if not self.is_agent:
+            return
+        if not chat.workspace_id:
+            raise Refusal(f"{self.label} needs a folder to work in. Start a chat in a workspace, or pick a model.")
+        if chat.is_planning or chat.mode == Mode.AUTO_REVIEW:
+            raise Refusal(f"Auto review and Plan first do not work with {self.label}. Pick another access mode.")
+
+    def connection(self) -> Connection:
+        """Refuses settings that cannot work, before anything is sent."""
+        model = self.model
+        if self.key == TOUR_KEY:
+            return Connection(TOUR_KEY, model.name)
+        if self.is_agent:
+            raise Refusal(f"{self.label} is an agent of its own, so Oda cannot ask it as a model. Pick a model.")
+        preset = PRESETS.get(model.provider)
+        if preset is None or not model.name:
+            raise Refusal(
+                f"ODA_MODEL is {settings.ODA_MODEL!r}, which is not provider:name. "
+                f"The providers are {', '.join(PRESETS)}."
+            )
+        if problem := tool_lists.problem_with(self.tools):
+            raise Refusal(f"{problem} Correct the tools of {model.name} in Settings, or ODA_TOOLS.")
+        return Connection(model.provider, model.name, self._address(preset), self._api_key(preset))
+
+    def _address(self, preset: Preset) -> str:
+        name = self.model.name
+        address = self.model.base_url or preset.base_url
+        if not address and self.model.provider == Provider.COMPATIBLE:
+            raise Refusal(f"There is no server address for {name}. Add one in Settings, or set ODA_BASE_URL.")
+        if address and not is_web_address(address):
+            raise Refusal(f"The server address of {name} is not valid. Write it whole, as in {EXAMPLE_ADDRESS}.")
+        if self.model.provider == Provider.OLLAMA and urlsplit(address).path in ("", "/"):
+            # Ollama prints its address without this.
+            return address.rstrip("/") + "/v1"
+        return address
+
+    def _api_key(self, preset: Preset) -> str:
+        name = self.model.get_provider_display()
+        own_key = settings.ODA_API_KEY if self.key == ENVIRONMENT_KEY else self.model.secret()
+        candidates = [own_key, *(os.environ.get(variable, "") for variable in preset.key_variables)]
+        api_key = next(filter(None, candidates), "").strip()
+        if preset.key_variables and not api_key:
+            raise Refusal(f"There is no API key for {name}. Add one in Settings, or set {preset.key_variables[0]}.")
+        if not (api_key.isascii() and api_key.isprintable()):
+            raise Refusal(f"The API key for {name} holds a character that no key has. Copy it again.")
+        return api_key
+
+
+def is_web_address(address: str) -> bool:
+    try:
+        parts = urlsplit(address)
+        has_usable_port = parts.port != 0
+    except ValueError:
+        return False
+    return parts.scheme in ("http", "https") and bool(parts.hostname) and has_usable_port and address.isprintable()
+
+
+TOUR = Choice(TOUR_KEY, LanguageModel(name="Tour (scripted)", reasoning=True))
+
+
+def available() -> list[Choice]:
+    stored = [Choice(str(model.pk), model) for model in LanguageModel.objects.order_by("pk")]
+    if not settings.ODA_MODEL:
+        return stored
+    provider, _, name = settings.ODA_MODEL.partition(":")
+    from_environment = LanguageModel(
+        provider=provider,
+        name=name,
+        base_url=settings.ODA_BASE_URL,
+        context_window=settings.ODA_CONTEXT_WINDOW,
+        tools=" ".join(settings.ODA_TOOLS),
+    )
+    return [Choice(ENVIRONMENT_KEY, from_environment), *stored]
+
+
+def available_for(chat: Session) -> list[Choice]:
+    """Only trusted accounts get other agents."""
+    return [choice for choice in available() if not choice.is_agent or Account.of(chat.owner).is_trusted]
+
+
+def pick(key: str, choices: list[Choice]) -> Choice | None:
+    """The model with this key. An empty key stands for the first one."""
+    if key == TOUR_KEY:
+        return TOUR
+    matching = [choice for choice in choices if choice.key == key or not key]
+    return next(iter(matching), None)
+
+
+def pick_for(chat: Session, choices: list[Choice]) -> Choice | None:
+    """When its model is gone, a chat waits for a choice: its history must not go to another provider unasked."""
+    choice = pick(chat.model_key, choices)
+    is_unused = chat.last_seq == 0 and not chat.parent_id
+    if choice is None and is_unused:
+        return pick("", choices)
+    return choice
+
+
+def require(key: str) -> Choice:
+    choices = available()
+    return _required(pick(key, choices), choices)
+
+
+def require_for(chat: Session) -> Choice:
+    choices = available_for(chat)
+    return _required(pick_for(chat, choices), choices)
+
+
+def _required(choice: Choice | None, choices: list[Choice]) -> Choice:
+    if choice:
+        return choice
+    if choices:
+        raise Refusal("This chat's model is no longer set up. Pick another in the chat's message box.")
+    raise Refusal("No model is set up. Add one in Settings, or start Oda with ODA_MODEL=provider:name.")

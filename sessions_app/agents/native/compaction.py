@@ -1,0 +1,122 @@
+"""Keeps a chat within the model's window: old results are shortened first, and then the past is summarised.
+
+The new entries stand in for the old ones in the model's context alone. The record and the page stay whole.
+"""
+
+from contextlib import suppress
+
+from review_app.errors import Refusal
+from sessions_app.agents.native import summariser
+from sessions_app.agents.native.conversation import Conversation
+from sessions_app.agents.native.failures import ContextOverflow
+from sessions_app.models import Entry
+from sessions_app.models.payloads import Draft
+from sessions_app.record import entries as new_entry
+
+Type = Entry.Type
+# Shares of the window. Compaction empties the provider's cache, so it is rare and frees a lot.
+FULL = 0.8
+ROOMY = 0.55
+RECENT = 0.2
+SHORT_RESULT_BYTES = 500
+
+
+async def keep_room(conversation: Conversation) -> None:
+    if not _is_fuller_than(FULL, conversation):
+        return
+    await _shorten(conversation, _older(conversation))
+    if _is_fuller_than(ROOMY, conversation):
+        with suppress(ContextOverflow):
+            await _summarise(conversation, _older(conversation))
+
+
+async def after_overflow(conversation: Conversation, overflow: ContextOverflow) -> None:
+    await _learn_window(conversation, overflow)
+    await _shorten(conversation, conversation.context.entries)
+    with suppress(ContextOverflow):
+        await _summarise(conversation, _older(conversation))
+
+
+async def on_request(conversation: Conversation, focus: str = "") -> None:
+    await _shorten(conversation, conversation.context.entries)
+    if not await _summarise(conversation, conversation.context.entries, focus):
+        raise Refusal("There is nothing to compact yet.")
+
+
+def _is_fuller_than(share: float, conversation: Conversation) -> bool:
+    return conversation.context.tokens > share * conversation.client.abilities.window
+
+
+async def _learn_window(conversation: Conversation, overflow: ContextOverflow) -> None:
+    abilities = conversation.client.abilities
+    refused_tokens = conversation.context.tokens
+    is_a_surprise = refused_tokens <= abilities.window
+    if overflow.window:
+        await abilities.remember_window(overflow.window)
+        abilities.window = min(abilities.window, overflow.window)
+    if refused_tokens <= abilities.window:
+        # Our count is too low, or the window is smaller than anybody has said.
+        abilities.window = int(FULL * refused_tokens)
+    # A request with pictures may have been too large in bytes, which says nothing of the window.
+    if is_a_surprise and not overflow.window and not conversation.context.has_pictures:
+        await _remember_guess(conversation)
+
+
+async def _remember_guess(conversation: Conversation) -> None:
+    abilities = conversation.client.abilities
+    # Later chats would summarise at every step.
+    is_too_small_to_work_in = conversation.context.overhead > ROOMY * abilities.window
+    if not is_too_small_to_work_in:
+        await abilities.remember_window(abilities.window)
+
+
+def _older(conversation: Conversation) -> list[Entry]:
+    """All but the recent entries. The split never parts a call from its result, nor takes the newest exchange."""
+    entries = conversation.context.entries
+    room_for_recent = RECENT * conversation.client.abilities.window
+    recent_tokens = 0
+    split = 0
+    for place in reversed(range(len(entries))):
+        recent_tokens += conversation.context.tokens_in(entries[place])
+        if split and recent_tokens > room_for_recent:
+            break
+        if entries[place].type in (Type.MESSAGE, Type.ANSWER):
+            split = place
+    return entries[:split]
+
+
+async def _shorten(conversation: Conversation, entries: list[Entry]) -> None:
+    await conversation.record([_shortened(entry) for entry in entries if _is_long_result(entry)])
+
+
+def _is_long_result(entry: Entry) -> bool:
+    if entry.type != Type.RESULT:
+        return False
+    return len(entry.text) > 2 * SHORT_RESULT_BYTES or bool(entry.attachments)
+
+
+def _shortened(result: Entry) -> Entry:
+    ends = summariser.both_ends(result.text, SHORT_RESULT_BYTES)
+    return new_entry.shortened(result, f"{ends}\n[Shortened; entry {result.seq} has the whole result.]")
+
+
+async def _summarise(conversation: Conversation, older: list[Entry], focus: str = "") -> bool:
+    """Says whether there was anything new to summarise."""
+    originals = [entry for entry in older if entry.type not in (Type.SUMMARY, Type.SHORTENED)]
+    if not originals:
+        return False
+    transcript = summariser.transcript_of(older, conversation.context)
+    try:
+        summary = await summariser.summarise(transcript, conversation.client, conversation.recorder.show, focus)
+    finally:
+        conversation.recorder.show(Draft())
+    through = max(_place_in_record(entry) for entry in older if entry.type != Type.SUMMARY)
+    await conversation.record([new_entry.summary(summary, older, through)])
+    return True
+
+
+def _place_in_record(entry: Entry) -> int:
+    """A shortened result is newer in the record than in the context, so its place is that of the result it replaced."""
+    if entry.type == Type.SHORTENED:
+        return int(entry.replaces[0])
+    return entry.seq

@@ -1,0 +1,23 @@
+"""Drives the turn of a `!command`: one `bash` step, and no request to a model."""
+
+from dataclasses import replace
+
+from sessions_app.agents.native.client import Client
+from sessions_app.agents.native.toolbox import Toolbox
+from sessions_app.agents.protocol import Assignment, Recorder
+from sessions_app.threads import in_thread
+from sessions_app.tools.files import read
+from sessions_app.tools.shell import bash
+
+# Auto review checks that the person wanted a call, and this one they typed.
+BASH = replace(bash.TOOL, screened=False)
+
+
+async def drive(assignment: Assignment, recorder: Recorder) -> None:
+    assert assignment.persons_call
+    reviewer = None
+    if not assignment.choice.is_agent:
+        reviewer = await in_thread(Client, assignment.choice)
+    # With `read` at hand, a long result tells the model how to get the rest.
+    toolbox = Toolbox([BASH, read.TOOL], reviewer)
+    await toolbox.run(recorder.step(assignment.persons_call))

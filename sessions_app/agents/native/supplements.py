@@ -1,0 +1,132 @@
+"""The notes that go with a message or a step: a command's text, mentioned files, and a folder's own instructions.
+
+They are entries of their own, made when the model is given the message. So the message stays as it was typed, Edit,
+Retry and the queue need know nothing of them, and Auto review never takes a file's text for the person's words.
+"""
+
+from review_app.access import Access
+from sessions_app import record
+from sessions_app.agents.native.context import Context
+from sessions_app.agents.native.first_look import current_branch
+from sessions_app.agents.native.mentions import mentioned_files
+from sessions_app.agents.native.own_words import own_words
+from sessions_app.agents.protocol import Assignment
+from sessions_app.agents.tokens import BYTES_A_TOKEN
+from sessions_app.models import Entry
+from sessions_app.models.payloads import MessageKind, NoteKind
+from sessions_app.sandbox.policy import chat_access
+from sessions_app.threads import in_thread
+from sessions_app.tools.conventions import commands, library
+from sessions_app.tools.conventions.instructions import project_instructions
+from sessions_app.tools.conventions.nested import NestedInstructions
+from sessions_app.tools.conventions.references import referenced_paths
+
+MENTION_BYTES = 150_000
+MENTIONS_SHARE_OF_WINDOW = 0.25
+NAMED_PROBLEMS = 5
+
+
+class Supplements:
+    """Serves one turn. Its methods return notes that have yet to be recorded."""
+
+    def __init__(self, assignment: Assignment, context: Context, window_tokens: int) -> None:
+        self._chat = assignment.chat
+        self._account = assignment.account
+        self._context = context
+        self._nested = NestedInstructions()
+        self._mention_bytes = min(MENTION_BYTES, int(window_tokens * BYTES_A_TOKEN * MENTIONS_SHARE_OF_WINDOW))
+
+    async def for_new_turn(self) -> list[Entry]:
+        if not self._chat.workspace_id:
+            return []
+        return await in_thread(self._for_new_turn)
+
+    async def for_steering(self, updates: list[Entry]) -> list[Entry]:
+        if not (self._chat.workspace_id and updates):
+            return []
+        return await in_thread(lambda: self._for_messages(chat_access(self._chat), updates))
+
+    async def for_paths(self, names: list[str]) -> list[Entry]:
+        if not self._chat.workspace_id:
+            return []
+        if not self._nested.has_looked_at(names):
+            await in_thread(lambda: self._nested.look_at(chat_access(self._chat), names))
+        return self._about_folders(names)
+
+    def _for_new_turn(self) -> list[Entry]:
+        access = chat_access(self._chat)
+        notes = [*self._about_problems(access), *self._about_branch(access)]
+        messages = [entry for entry in self._context.entries if entry.type == Entry.Type.MESSAGE]
+        # A turn may also be opened by a note, and then the last message is an old one.
+        if messages and messages[-1].turn and messages[-1].turn.running:
+            notes += self._for_messages(access, messages[-1:])
+        return notes
+
+    def _about_problems(self, access: Access) -> list[Entry]:
+        if self._chat.parent_id:
+            return []
+        problems = [
+            *project_instructions(access).problems,
+            *library.find_skills(access, self._account).problems,
+            *library.find_commands(access, self._account).problems,
+        ]
+        return self._problem_notes(problems)
+
+    def _about_branch(self, access: Access) -> list[Entry]:
+        told = self._notes_in_view(NoteKind.BRANCH) or [_branch_in_words(self._chat.first_look.branch)]
+        text = _branch_in_words(current_branch(access))
+        if text == told[-1]:
+            return []
+        return [record.note(NoteKind.BRANCH, text)]
+
+    def _for_messages(self, access: Access, entries: list[Entry]) -> list[Entry]:
+        notes = []
+        all_mentioned: list[str] = []
+        for message in filter(self._is_from_the_person, entries):
+            assert message.turn
+            if expanded := commands.expand(access, self._account, message.typed_text):
+                text = f"The user's message calls a saved command. Carry out its instructions:\n\n{expanded}"
+                notes.append(_note_on(message, NoteKind.COMMAND, text))
+            mentioned = referenced_paths(access, own_words(message), access.workspace)
+            for text in mentioned_files(access, message.turn, mentioned, self._mention_bytes):
+                notes.append(_note_on(message, NoteKind.MENTION, text))
+            all_mentioned += map(str, mentioned)
+        self._nested.look_at(access, all_mentioned)
+        return notes + self._about_folders(all_mentioned)
+
+    def _is_from_the_person(self, entry: Entry) -> bool:
+        """A model wrote a helper chat's prompt, and a reminder too."""
+        if entry.type != Entry.Type.MESSAGE or self._chat.parent_id:
+            return False
+        return entry.as_message.kind in (MessageKind.PROMPT, MessageKind.STEERING)
+
+    def _about_folders(self, names: list[str]) -> list[Entry]:
+        notes = []
+        for folder, found in self._nested.found_for(names).items():
+            notes += self._problem_notes(found.problems)
+            text = f"The project's own instructions for work in {folder}/\n\n{found.text}"
+            if found.text and text not in self._notes_in_view(NoteKind.INSTRUCTIONS):
+                notes.append(record.note(NoteKind.INSTRUCTIONS, text))
+        return notes
+
+    def _problem_notes(self, problems: list[str]) -> list[Entry]:
+        sentences = problems[:NAMED_PROBLEMS]
+        if len(problems) > NAMED_PROBLEMS:
+            sentences.append(f"In all, {len(problems)} files were not loaded. Mend these to see the others.")
+        already_said = self._notes_in_view(NoteKind.PROBLEM)
+        return [record.note(NoteKind.PROBLEM, text, shown=True) for text in sentences if text not in already_said]
+
+    def _notes_in_view(self, kind: NoteKind) -> list[str]:
+        """A summary takes a note out of the model's view, so that it is given again when it is next due."""
+        notes = [entry for entry in self._context.entries if entry.type == Entry.Type.NOTE]
+        return [note.text for note in notes if note.as_note.kind == kind]
+
+
+def _branch_in_words(branch: str) -> str:
+    return f"The git branch is now: {branch or 'none (no repository)'}"
+
+
+def _note_on(message: Entry, kind: NoteKind, text: str) -> Entry:
+    note = record.note(kind, text)
+    note.cites = [message.seq]
+    return note

@@ -1,0 +1,123 @@
+"""What a driver and the recorder know of each other.
+
+A driver decides what happens next in a turn, and tells the recorder. The recorder alone writes rows, keeps the lease
+and wakes open pages. A driver ends its turn by returning, fails it by raising a Refusal, and is cancelled on Stop.
+"""
+
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Protocol
+
+from review_app.access import Access
+from review_app.errors import Code, Refusal
+from sessions_app.agents.choices import Choice
+from sessions_app.models import Account, Approval, Entry, Session, Version
+from sessions_app.models.payloads import AgentOption, CallData, Draft, Todo
+from sessions_app.models.usage import Usage
+from sessions_app.tools.base import Card, Result, StepServices
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """What a driver is asked to do. The prompt is the last message on the version's path."""
+
+    chat: Session
+    account: Account
+    version: Version
+    choice: Choice
+    access: Access | None
+    """None for a chat without a workspace."""
+    only_compact: bool = False
+    compaction_focus: str = ""
+    """With `only_compact`: what the person wants the summary to keep, as typed after `/compact`."""
+    persons_call: Entry | None = None
+    """The call for a `!command` that the person typed. The turn then holds this one step, and asks no model."""
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    reasoning: str = ""
+    calls: Sequence[CallData] = ()
+    response: dict[str, Any] | None = None
+    """Whatever the driver needs to give this reply back to its model in a later turn."""
+
+
+@dataclass(frozen=True)
+class FirstStep:
+    """Says that a reply's first call is about to run. Its step then begins in the same transaction as the reply."""
+
+    card: Card | None
+
+
+@dataclass
+class Watch:
+    """For a step that does not wait for Oda: when it really ran. The driver fills in the rest as the step ends."""
+
+    since: datetime
+    until: datetime | None = None
+    edited: Sequence[str] = ()
+    """The files whose changes count as a file step's."""
+
+
+class Rejected(Refusal):
+    """The step never ran, because the person or Auto review said no."""
+
+    def __init__(self, message: str, code: Code, note: str = "") -> None:
+        super().__init__(message)
+        self.code = code
+        self.note = note
+
+
+class Stopped(Exception):
+    """The work must end: on request, or because its lease went to someone else. A driver lets this pass."""
+
+
+class StepRecorder(StepServices, Protocol):
+    async def begin(self, card: Card | None = None) -> None:
+        """Shows the step as running. `card` is what it sets out to do, and a second call replaces it."""
+
+    async def wait_until_it_may_write(self) -> None:
+        """Until Oda has looked at the folder, a change could not be told from what was there before."""
+
+    def watching_files(self, watch: Watch | None = None) -> AbstractAsyncContextManager[None]: ...
+
+    async def consult(self, question: str, options: Sequence[AgentOption] = ()) -> Approval | None:
+        """`options` take the place of Allow once and Reject on the card."""
+
+    async def settle(self, result: Result) -> list[Entry]:
+        """Returns the entries that the step's end added to the record."""
+
+    async def fail(self, refusal: Refusal) -> list[Entry]: ...
+
+    def nested(self, tool: str, arguments: dict[str, Any]) -> "StepRecorder":
+        """A step inside this one, which has yet to begin."""
+
+
+class Recorder(Protocol):
+    def show(self, draft: Draft) -> None:
+        """Streams the reply so far to open pages. Cheap enough to call for each token."""
+
+    def count(self, used: Usage) -> None:
+        """Adds its tokens to the turn's. Its `context` and `window` replace the earlier ones."""
+
+    async def set_todos(self, todos: list[Todo]) -> None: ...
+
+    async def wait_until_it_may_write(self) -> None:
+        """As for a step."""
+
+    async def record(self, entries: Sequence[Entry]) -> None: ...
+
+    async def record_reply(self, reply: Reply, first_step: FirstStep | None = None) -> tuple[Entry, list[Entry]]:
+        """Returns the answer's entry, and one for each call."""
+
+    def step(self, call: Entry) -> StepRecorder:
+        """The step for one of a reply's calls, which has yet to begin."""
+
+    async def take_updates(self) -> list[Entry]:
+        """Records and returns what has come in meanwhile: steering messages, and notes on jobs that ended."""
+
+
+Driver = Callable[[Assignment, Recorder], Awaitable[None]]

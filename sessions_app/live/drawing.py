@@ -1,0 +1,31 @@
+"""Turns templates into patches for one open page."""
+
+from typing import Any
+
+from django.template.loader import render_to_string
+
+from sessions_app.models import Version
+
+Patch = dict[str, Any]
+"""One change to a page. static/js/patches.js applies it."""
+
+
+class Drawing:
+    def __init__(self, version: Version) -> None:
+        self._context = {"chat": version.session, "version": version}
+        self._last_sent: dict[str, str] = {}
+
+    def patch(self, template: str, context: dict[str, Any], into: str = "") -> Patch:
+        """The page updates the element that has this HTML's id. If it has none, it adds one to the element `into`."""
+        return {"html": render_to_string(template, self._context | context), "into": into}
+
+    def if_changed(self, name: str, template: str, context: dict[str, Any], into: str = "") -> list[Patch]:
+        """Nothing, if the same HTML was last sent under this name."""
+        patch = self.patch(template, context, into)
+        if self._last_sent.get(name) == patch["html"]:
+            return []
+        self._last_sent[name] = patch["html"]
+        return [patch]
+
+    def forget(self, name: str) -> None:
+        self._last_sent.pop(name, None)

@@ -1,0 +1,100 @@
+"""How a command or a background job ended. Its step settles either way, so the step's state cannot say."""
+
+import os
+import re
+from dataclasses import dataclass
+
+from sessions_app.models import Job
+from sessions_app.tools import ansi
+from sessions_app.tools.shell.command_card import CommandCard
+
+LINE_CHARACTERS = 300
+SEARCHED_CHARACTERS = 8_000
+NAMES_A_FAULT = re.compile(
+    r"error|fail|fatal|panic|exception|denied|not found|no such|cannot|can't|unable|invalid", re.IGNORECASE
+)
+# What a build tool adds after the program that it ran has said what is wrong.
+ONLY_PASSES_IT_ON = re.compile(r"make(\[\d+\])?: |npm (ERR!|error) A complete log|error Command failed|collect2: ")
+
+
+@dataclass(frozen=True)
+class Outcome:
+    words: str
+    went_wrong: bool = False
+    cause: str = ""
+    seconds: float | None = None
+
+    @property
+    def duration(self) -> str:
+        if self.seconds is None:
+            return ""
+        if self.seconds < 10:
+            return f"{self.seconds:.1f} s"
+        minutes, seconds = divmod(round(self.seconds), 60)
+        if minutes:
+            return f"{minutes} min {seconds} s"
+        return f"{seconds} s"
+
+
+def of_command(card: CommandCard) -> Outcome:
+    """For a command that ran in the foreground, until it exited or its time was up."""
+    if card.exit_code is None:
+        return Outcome("timed out", went_wrong=True, cause=card.denial, seconds=card.seconds)
+    cause = card.denial
+    if card.exit_code and not cause:
+        cause = explaining_line(card.output or "")
+    went_wrong = bool(card.exit_code or card.denial)
+    return Outcome(f"exit {card.exit_code}", went_wrong, cause, card.seconds)
+
+
+def of_job(job: Job) -> Outcome:
+    if job.state == Job.State.RUNNING:
+        return Outcome("still running")
+    if job.state == Job.State.LOST:
+        return Outcome("outcome unknown", went_wrong=True, cause=job.outcome)
+    seconds = (job.ended - job.started).total_seconds() if job.ended else None
+    if job.state == Job.State.STOPPED:
+        return Outcome("stopped", went_wrong=True, cause=job.outcome, seconds=seconds)
+    if job.failed:
+        return Outcome("failed", went_wrong=True, cause=summary_of_error(job.outcome), seconds=seconds)
+    if job.helper_id:
+        return Outcome("finished", seconds=seconds)
+    if job.exit_code is None:
+        return Outcome("finished", cause=summary_of_error(job.outcome), seconds=seconds)
+    # Only what the sandbox denied is said above the exit code.
+    *about_denial, _exit_code = job.outcome.splitlines()
+    denial = about_denial[0] if about_denial else ""
+    output = last_output(job) if job.exit_code else ""
+    return of_command(CommandCard(output, job.exit_code, denial=denial, seconds=seconds))
+
+
+def last_output(job: Job) -> str:
+    """Whole lines, unless the last one alone is too long."""
+    try:
+        with job.output_path.open("rb") as file:
+            start = max(0, os.fstat(file.fileno()).st_size - SEARCHED_CHARACTERS)
+            file.seek(start)
+            text = ansi.plain(file.read(SEARCHED_CHARACTERS).decode(errors="ignore")).rstrip()
+    except FileNotFoundError:
+        return ""
+    if start and "\n" in text:
+        return text.partition("\n")[2]
+    return text
+
+
+def explaining_line(output: str) -> str:
+    """The last line that names a fault, or else the last line."""
+    lines = [line.strip("= \t") for line in ansi.plain(output[-SEARCHED_CHARACTERS:]).splitlines()]
+    lines = [line[:LINE_CHARACTERS] for line in lines if line]
+    for line in reversed(lines):
+        if NAMES_A_FAULT.search(line) and not ONLY_PASSES_IT_ON.match(line):
+            return line
+    return lines[-1] if lines else ""
+
+
+def summary_of_error(result: str) -> str:
+    """The first line of a failure. One that only introduces the reason, as a traceback's does, gets the reason too."""
+    first, _, rest = result.removeprefix("Error: ").strip().partition("\n")
+    if first.endswith(":"):
+        first = f"{first} {explaining_line(rest)}".strip()
+    return first[:LINE_CHARACTERS]

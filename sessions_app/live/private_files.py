@@ -1,0 +1,84 @@
+"""Which files a shared chat keeps from its reviewers: those that git ignores, and those outside the project."""
+
+import logging
+import os
+import time
+from collections.abc import Collection
+from pathlib import Path
+
+from review_app.access import Access
+from review_app.errors import Refusal
+from review_app.models import ChangedFile
+from review_app.recording.snapshots import ignoring, listing, private_git, repository
+from review_app.storage import store
+from review_app.storage.files import resolve
+from sessions_app.models import Account, Mode, Session
+from sessions_app.sandbox.policy import access_for
+
+logger = logging.getLogger(__name__)
+JUDGING_SECONDS = 10
+# Each costs up to two runs of git.
+RULE_CHANGES = 10
+
+
+def among(chat: Session, names: Collection[str]) -> set[str]:
+    """All of them, where that cannot be told."""
+    if not names:
+        return set()
+    private = judge(chat, names)
+    return set(names) if private is None else private
+
+
+def judge(chat: Session, names: Collection[str]) -> set[str] | None:
+    """None where it cannot be told."""
+    if chat.workspace is None:
+        return None
+    worktree = chat.worktree
+    lost_prefix = ""
+    if worktree and not worktree.folder.is_dir():
+        # It began with the workspace's rules, and the cards hold what became of them.
+        lost_prefix = f"{worktree.folder}/"
+        worktree = None
+    try:
+        access = access_for(Account.of(chat.owner), chat.workspace, Mode.READ_ONLY, worktree)
+        if not access.workspace.is_dir():
+            return None
+        root = repository.find_root(access) or access.workspace
+        places = {name: _place_in(root, access, name.removeprefix(lost_prefix)) for name in names}
+        in_project = set(filter(None, places.values()))
+        ignored = ignoring.ignored_names(root, in_project, _rules_on_cards(chat), time.monotonic() + JUDGING_SECONDS)
+    except (Refusal, OSError, private_git.GitFailed) as error:
+        logger.warning("could not tell which files of chat %s git ignores: %r", chat.pk, error)
+        return None
+    return {name for name, place in places.items() if place is None or place in ignored}
+
+
+def _place_in(root: Path, access: Access, name: str) -> bytes | None:
+    """Its name as git has it, which is empty for the root. None for what is no part of the project."""
+    try:
+        path = resolve(access, name)
+    except Refusal:
+        return None
+    if path == root:
+        return b""
+    if not path.is_relative_to(root):
+        return None
+    place = os.fsencode(path.relative_to(root))
+    if not listing.is_plain(place):
+        return None
+    return place + b"/" if os.path.isdir(path) else place
+
+
+def _rules_on_cards(chat: Session) -> list[ignoring.RuleFiles]:
+    """A turn or a rewind that takes a rule away must not bring out what was written while it held."""
+    while chat.parent:
+        chat = chat.parent
+    rows = ChangedFile.objects.filter(change_set__in=chat.turns.values("change_set"), name__endswith=".gitignore")
+    changes = rows.order_by("-pk").values_list("path", "change_set__root", "change_set__workspace", "before", "after")
+    states = set()
+    for path, root, workspace, before, after in changes[:RULE_CHANGES]:
+        top = root or workspace
+        if path.is_relative_to(top):
+            states |= {(str(path.relative_to(top)), state) for state in (before, after) if state.is_file}
+    contents = store.fetch_many(chat.owner_id, [state for _name, state in states])
+    return [{name: os.fsdecode(contents[state.digest])} for name, state in states if state.digest in contents]

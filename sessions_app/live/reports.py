@@ -1,0 +1,84 @@
+"""What a restore's report says on the page."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from review_app.models import Restore
+from review_app.models.summaries import Summary, summarise
+from sessions_app.models import Entry
+from sessions_app.models.payloads import NoteKind
+
+NAMES = 12
+WHEN_ALL_IS_DONE: dict[str, str] = {
+    NoteKind.RESTORE: "Files restored",
+    NoteKind.REVERT: "Change reverted",
+    NoteKind.USE: "This version's files are in place",
+    NoteKind.RECOVER: "Kept copy brought back",
+    NoteKind.APPLY: "Applied to your folder",
+    NoteKind.MERGE: "Your folder's side was merged into the worktree",
+}
+
+
+@dataclass
+class ReportView:
+    entry: Entry
+    restore: Restore
+    names: int = NAMES
+
+    @property
+    def is_undo(self) -> bool:
+        return self.entry.as_note.kind == NoteKind.UNDO
+
+    @property
+    def noun(self) -> str:
+        return self.restore.kind if self.restore.is_merge else "restore"
+
+    @property
+    def verb(self) -> str:
+        """What happened to a file that was written."""
+        return "Written" if self.restore.is_merge and not self.is_undo else "Restored"
+
+    @cached_property
+    def summary(self) -> Summary:
+        return summarise(self.restore, of_undo=self.is_undo, names=self.names)
+
+    @property
+    def heading(self) -> str:
+        """Says whether all, part or none of it happened."""
+        if self.is_undo:
+            return self._undo_heading
+        summary = self.summary
+        if self.restore.at_work and not self.restore.finished:
+            return "Writing files…" if self.restore.is_merge else "Restoring files…"
+        if not summary.written:
+            return "No files were changed"
+        if summary.failed:
+            done = "written" if self.restore.is_merge else "put back"
+            return f"Only {summary.written:,} of {summary.written + summary.failed:,} files were {done}"
+        if summary.skipped.count and self.restore.is_merge:
+            return f"Applied to your folder, with {summary.skipped.count:,} left out"
+        if summary.skipped.count:
+            return f"Files restored, and {summary.skipped.count:,} left different"
+        return WHEN_ALL_IS_DONE[self.entry.as_note.kind]
+
+    @property
+    def _undo_heading(self) -> str:
+        if self.restore.at_work:
+            return f"Undoing the {self.noun}…"
+        if not self.summary.written:
+            return "Nothing was undone"
+        if self.summary.failed:
+            return f"{self.noun.capitalize()} partly undone"
+        return f"{self.noun.capitalize()} undone"
+
+    @property
+    def undo_state(self) -> str:
+        if not self.restore.undo_begun:
+            return ""
+        if not self.restore.files.filter(undone=True).exists():
+            return ""
+        return "Partly undone" if self.restore.files.filter(written=True, undone=False).exists() else "Undone"
+
+    @property
+    def has_unlisted(self) -> bool:
+        return any(part.unlisted for part in (self.summary.restored, self.summary.deleted, self.summary.skipped))

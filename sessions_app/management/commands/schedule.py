@@ -1,0 +1,156 @@
+import json
+from argparse import ArgumentParser
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db import transaction
+
+from review_app.errors import Refusal
+from sessions_app.actions.conversation import export
+from sessions_app.actions.schedules import ending, starting, tasks
+from sessions_app.agents import choices
+from sessions_app.management import attempts, terminal
+from sessions_app.management.base import WrongCall, find_user
+from sessions_app.management.defaults import usual_model, workspace_at
+from sessions_app.management.turn_command import TurnCommand
+from sessions_app.models import Account, Mode, Turn, Worktree
+from sessions_app.models.schedule import MODES, ScheduledTask, SeenZone
+from sessions_app.runner import housekeeping
+
+
+class Command(TurnCommand):
+    help = "Adds, lists, runs and removes scheduled tasks. `oda serve` and `oda worker` start them when due."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        actions = parser.add_subparsers(dest="action", required=True)
+        add = actions.add_parser("add", help="Schedule a prompt.")
+        add.add_argument("cron", help='Five fields, such as "0 7 * * 1-5".')
+        add.add_argument("prompt")
+        add.add_argument("--workspace", metavar="DIR", help="Default: the current folder.")
+        add.add_argument("--zone", metavar="TZ", help="Such as Europe/Berlin. Default: your own.")
+        add.add_argument("--mode", choices=[mode.value for mode in MODES], default=Mode.WORKSPACE_WRITE.value)
+        add.add_argument("--model", metavar="NAME")
+        add.add_argument("--no-worktree", action="store_true", help="Let runs work in the folder itself.")
+        actions.add_parser("list", help="Show the tasks and their next times.")
+        actions.add_parser("run", help="Run a task now, in this process.").add_argument("id")
+        actions.add_parser("remove", help="Remove a task. The chats of its runs stay.").add_argument("id")
+        for action in actions.choices.values():
+            action.add_argument("--user", metavar="NAME")
+            action.add_argument("--json", action="store_true")
+
+    def handle(self, *args: Any, action: str, **options: Any) -> None:
+        user = find_user(options["user"])
+        as_json = options["json"]
+        try:
+            if action == "add":
+                self._added(_add(user, options), as_json=as_json)
+            elif action == "list":
+                self._list(user, as_json=as_json)
+            elif action == "run":
+                self._run(_find_task(user, options["id"]), as_json=as_json)
+            else:
+                self._remove(_find_task(user, options["id"]), as_json=as_json)
+        except Refusal as refusal:
+            raise WrongCall(str(refusal)) from refusal
+
+    def _added(self, task: ScheduledTask, *, as_json: bool) -> None:
+        if as_json:
+            self.stdout.write(json.dumps({"id": str(task.pk), "next": _next_times(task)}))
+            return
+        self._describe(task)
+        self._print("It starts only while `oda serve` or `oda worker` is running.")
+
+    def _list(self, user: User, *, as_json: bool) -> None:
+        listed = list(user.scheduled_tasks.order_by("pk"))
+        if as_json:
+            self.stdout.write(json.dumps({"tasks": [_as_json(task) for task in listed]}))
+            return
+        for task in listed:
+            self._describe(task)
+        if not listed:
+            self._print('There are no scheduled tasks. Add one with: oda schedule add "0 7 * * 1-5" PROMPT')
+
+    def _describe(self, task: ScheduledTask) -> None:
+        self._print(f"{task.pk}  {task}")
+        self._print(f"    {task.when} ({task.cron_line}), {task.zone}")
+        place = "a new worktree of " if task.in_worktree else ""
+        self._print(f"    In {place}{task.workspace_path}, under {Mode(task.mode).label}")
+        if task.is_paused:
+            self._print(f"    Paused. {task.paused_because}".rstrip())
+        else:
+            self._print("    Next: " + ", ".join(f"{time:%a %Y-%m-%d %H:%M}" for time in task.upcoming()))
+
+    def _run(self, task: ScheduledTask, *, as_json: bool) -> None:
+        # With no server running, nobody else has ended the last run.
+        housekeeping.close_lapsed()
+        _end_runs_of(task)
+        opened = starting.run_now(task, in_terminal=True)
+        self.run_turns([opened], as_json=as_json)
+        outcome = export.turn_as_json(Turn.objects.get(pk=opened.pk))
+        _end_runs_of(task)
+        self.report(outcome, Worktree.objects.filter(chats=opened.session_id).first(), as_json=as_json)
+
+    def _remove(self, task: ScheduledTask, *, as_json: bool) -> None:
+        tasks.remove(task)
+        if as_json:
+            self.stdout.write(json.dumps({"id": str(task.pk)}))
+        else:
+            self._print(f"Removed task {task.pk}. The chats of its runs stay.")
+
+    def _print(self, line: str) -> None:
+        self.stdout.write(terminal.line(line))
+
+
+@transaction.atomic
+def _add(user: User, options: dict[str, Any]) -> ScheduledTask:
+    account = Account.of(user)
+    task = ScheduledTask(
+        owner=user,
+        workspace_path=workspace_at(account, options["workspace"]).path,
+        prompt=options["prompt"],
+        cron_line=options["cron"],
+        zone=options["zone"],
+        mode=options["mode"],
+        in_worktree=not options["no_worktree"],
+    )
+    if options["zone"] is None:
+        task.zone = SeenZone.or_machines(user)
+    if options["model"]:
+        task.model_key = attempts.model_key(options["model"])
+    elif choices.pick(usual_model(account), choices.available()):
+        task.model_key = usual_model(account)
+    tasks.save(task)
+    return task
+
+
+def _find_task(user: User, task_id: str) -> ScheduledTask:
+    for task in user.scheduled_tasks.all():
+        if str(task.pk) == task_id:
+            return task
+    raise WrongCall(f'There is no scheduled task "{task_id}". `oda schedule list` shows their ids.')
+
+
+def _end_runs_of(task: ScheduledTask) -> None:
+    for run in ending.ready():
+        if run.task_id == task.pk:
+            ending.end(run)
+
+
+def _next_times(task: ScheduledTask) -> list[str]:
+    if task.is_paused:
+        return []
+    return [time.isoformat() for time in task.upcoming()]
+
+
+def _as_json(task: ScheduledTask) -> dict[str, Any]:
+    return {
+        "id": str(task.pk),
+        "cron": task.cron_line,
+        "zone": task.zone,
+        "prompt": task.prompt,
+        "workspace": task.workspace_path,
+        "mode": task.mode,
+        "worktree": task.in_worktree,
+        "paused": task.is_paused,
+        "next": _next_times(task),
+    }

@@ -1,0 +1,92 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from django.db import transaction
+
+from review_app import visible
+from sessions_app.actions.setup import moving, workspace_settings, workspaces
+from sessions_app.management.base import OdaCommand, WrongCall, find_user
+from sessions_app.models import Account, Workspace
+from sessions_app.models.rules import RuleKind
+from sessions_app.sandbox import environment
+
+
+class Command(OdaCommand):
+    help = "Changes a workspace's settings, and prints them without the variables' values."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("folder", metavar="DIR")
+        parser.add_argument(
+            "--env",
+            action="append",
+            default=[],
+            metavar="NAME[=VALUE]",
+            help="Give commands this variable. Without a value, pass on the one that Oda is started with.",
+        )
+        parser.add_argument("--write", action="append", default=[], metavar="DIR", help="Make this folder writable.")
+        parser.add_argument("--setup", metavar="COMMAND", help="The command that makes a new checkout ready to run.")
+        parser.add_argument("--check", metavar="COMMAND", help="The command that tells whether an attempt works.")
+        parser.add_argument("--record-commands", choices=["on", "off"], help="Record commands' edits outside git too.")
+        parser.add_argument(
+            "--moved-from", metavar="OLD", help="Bring along the chats of the workspace that was there."
+        )
+        parser.add_argument("--user", metavar="NAME", help="Whose workspace it is. The default is the owner.")
+
+    def handle(self, *args: Any, folder: str, **options: Any) -> None:
+        account = Account.of(find_user(options["user"]))
+        with transaction.atomic():
+            if options["moved_from"]:
+                moving.point_at(_find(account, options["moved_from"]), folder)
+            workspace = _find_or_add(account, folder)
+            _change(workspace, options)
+        for line in _describe(workspace, account):
+            self.stdout.write(line)
+
+
+def _find(account: Account, folder: str) -> Workspace:
+    path = workspaces.typed_path(folder)
+    workspace = account.user.workspaces.filter(path=path).first()
+    if workspace is None:
+        raise WrongCall(f"There is no workspace at {path}. Write its path as Settings shows it.")
+    return workspace
+
+
+def _find_or_add(account: Account, folder: str) -> Workspace:
+    path = workspaces.typed_path(folder)
+    return account.user.workspaces.filter(path=path).first() or workspaces.add(account, folder)
+
+
+def _change(workspace: Workspace, options: dict[str, Any]) -> None:
+    for variable in options["env"]:
+        name, has_value, value = variable.partition("=")
+        if has_value:
+            workspace_settings.set_variable(workspace, name, value)
+        else:
+            workspace_settings.pass_variable(workspace, name)
+    for folder in options["write"]:
+        workspace_settings.add_writable_folder(workspace, folder)
+    if options["record_commands"]:
+        workspace_settings.record_commands(workspace, options["record_commands"] == "on")
+    if options["setup"] is not None:
+        workspace_settings.set_setup_command(workspace, options["setup"])
+    if options["check"] is not None:
+        workspace_settings.set_check_command(workspace, options["check"])
+
+
+def _describe(workspace: Workspace, account: Account) -> list[str]:
+    variables = workspace.variables
+    held_back = environment.held_back() if account.is_trusted else {}
+    listed = {
+        "Variables set": [name for name in variables if variables[name] is not None],
+        "Variables passed on": [name for name in variables if variables[name] is None],
+        "Variables held back": [name for name in held_back if name not in variables],
+        "Writable folders": workspace.writable_folders,
+        "Always allowed": [rule.value for rule in workspace.rules if rule.kind != RuleKind.FOLDER],
+    }
+    lines = [f"Workspace: {workspace.path}"]
+    lines += [f"{heading}: {', '.join(names) or 'none'}" for heading, names in listed.items()]
+    lines.append(f"Set-up command: {workspace.setup_command or 'none'}")
+    if workspace.check_command:
+        lines.append(f"Check command: {workspace.check_command}")
+    lines.append(f"Record command edits outside git: {'on' if workspace.records_commands else 'off'}")
+    return [visible.line(line) for line in lines]

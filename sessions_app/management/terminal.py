@@ -1,0 +1,23 @@
+"""Text for a terminal. What a model, a file or a file's name holds must not be able to drive it, or to hide in it."""
+
+from typing import BinaryIO
+
+from review_app import visible
+from review_app.fields import storable
+
+
+def text(words: str) -> str:
+    """Keeps line breaks and tabs. Every other control character is written out, as in `\\x1b`."""
+    return visible.text(storable(words))
+
+
+def line(words: str) -> str:
+    """For a name, or a line that holds one: a line break in it is written out too, so it cannot forge a line."""
+    return visible.line(storable(words))
+
+
+def write_patch(patch: bytes, stream: BinaryIO) -> None:
+    """A patch that goes to a file or a pipe stays exact, since git will apply it."""
+    if stream.isatty():
+        patch = text(patch.decode(errors="backslashreplace")).encode()
+    stream.write(patch)

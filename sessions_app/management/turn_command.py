@@ -1,0 +1,96 @@
+"""What the commands share that run turns in their own process, and print the steps."""
+
+import asyncio
+import json
+import signal
+from typing import Any
+
+from django.core.management.base import CommandError
+from django.template.defaultfilters import pluralize
+
+from sessions_app import runtime
+from sessions_app.actions.conversation import turn_controls
+from sessions_app.live.rows import Row
+from sessions_app.management import terminal
+from sessions_app.management.base import OdaCommand
+from sessions_app.models import Step, Turn, Worktree
+from sessions_app.record import announce
+from sessions_app.runner import turns
+from sessions_app.runner.running import run_turn
+from sessions_app.threads import in_database
+
+
+class TurnCommand(OdaCommand):
+    def run_turns(self, opened: list[Turn], *, as_json: bool) -> None:
+        """They must have been opened as claimed."""
+        self.progress = self.stderr if as_json else self.stdout
+        self.stderr.style_func = None
+        asyncio.run(self._run_all(opened))
+
+    def report(self, outcome: dict[str, Any], worktree: Worktree | None, *, as_json: bool) -> None:
+        """Ends the command with an error unless the turn completed."""
+        if as_json:
+            self.stdout.write(json.dumps(outcome))
+        else:
+            self.summarise(outcome, worktree)
+        if outcome["state"] != Turn.State.COMPLETED:
+            raise CommandError(terminal.text(outcome["error"] or "The turn was stopped."))
+
+    async def _run_all(self, opened: list[Turn]) -> None:
+        async def stop() -> None:
+            for turn, task in zip(opened, tasks, strict=True):
+                if await in_database(turns.running_turn, turn.session):
+                    await in_database(turn_controls.stop, turn.session)
+                elif turn.session.worktree_id:
+                    # All that can be left is an attempt's check.
+                    task.cancel()
+
+        loop = asyncio.get_running_loop()
+        runtime.attach(loop)
+        for interruption in (signal.SIGINT, signal.SIGTERM):
+            loop.add_signal_handler(interruption, lambda: runtime.spawn(stop))
+        tasks = [asyncio.create_task(run_turn(turn.pk)) for turn in opened]
+        labels = [f"[{number}] " for number in range(1, len(opened) + 1)] if len(opened) > 1 else [""]
+        await asyncio.gather(*map(self._follow, opened, tasks, labels))
+        await runtime.shut_down()
+        runtime.attach(None)
+        for task in tasks:
+            if not task.cancelled():
+                task.result()
+
+    async def _follow(self, turn: Turn, running: asyncio.Task[None], label: str) -> None:
+        printed: set[int] = set()
+        async with announce.listening(announce.pages_of(turn.session_id)) as inbox:
+            running.add_done_callback(lambda task: inbox.put({"type": "wake"}))
+            while not running.done():
+                if "draft" not in await inbox.take():
+                    await in_database(self._print_steps, turn, printed, label)
+                    await asyncio.wait([running], timeout=0.05)
+        await in_database(self._print_steps, turn, printed, label)
+
+    def _print_steps(self, turn: Turn, printed: set[int], label: str) -> None:
+        ended = turn.steps.exclude(state=Step.State.RUNNING).exclude(tool=Step.THINK).exclude(pk__in=printed)
+        for step in ended.order_by("pk"):
+            printed.add(step.pk)
+            row = Row(step, turn.session)
+            counts = f"+{row.change.added} -{row.change.removed}" if row.change else ""
+            words = filter(None, [row.verb, row.title, counts, row.problem, row.state_words and f"({row.state_words})"])
+            self.say(("    " if step.parent_id else "  ") + label + " ".join(words))
+
+    def summarise(self, outcome: dict[str, Any], worktree: Worktree | None) -> None:
+        changes = outcome["changes"]
+        self.progress.write(f"\n{terminal.text(outcome['answer'])}\n\n")
+        if count := changes["total_files"]:
+            self.say(f"Edited {count} file{pluralize(count)}  +{changes['added']} -{changes['removed']}")
+        for file in changes["files"]:
+            counts = file["kind"] if file["added"] is None else f"+{file['added']} -{file['removed']}"
+            self.say(f"  {file['path']}  {counts}")
+        if "problem" in changes:
+            self.say(changes["problem"])
+        if worktree:
+            self.say(f"On the branch {worktree.branch}. To bring it into your folder: oda apply {outcome['chat']}")
+        self.say(f"Chat {outcome['chat']}, turn {outcome['turn']}")
+
+    def say(self, line: str) -> None:
+        self.progress.write(terminal.line(line))
+        self.progress.flush()

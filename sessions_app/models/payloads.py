@@ -1,0 +1,218 @@
+"""The shapes of the JSON that entries and turns hold. `read` is the one place that takes stored forms, old or new."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from enum import StrEnum
+from typing import Any, Generic, Literal, NotRequired, Self, TypeVar
+
+# Before Python 3.12, pydantic cannot read the standard library's.
+from typing_extensions import TypedDict
+
+from review_app.fields import JSONText
+
+
+class Attached(TypedDict):
+    """How entries and queued messages name an attachment."""
+
+    id: str
+    name: str
+    media_type: str
+    summary: NotRequired[str]
+    """What the model gets of it."""
+    is_partial: NotRequired[bool]
+
+
+class SentComment(TypedDict):
+    """A comment on some lines of a review, once it has left the message box with a message."""
+
+    path: str
+    side: str
+    first_line: int
+    last_line: int
+    quote: str
+    text: str
+
+
+class AgentOption(TypedDict):
+    """One of the answers that another agent takes to its request for permission."""
+
+    id: str
+    label: str
+    allows: bool
+
+
+class Todo(TypedDict):
+    content: str
+    status: Literal["pending", "in_progress", "completed"]
+
+
+@dataclass(frozen=True)
+class Checklist:
+    todos: list[Todo]
+
+    @property
+    def done(self) -> int:
+        return sum(todo["status"] == "completed" for todo in self.todos)
+
+    @property
+    def now(self) -> str:
+        in_progress = [todo["content"] for todo in self.todos if todo["status"] == "in_progress"]
+        return in_progress[0] if in_progress else ""
+
+
+class MessageKind(StrEnum):
+    PROMPT = "prompt"
+    STEERING = "steering"
+    REMINDER = "reminder"
+
+
+class NoteKind(StrEnum):
+    AFRESH = "afresh"
+    """Another agent is given a transcript, in place of a conversation of its own."""
+    BRANCH = "branch"
+    """The folder is on another git branch than the model was last told."""
+    COMMAND = "command"
+    """What the `/name` in the message before it stands for."""
+    COMPACTION = "compaction"
+    """The person asked for a summary. This note opens a turn, and the model never sees it."""
+    DRIFT = "drift"
+    """Some files are not as the version left them."""
+    GIT = "git"
+    """The person committed or pushed, or a turn dropped a branch or a stash entry."""
+    INSTRUCTIONS = "instructions"
+    """The `AGENTS.md` or `CLAUDE.md` of a folder in which the agent has begun to work."""
+    JOB = "job"
+    MEMORY = "memory"
+    """How the person's notes differ from those that the chat began with."""
+    MENTION = "mention"
+    """The text of a file that the message before it names with `@`."""
+    PLANNING = "planning"
+    """The turn began while the chat was planning."""
+    PROBLEM = "problem"
+    RESTORE = "restore"
+    REVERT = "revert"
+    SCHEDULE = "schedule"
+    """The turn is a scheduled run, or that run has been cleared away."""
+    USE = "use"
+    RECOVER = "recover"
+    APPLY = "apply"
+    MERGE = "merge"
+    UNDO = "undo"
+    WORKTREE = "worktree"
+    """The chat has moved to a worktree, or that is being set up."""
+
+
+@dataclass(frozen=True)
+class Payload:
+    @classmethod
+    def read(cls, stored: dict[str, Any]) -> Self:
+        """A field that an older release did not write gets its default, and one that has since gone is dropped."""
+        known = cls.__dataclass_fields__
+        return cls(**{name: value for name, value in stored.items() if name in known})
+
+    def stored(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+@dataclass(frozen=True)
+class MessageData(Payload):
+    kind: str = MessageKind.PROMPT
+    attachments: Sequence[Attached] = ()
+    comments: Sequence[SentComment] = ()
+    typed: str = ""
+    """Only with comments: the person's own words. The entry's text then holds these and the comments."""
+
+
+@dataclass(frozen=True)
+class AnswerData(Payload):
+    reply: int | None = None
+    """Which of the turn's replies it was. The page streamed it into an element with this number."""
+    response: dict[str, Any] | None = None
+    """All that the provider sent, since it wants its reasoning back unchanged. The calls hold their own arguments."""
+
+
+@dataclass(frozen=True)
+class CallData(Payload):
+    id: str = ""
+    tool: str = ""
+    arguments: dict[str, Any] | str = ""
+    """The raw text, if the request was not a JSON object."""
+
+
+@dataclass(frozen=True)
+class ResultData(Payload):
+    id: str = ""
+    tool: str = ""
+    attachments: Sequence[Attached] = ()
+
+    @property
+    def is_of_persons_command(self) -> bool:
+        """Each call of a model's has an id. The call for a `!command` that the person typed has none."""
+        return not self.id
+
+
+@dataclass(frozen=True)
+class NoteData(Payload):
+    kind: str = NoteKind.PROBLEM
+    focus: str = ""
+    """For a compaction: the words after `/compact`, which say what the summary must keep."""
+
+
+@dataclass(frozen=True)
+class SummaryData(Payload):
+    through: int = 0
+    """The number of the last entry that it covers."""
+
+
+@dataclass(frozen=True)
+class Draft(Payload):
+    """A reply as far as it has come. Each one is whole in itself, so a page that misses some loses nothing."""
+
+    text: str = ""
+    reasoning: str = ""
+    status: str = ""
+    """What Oda is doing or waiting for, when there is no text yet."""
+    retry_at: float = 0
+    reply: int = 0
+    """Which of the turn's replies this is. The recorder fills it in."""
+    number: int = 0
+    """Rises with each draft of the turn, so that a page can tell the newer of two. The recorder fills it in."""
+
+
+@dataclass(frozen=True)
+class FirstLook(Payload):
+    """The workspace as it was when the chat's first turn began."""
+
+    text: str = ""
+    branch: str = ""
+
+
+P = TypeVar("P", bound=Payload)
+
+
+class PayloadField(JSONText, Generic[P]):
+    """A JSON column whose value is one of the classes here."""
+
+    def __init__(self, shape: type[P], **options: Any) -> None:
+        self.shape = shape
+        super().__init__(default=shape, **options)
+
+    def get_prep_value(self, value: P) -> str | None:
+        return super().get_prep_value(value.stored())
+
+    def from_db_value(self, value: str | None, expression: object, connection: object) -> P:
+        return self.shape.read(super().from_db_value(value, expression, connection) or {})
+
+    def value_to_string(self, obj: Any) -> Any:
+        return self.value_from_object(obj).stored()
+
+    def to_python(self, value: Any) -> Any:
+        return self.shape.read(value) if isinstance(value, dict) else value
+
+    def clone(self) -> Any:
+        return JSONText(**self.deconstruct()[3])
+
+    def deconstruct(self) -> Any:
+        # Migrations see plain JSON, so that they do not depend on classes which later releases will change.
+        name, _, arguments, options = super().deconstruct()
+        return name, "review_app.fields.JSONText", arguments, options | {"default": dict}

@@ -1,0 +1,140 @@
+"""Wakes whoever is watching. The rows hold the truth, so a lost announcement only costs the wait for a poll."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from functools import partial
+from typing import Any
+from uuid import UUID
+
+from channels.layers import get_channel_layer
+from django.db import transaction
+from django.db.models import F
+
+from sessions_app import runtime
+from sessions_app.models import Session
+
+logger = logging.getLogger(__name__)
+POLL_SECONDS = 1
+POLLS_A_SECOND = 20
+_listeners = 0
+
+
+def poll_seconds() -> float:
+    """Polls are only the safety net, so a process with many listeners spaces them out instead of drowning in them."""
+    return max(POLL_SECONDS, _listeners / POLLS_A_SECOND)
+
+
+def pages_of(chat_id: UUID) -> str:
+    return f"pages.{chat_id}"
+
+
+def runners_of(chat_id: UUID) -> str:
+    return f"runners.{chat_id}"
+
+
+def sidebars_of(user_id: int) -> str:
+    return f"sidebars.{user_id}"
+
+
+def progress(chat_id: UUID) -> None:
+    """One of its turns has moved on, which concerns only the pages that show it."""
+    _after_commit(pages_of(chat_id))
+
+
+def changed(chat: Session) -> None:
+    """Something around its turns has changed, such as its name, its queue or whether it is at work."""
+    Session.objects.filter(pk=chat.pk).update(revision=F("revision") + 1)
+    _after_commit(pages_of(chat.pk), runners_of(chat.pk), sidebars_of(chat.owner_id))
+
+
+def account_changed(user_id: int) -> None:
+    """Its pages look again at whether they are still signed in."""
+    _after_commit(sidebars_of(user_id))
+
+
+def _after_commit(*groups: str) -> None:
+    for group in groups:
+        transaction.on_commit(partial(runtime.spawn, send, group, {"type": "wake"}))
+
+
+async def send(group: str, message: dict[str, Any]) -> None:
+    try:
+        async with asyncio.timeout(poll_seconds()):
+            await _layer().group_send(group, message)
+    except Exception as error:  # Whatever is wrong with the layer, polling takes over.
+        logger.info("could not announce to %s: %r", group, error)
+    _heed_cancellation()
+
+
+def _heed_cancellation() -> None:
+    """Redis's client writes through `wait_for`, which in Python 3.11 drops a cancellation that comes as it finishes."""
+    task = asyncio.current_task()
+    if task and task.cancelling():
+        raise asyncio.CancelledError
+
+
+class Inbox:
+    """Keeps only the newest message of each type, so a slow reader skips ahead instead of falling behind."""
+
+    def __init__(self) -> None:
+        self._newest: dict[str, dict[str, Any]] = {}
+        self._filled = asyncio.Event()
+
+    def put(self, message: dict[str, Any]) -> None:
+        self._newest[message["type"]] = message
+        self._filled.set()
+
+    async def take(self, timeout: float = POLL_SECONDS) -> dict[str, dict[str, Any]]:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(timeout):
+                await self._filled.wait()
+        self._filled.clear()
+        taken = self._newest
+        self._newest = {}
+        return taken
+
+
+@asynccontextmanager
+async def listening(*groups: str) -> AsyncIterator[Inbox]:
+    global _listeners
+    inbox = Inbox()
+    receiver = asyncio.create_task(_keep_receiving(groups, inbox))
+    _listeners += 1
+    try:
+        yield inbox
+    finally:
+        _listeners -= 1
+        receiver.cancel()
+
+
+async def _keep_receiving(groups: tuple[str, ...], inbox: Inbox) -> None:
+    while True:
+        try:
+            await _receive(groups, inbox)
+        except Exception as error:  # As in send.
+            logger.info("could not listen to %s: %r", groups, error)
+            _heed_cancellation()
+            await asyncio.sleep(POLL_SECONDS)
+
+
+async def _receive(groups: tuple[str, ...], inbox: Inbox) -> None:
+    layer = _layer()
+    channel = await layer.new_channel()
+    try:
+        for group in groups:
+            await layer.group_add(group, channel)
+        _heed_cancellation()
+        # Something may have been announced before we had joined.
+        inbox.put({"type": "wake"})
+        while True:
+            inbox.put(await layer.receive(channel))
+    finally:
+        for group in groups:
+            with suppress(Exception):
+                await layer.group_discard(group, channel)
+
+
+def _layer() -> Any:
+    return get_channel_layer()

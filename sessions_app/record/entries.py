@@ -1,0 +1,87 @@
+"""Makes each type of entry, with the data that belongs to it. `log.append` numbers and saves them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from review_app.models import Comment
+from sessions_app.models import Attachment, Entry, Step
+from sessions_app.models.payloads import (
+    AnswerData,
+    Attached,
+    CallData,
+    MessageData,
+    MessageKind,
+    NoteData,
+    NoteKind,
+    ResultData,
+    SentComment,
+    SummaryData,
+)
+
+Type = Entry.Type
+
+
+def message(
+    text: str,
+    attachments: Sequence[Attached] = (),
+    kind: MessageKind = MessageKind.PROMPT,
+    comments: Sequence[SentComment] = (),
+) -> Entry:
+    data = MessageData(kind, list(attachments))
+    if comments:
+        data = replace(data, comments=list(comments), typed=text)
+    return Entry(type=Type.MESSAGE, text=with_comments(text, comments), data=data.stored(), shown=True)
+
+
+def with_comments(text: str, comments: Sequence[SentComment]) -> str:
+    """A message as the agent reads it."""
+    if not comments:
+        return text
+    paragraphs = [text, "My comments on the changes:", *map(_in_words, comments)]
+    return "\n\n".join(paragraph for paragraph in paragraphs if paragraph.strip())
+
+
+def _in_words(comment: SentComment) -> str:
+    lines = f"line {comment['first_line']}"
+    if comment["last_line"] != comment["first_line"]:
+        lines = f"lines {comment['first_line']}-{comment['last_line']}"
+    if comment["side"] == Comment.Side.OLD:
+        lines += " (before the change)"
+    quoted = [f"> {line}" for line in comment["quote"].split("\n")]
+    return "\n".join([f"{comment['path']}, {lines}:", *quoted, comment["text"]])
+
+
+def answer(text: str, reply: int, response: dict[str, Any] | None = None) -> Entry:
+    # The response is plain JSON already, which `stored` would copy value by value.
+    data = AnswerData(reply).stored() | {"response": response}
+    return Entry(type=Type.ANSWER, text=text, data=data, shown=bool(text.strip()))
+
+
+def call(request: CallData, answer_seq: int) -> Entry:
+    return Entry(type=Type.CALL, data=request.stored(), cites=[answer_seq])
+
+
+def result(step: Step, images: Sequence[Attachment] = ()) -> Entry:
+    data = ResultData(step.call_id, step.tool, [image.reference for image in images])
+    return Entry(type=Type.RESULT, text=step.result, data=data.stored(), cites=[step.call_seq])
+
+
+def note(kind: NoteKind, text: str, *, shown: bool = False) -> Entry:
+    return Entry(type=Type.NOTE, text=text, data=NoteData(kind).stored(), shown=shown)
+
+
+def compaction_request(focus: str) -> Entry:
+    text = f"The user asked for compaction. {focus}".strip()
+    return Entry(type=Type.NOTE, text=text, data=NoteData(NoteKind.COMPACTION, focus).stored())
+
+
+def shortened(original: Entry, text: str) -> Entry:
+    data = ResultData(original.as_result.id, original.as_result.tool)
+    return Entry(type=Type.SHORTENED, text=text, data=data.stored(), replaces=[original.seq], cites=[original.seq])
+
+
+def summary(text: str, replaced: Sequence[Entry], through: int) -> Entry:
+    numbers = [entry.seq for entry in replaced]
+    data = SummaryData(through)
+    return Entry(type=Type.SUMMARY, text=text, data=data.stored(), shown=True, replaces=numbers, cites=numbers)

@@ -1,0 +1,69 @@
+"""Finds the recordings and restores that belong to a version, or to a message in it."""
+
+from uuid import UUID
+
+from django.db.models import Q
+
+from review_app.diffs.drift import VersionRecords
+from review_app.models import ChangeSet, Restore
+from sessions_app.models import Session, Turn, Version
+
+# A branch of a branch of a branch is rare, and each costs a query.
+SOURCE_CHATS = 8
+
+
+def of_version(version: Version) -> VersionRecords:
+    """A branch shares its folder with its source, whose later turns are to it like another version's."""
+    chat_keys = _with_sources(version.session)
+    on_path = version.path_turns().exclude(change_set=None).order_by().values("change_set")
+    reports = version.path_entries().filter(shown=True, restore__isnull=False).order_by()
+    return VersionRecords(
+        change_sets=ChangeSet.objects.filter(Q(chat_key__in=chat_keys) | Q(pk__in=on_path)),
+        restores=Restore.objects.filter(chat_key__in=chat_keys, outside_checkout=False),
+        change_sets_on_path=ChangeSet.objects.filter(pk__in=on_path),
+        restores_on_path=Restore.objects.filter(pk__in=reports.values("restore"), outside_checkout=False),
+    )
+
+
+def _with_sources(chat: Session) -> list[UUID]:
+    keys = [chat.pk]
+    source = chat.branched_from_id
+    while source and len(keys) <= SOURCE_CHATS:
+        keys.append(source)
+        source = Session.objects.filter(pk=source).values_list("branched_from", flat=True).first()
+    return keys
+
+
+def turns_undone_by_cut(version: Version, turn: Turn) -> list[Turn]:
+    """The turns from this one on, with the earlier attempts at them that a Retry left on disk. Oldest first."""
+    later = list(version.path_turns().filter(seq__gte=turn.seq).select_related("change_set", "version"))
+    retries = [turn for turn in later if turn.opens_version and turn.version.kind == Version.Kind.RETRY]
+    attempts = [attempt for retry in retries for attempt in _earlier_attempts(retry)]
+    return sorted(later + attempts, key=lambda turn: turn.seq)
+
+
+def _earlier_attempts(retry: Turn) -> list[Turn]:
+    """Retry sends a prompt unchanged, so its attempts are those with the same words, back to the one that was typed."""
+    chat = retry.session
+    fork = retry.version.cut_seq
+    at_fork = Q(seq=fork) | Q(opens_version=True, version__cut_seq=fork)
+    siblings = list(chat.turns.filter(at_fork, seq__lte=retry.seq).select_related("version").order_by("-seq"))
+    prompts = dict(chat.entries.filter(seq__in=[turn.seq for turn in siblings]).values_list("seq", "text"))
+    attempts = []
+    for sibling in siblings[1:]:
+        if prompts[sibling.seq] != prompts[retry.seq]:
+            continue
+        attempts += _until_the_next_prompt(sibling)
+        if sibling.seq == fork or sibling.version.kind != Version.Kind.RETRY:
+            break
+    return attempts
+
+
+def _until_the_next_prompt(first: Turn) -> list[Turn]:
+    """A reminder or a job's end may have gone on with the attempt's work."""
+    turns: list[Turn] = []
+    for turn in first.version.turns.filter(seq__gte=first.seq).select_related("change_set").order_by("seq"):
+        if turns and turn.kind == Turn.Kind.PROMPT:
+            break
+        turns.append(turn)
+    return turns

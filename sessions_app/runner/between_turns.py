@@ -1,0 +1,73 @@
+"""Catches up with what happened in the folder after a turn ended, where its recording was left open for that.
+
+A recording stays open while a background job runs, and when the turn's last snapshot failed.
+"""
+
+from django.db.models import Q
+
+from review_app import recording
+from review_app.models import ChangeSet, SeenChange
+from review_app.storage.files import display
+from sessions_app import record
+from sessions_app.models import Entry, Job, Session, Turn
+from sessions_app.models.payloads import NoteKind
+from sessions_app.record import announce
+from sessions_app.sandbox.policy import recording_access
+
+NAMED_FILES = 10
+
+
+def catch_up(chat: Session) -> list[Entry]:
+    """Returns notes on the files that changed while a job ran, for the caller to record."""
+    if not chat.workspace_id or chat.parent_id:
+        return []
+    still_open = Q(change_set__finished=None) | Q(change_set__latest__isnull=False)
+    ended = chat.turns.filter(still_open, change_set__chat_key=chat.pk).exclude(state=Turn.State.RUNNING)
+    notes = []
+    for turn in ended.select_related("change_set").order_by("seq"):
+        assert turn.change_set
+        notes += _catch_up_with(chat, turn, turn.change_set)
+    return notes
+
+
+def note_in_idle_chat(chat: Session) -> None:
+    """A running turn has caught up at its start, and sees the rest itself."""
+    if chat.turns.filter(state=Turn.State.RUNNING).exists():
+        return
+    notes = catch_up(chat)
+    if notes:
+        with record.locked(chat):
+            running = chat.turns.filter(state=Turn.State.RUNNING).first()
+            record.append(chat, running.version_id if running else chat.current_version().pk, notes)
+            announce.changed(chat)
+
+
+def _catch_up_with(chat: Session, turn: Turn, change_set: ChangeSet) -> list[Entry]:
+    access = recording_access(chat)
+    recording.finish(change_set, access, interrupted_at=turn.ended, keep_watching=True)
+    last_look = change_set.looked or change_set.created
+    had_a_job = chat.jobs.filter(Q(ended=None) | Q(ended__gte=last_look), helper=None).exists()
+    seen = recording.look(change_set, access) if change_set.latest_id else []
+    if seen is None:
+        return []
+    has_later_turn = ChangeSet.objects.filter(chat_key=chat.pk, pk__gt=change_set.pk).exists()
+    if has_later_turn or not has_running_job(chat):
+        recording.stop_watching(change_set)
+    unexplained = [change for change in seen if change.command is None]
+    if not had_a_job or not unexplained:
+        return []
+    return [record.note(NoteKind.JOB, _about(change_set, turn, unexplained), shown=True)]
+
+
+def has_running_job(chat: Session) -> bool:
+    return chat.jobs.filter(state=Job.State.RUNNING).exists()
+
+
+def _about(change_set: ChangeSet, turn: Turn, changes: list[SeenChange]) -> str:
+    names = ", ".join(display(change_set.workspace, change.path) for change in changes[:NAMED_FILES])
+    if len(changes) > NAMED_FILES:
+        names += f", and {len(changes) - NAMED_FILES:,} more"
+    return (
+        f"Changed after turn {turn.number}, while a background job ran: {names}. "
+        "That may have been the job or you. A rewind to that turn offers to put it back."
+    )

@@ -1,0 +1,113 @@
+"""How many turns this process works on at once. Whenever it has room, it takes the next from the line.
+
+A helper chat works in the room of the turn that started it, so it never waits behind the turn that waits for it.
+"""
+
+import asyncio
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from django.conf import settings
+from django.db import OperationalError
+
+from sessions_app import cpu, runtime
+from sessions_app.runner import line
+from sessions_app.threads import in_database, uninterrupted
+
+SHARE_KEPT_FOR_NEWCOMERS = 0.25
+TELL_PLACES_EVERY_SECONDS = 1
+TURNS_WITHOUT_LOOKING_AT_CPU = 8
+CPU_LOOK_SECONDS = 0.4
+# However busy the process stays, the line moves.
+MOST_CPU_LOOKS = 10
+
+_running_here: set[int] = set()
+"""The ids of the turns that were taken from the line."""
+_questions: Counter[int] = Counter()
+"""How many answers each turn is waiting for."""
+_one_filler = asyncio.Lock()
+_one_teller = asyncio.Lock()
+_line_has_changed = False
+
+
+def fill_soon() -> None:
+    """From any thread. Does nothing in a process that runs no turns."""
+    if runtime.turn_runner:
+        runtime.spawn(fill)
+
+
+async def fill() -> None:
+    async with _one_filler:
+        with suppress(OperationalError):  # The sweep tries again.
+            while runtime.turn_runner and _room() > 0:
+                await _give_way_to_pages()
+                # A cancellation must not come between the claim and the start.
+                if not await uninterrupted(_take_next()):
+                    return
+
+
+async def _give_way_to_pages() -> None:
+    """In a process that also draws pages, more turns than its core can carry would make every page wait."""
+    if settings.ODA_USE_WORKERS or _turns_at_work() < TURNS_WITHOUT_LOOKING_AT_CPU:
+        return
+    if await in_database(line.unclaimed().exists):
+        await cpu.wait_until_spare(look_seconds=CPU_LOOK_SECONDS, most_looks=MOST_CPU_LOOKS)
+
+
+async def _take_next() -> bool:
+    nearly_full = _room() <= settings.ODA_TURNS_AT_ONCE * SHARE_KEPT_FOR_NEWCOMERS
+    turn_id = await in_database(line.claim_next, nearly_full=nearly_full)
+    if turn_id is None:
+        return False
+    if runtime.turn_runner is None:  # The process was told to stop meanwhile.
+        await in_database(line.give_back, turn_id)
+        return False
+    _running_here.add(turn_id)
+    runtime.start(runtime.turn_runner(turn_id)).add_done_callback(lambda task: _make_room(turn_id))
+    runtime.start(tell_places())
+    return True
+
+
+def is_in_use() -> bool:
+    return bool(_running_here) or _one_filler.locked()
+
+
+def _room() -> int:
+    return max(1, settings.ODA_TURNS_AT_ONCE) - _turns_at_work()
+
+
+def _turns_at_work() -> int:
+    return len(_running_here - _questions.keys())
+
+
+def _make_room(turn_id: int) -> None:
+    _running_here.discard(turn_id)
+    fill_soon()
+
+
+@contextmanager
+def waiting_for_an_answer(turn_id: int) -> Iterator[None]:
+    """That may take days, so another turn gets its room. It goes on at once when answered, room or no room."""
+    _questions[turn_id] += 1
+    fill_soon()
+    try:
+        yield
+    finally:
+        _questions[turn_id] -= 1
+        if not _questions[turn_id]:
+            del _questions[turn_id]
+
+
+async def tell_places() -> None:
+    """The line has changed. The pages that wait in it are told at intervals, until it has stood still for one."""
+    global _line_has_changed
+    _line_has_changed = True
+    if _one_teller.locked():
+        return
+    async with _one_teller:
+        while _line_has_changed:
+            _line_has_changed = False
+            await asyncio.sleep(TELL_PLACES_EVERY_SECONDS)
+            with suppress(OperationalError):  # Pages also poll.
+                await in_database(line.wake_waiting_pages)

@@ -1,0 +1,92 @@
+"""Keeps turns and restores apart. Turns may overlap in a checkout; a restore, revert or undo holds it alone.
+
+Each side first commits its own mark (a running turn, or the checkout's lease) and then looks for the other's. So
+when both come at once, at least one of them sees the other.
+"""
+
+import asyncio
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from review_app.restoring import restore
+from review_app.storage import checkouts
+from review_app.storage.checkouts import CheckoutInUse
+from sessions_app.models import Session, Turn
+from sessions_app.models.payloads import Draft
+from sessions_app.record import announce
+from sessions_app.record.family import with_helper_chats
+from sessions_app.sandbox.policy import chat_access
+from sessions_app.threads import in_database, in_thread
+
+POLL_SECONDS = 0.05
+HELPER_PATIENCE_SECONDS = 10
+
+
+async def wait_until_free(folder: Path, show: Callable[[Draft], None]) -> None:
+    purpose = await in_database(checkouts.held_for, folder)
+    if not purpose:
+        return
+    show(Draft(status=f"Waiting for {purpose} in this folder to finish…"))
+    while await in_database(checkouts.held_for, folder):  # noqa: ASYNC110 - the holder may be another process.
+        await asyncio.sleep(POLL_SECONDS)
+    # If the holder died, the model must be told what its restore really did.
+    await in_thread(restore.finish_abandoned)
+    show(Draft())
+
+
+@contextmanager
+def held_alone(chat: Session, purpose: str, folder: Path | None = None) -> Iterator[None]:
+    """Refuses while another chat works in the checkout. The chat's own turn is for the caller to rule out.
+
+    `folder` names another checkout than the chat's own.
+    """
+    folder = folder or chat_access(chat).workspace
+    with checkouts.held(folder, purpose):
+        # One that is still in line will wait for the checkout, and may be there until a server starts.
+        others = [turn for turn in running_turns_in(folder, besides=chat) if turn.claimed]
+        if others:
+            raise CheckoutInUse(_at_work(others[0].session, chat))
+        yield
+
+
+def running_turns_in(folder: Path, *, besides: Session | None = None) -> list[Turn]:
+    running = Turn.objects.filter(state=Turn.State.RUNNING).exclude(session__workspace=None)
+    others = running.exclude(kind=Turn.Kind.COMPACTION)
+    if besides:
+        others = others.exclude(session__in=with_helper_chats(besides))
+    return [turn for turn in others.select_related("session__workspace") if _works_in(turn.session, folder)]
+
+
+def neighbours(chat: Session) -> list[Session]:
+    """The other chats that are at work in its checkout."""
+    if chat.checkout is None or chat.parent_id:
+        return []
+    running = running_turns_in(chat.checkout.resolve(), besides=chat)
+    return [turn.session for turn in running if not turn.session.parent_id]
+
+
+def tell_neighbours(chat: Session) -> None:
+    """Their pages say who else is at work there."""
+    for other in neighbours(chat):
+        announce.changed(other)
+
+
+def wait_for_helper_chats(chat: Session, seconds: float = HELPER_PATIENCE_SECONDS) -> None:
+    """A helper in the background writes files although its chat is idle."""
+    working = Turn.objects.filter(state=Turn.State.RUNNING, session__in=with_helper_chats(chat)).exclude(session=chat)
+    deadline = time.monotonic() + seconds
+    while working.exists():
+        if time.monotonic() >= deadline:
+            raise CheckoutInUse("A helper of this chat is still working. Stop it in Activity, then try again.")
+        time.sleep(POLL_SECONDS)
+
+
+def _works_in(chat: Session, folder: Path) -> bool:
+    return chat.checkout is not None and checkouts.overlap(chat.checkout.resolve(), folder)
+
+
+def _at_work(other: Session, chat: Session) -> str:
+    who = f"The chat “{other}”" if other.owner_id == chat.owner_id else "Another person's chat"
+    return f"{who} is working in this folder. Wait for its turn to end, or stop it, and then try again."

@@ -1,0 +1,153 @@
+"""Ending a turn, whether its runner does so or it was found abandoned. It works from the rows alone."""
+
+import uuid
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from review_app import recording
+from review_app.models import ChangeSet, Coverage
+from sessions_app import record, runtime
+from sessions_app.models import Approval, Entry, Session, Step, Turn
+from sessions_app.models.lease import lease_end
+from sessions_app.models.payloads import Draft
+from sessions_app.record import announce
+from sessions_app.record import entries as new_entry
+from sessions_app.runner import between_turns, capacity, leases, line, turns, watching
+from sessions_app.sandbox.policy import recording_access
+from sessions_app.tools.base import PrintedCard
+
+RESULT_OF_UNFINISHED = {
+    Step.State.STOPPED: "Error: tool call aborted",
+    Step.State.UNKNOWN: (
+        "Error: Oda was interrupted during this step, so its outcome is unknown. Check before you repeat it."
+    ),
+}
+NEVER_RAN = "Error: Oda was interrupted while this step waited for approval, so it did not run."
+
+
+@dataclass(frozen=True)
+class Ending:
+    state: Turn.State
+    error: str = ""
+    unfinished_steps: Step.State = Step.State.STOPPED
+    """The state of the steps that were still under way."""
+
+
+COMPLETED = Ending(Turn.State.COMPLETED)
+STOPPED = Ending(Turn.State.STOPPED)
+# A step may have run although its result was never written.
+INTERRUPTED = Ending(
+    Turn.State.FAILED,
+    "Oda was interrupted before this turn ended. What it had done is recorded here. Continue to go on.",
+    Step.State.UNKNOWN,
+)
+
+
+def close_abandoned(turn: Turn) -> None:
+    """Takes over a lapsed lease, so that the old runner can write nothing more should it wake up."""
+    token = uuid.uuid4()
+    now = timezone.now()
+    lapsed = leases.held(turn).filter(lease_until__lt=now)
+    if not lapsed.update(lease_token=token, lease_until=lease_end()):
+        return
+    turn.lease_token = token
+    # The runner renewed its lease until it died, so it can have done nothing after that lease's end.
+    record_changes(turn, interrupted_at=turn.lease_until)
+    close(turn, INTERRUPTED)
+
+
+def close_stopped_in_line() -> None:
+    """Turns that were stopped while they waited have no runner to close them."""
+    for turn in line.unclaimed().filter(stop_requested=True):
+        if line.claim(turn.pk):
+            if turn.change_set_id:
+                # Unless a background helper ran a command meanwhile, its card misses nothing for want of a snapshot.
+                ChangeSet.objects.filter(pk=turn.change_set_id, commands=None).update(coverage=Coverage.FILE_STEPS)
+            record_changes(turn, interrupted_at=turn.started)
+            close(turn, STOPPED)
+            runtime.spawn(capacity.tell_places)
+
+
+def record_changes(turn: Turn, *, interrupted_at: datetime | None = None) -> None:
+    if turn.change_set is None:
+        return
+    chat = turn.session
+    unlooked = list(turn.change_set.commands.filter(looked_at=False))
+    keep_watching = between_turns.has_running_job(chat)
+    recording.finish(
+        turn.change_set, recording_access(chat), interrupted_at=interrupted_at, keep_watching=keep_watching
+    )
+    for run in turn.change_set.commands.filter(pk__in=[run.pk for run in unlooked], looked_at=True):
+        Step.objects.filter(pk=run.step_key).update(changed_files=watching.files_changed_by(run))
+
+
+def close(turn: Turn, ending: Ending, notes: Sequence[Entry] = ()) -> None:
+    chat = turn.session
+    with record.locked(chat):
+        row = leases.held(turn).first()
+        if row is None:
+            return
+        row.revision += 1
+        steps = [*abort(row.steps.all(), row, ending.unfinished_steps), *_never_started(row)]
+        results = [record.result(step) for step in steps if step.call_seq]
+        record.append(chat, row.version_id, [*results, *_partial_answer(row), *notes], row)
+        row.state = ending.state
+        row.error = ending.error
+        row.draft = Draft()
+        row.ended = timezone.now()
+        row.save(update_fields=["state", "error", "draft", "ended", "revision"])
+        paused = chat.queue_paused or ending.state != Turn.State.COMPLETED
+        Session.objects.filter(pk=chat.pk).update(queue_paused=paused, updated=row.ended)
+        if not paused:
+            turns.start_next_or_pause(chat)
+        announce.changed(chat)
+
+
+def abort(steps: QuerySet[Step], turn: Turn, state: Step.State = Step.State.STOPPED) -> list[Step]:
+    """Ends those of the steps that are still under way."""
+    unfinished = list(steps.filter(state=Step.State.RUNNING).order_by("pk"))
+    approvals = Approval.objects.filter(step__in=unfinished, heard=False)
+    waiting = set(approvals.values_list("step", flat=True))
+    approvals.filter(answer="").update(answer=Approval.Answer.CANCEL)
+    for step in unfinished:
+        printed_so_far = step.result
+        _mark_unfinished(step, turn, state)
+        if state == Step.State.UNKNOWN and step.pk in waiting:
+            step.state = Step.State.STOPPED
+            step.result = NEVER_RAN
+        if step.tool == Step.THINK:
+            step.state = Step.State.STOPPED
+            step.result = turn.draft.reasoning
+        else:
+            step.card = PrintedCard(printed_so_far).stored() if printed_so_far else {}
+        step.save()
+    return unfinished
+
+
+def _mark_unfinished(step: Step, turn: Turn, state: Step.State) -> None:
+    step.state = state
+    step.result = RESULT_OF_UNFINISHED[state]
+    step.revision = turn.revision
+    step.ended = timezone.now()
+
+
+def _never_started(turn: Turn) -> list[Step]:
+    started = turn.steps.exclude(call_seq=None).values("call_seq")
+    calls = list(turn.entries.filter(type=Entry.Type.CALL).exclude(seq__in=started).order_by("seq"))
+    if not calls:
+        return []
+    after_seq = turn.entries.filter(shown=True).latest("seq").seq
+    steps = [Step.for_call(turn, call, after_seq) for call in calls]
+    for step in steps:
+        _mark_unfinished(step, turn, Step.State.STOPPED)
+    return Step.objects.bulk_create(steps)
+
+
+def _partial_answer(turn: Turn) -> list[Entry]:
+    if not turn.draft.text.strip():
+        return []
+    return [new_entry.answer(turn.draft.text, turn.draft.reply)]

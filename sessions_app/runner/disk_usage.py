@@ -1,0 +1,52 @@
+"""Notes each day how much disk each person takes up."""
+
+import logging
+import subprocess
+from pathlib import Path
+
+from django.contrib.auth.models import User
+from django.db.models import Sum
+from django.db.models.functions import Length
+from django.utils import timezone
+
+from review_app.models import Blob, Manifest
+from sessions_app.models import Account, DailyUsage
+from sessions_app.sandbox.policy import home_of
+
+logger = logging.getLogger(__name__)
+PATIENCE_SECONDS = 120
+
+
+def measure_once_a_day() -> None:
+    """Every worker calls this, and the first does the work."""
+    measured = DailyUsage.objects.filter(day=timezone.localdate(), store_bytes__isnull=False)
+    for user in User.objects.exclude(pk__in=measured.values("user")):
+        measure(user)
+
+
+def measure(user: User) -> None:
+    sizes = {"store_bytes": _stored_for(user), "folder_bytes": _size_of(home_of(Account.of(user)))}
+    today = DailyUsage(user=user, day=timezone.localdate(), **sizes)
+    DailyUsage.objects.bulk_create(
+        [today], update_conflicts=True, unique_fields=["user", "day"], update_fields=[*sizes]
+    )
+
+
+def _stored_for(user: User) -> int:
+    contents = Blob.objects.filter(owner=user).aggregate(size=Sum("stored_size", default=0))
+    snapshots = Manifest.objects.filter(owner=user).aggregate(size=Sum(Length("data"), default=0))
+    return int(contents["size"] + snapshots["size"])
+
+
+def _size_of(folder: Path) -> int | None:
+    """`du` follows no link, counts a hard-linked file once, and still gives a total when part is unreadable."""
+    if not folder.is_dir():
+        return 0
+    try:
+        done = subprocess.run(
+            ["du", "-sk", folder], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, timeout=PATIENCE_SECONDS
+        )
+        return int(done.stdout.partition(b"\t")[0]) * 1024
+    except (OSError, ValueError, subprocess.TimeoutExpired) as error:
+        logger.warning("could not measure %s: %s", folder, error)
+        return None

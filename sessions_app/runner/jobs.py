@@ -1,0 +1,89 @@
+"""Background jobs. Each runs in the process that started it, and any process can stop it through its row."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+
+from django.db import transaction
+from django.db.models import F
+from django.utils import timezone
+
+from review_app.errors import Refusal
+from sessions_app import runtime
+from sessions_app.agents.protocol import Stopped
+from sessions_app.models import Job, Reminder, Session
+from sessions_app.record import announce
+from sessions_app.runner import between_turns, limits
+from sessions_app.runner.leases import Lease, held
+from sessions_app.threads import in_database, in_thread
+from sessions_app.tools.truncation import head_and_tail
+
+logger = logging.getLogger(__name__)
+Work = Callable[[Path], Awaitable[str]]
+STOP_PATIENCE_SECONDS = 5
+
+
+def start(chat: Session, description: str, work: Work, helper: Session | None = None) -> Job:
+    """The chat must be locked."""
+    if chat.jobs.filter(state=Job.State.RUNNING).count() >= limits.JOBS:
+        raise Refusal(f"this chat already runs {limits.JOBS} jobs; end one with job_kill first")
+    job = chat.jobs.create(description=description, helper=helper)
+    job.output_path.parent.mkdir(parents=True, exist_ok=True)
+    job.output_path.touch()
+    transaction.on_commit(lambda: runtime.spawn(_run, job, work))
+    return job
+
+
+async def _run(job: Job, work: Work) -> None:
+    async def working() -> str:
+        return await work(job.output_path)
+
+    state = Job.State.STOPPED
+    outcome = ""
+    failed = False
+    async with Lease(job) as lease:
+        try:
+            outcome = await lease.until_stopped(working())
+            state = Job.State.FINISHED
+        except Stopped:
+            state = Job.State.STOPPED
+        except Exception as error:
+            if not isinstance(error, Refusal):
+                logger.exception("job %s failed", job.pk)
+            outcome = f"Error: {error}"
+            failed = True
+            state = Job.State.FINISHED
+        finally:
+            await in_database(close, job, state, outcome, failed=failed)
+    await in_thread(between_turns.note_in_idle_chat, job.session)
+
+
+@transaction.atomic
+def close(job: Job, state: Job.State, outcome: str, *, failed: bool = False) -> None:
+    # A job that Oda stopped has no words of its own, and keeps the reason that it was given.
+    closing_words = head_and_tail(outcome) or F("outcome")
+    if held(job).update(state=state, outcome=closing_words, failed=failed, ended=timezone.now()):
+        announce.changed(job.session)
+
+
+def stop(job: Job) -> None:
+    Job.objects.filter(pk=job.pk).update(stop_requested=True)
+    announce.changed(job.session)
+
+
+async def stop_and_wait(job: Job) -> None:
+    await in_database(stop, job)
+    for _ in range(STOP_PATIENCE_SECONDS * 20):
+        await in_database(job.refresh_from_db)
+        if job.state != Job.State.RUNNING:
+            return
+        await asyncio.sleep(0.05)
+
+
+def stop_background_work(chat: Session) -> None:
+    """Its helpers stop with the jobs that run them. The model is not told: the version that knew of them is over."""
+    chat.jobs.filter(state=Job.State.RUNNING).update(stop_requested=True)
+    chat.jobs.filter(reported=False).update(reported=True)
+    Reminder.objects.filter(version__session=chat).delete()
+    announce.changed(chat)

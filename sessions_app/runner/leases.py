@@ -1,0 +1,97 @@
+"""Keeps the lease of a running turn or job, apart from the work itself, and cancels the work when it must end."""
+
+import asyncio
+import logging
+from collections.abc import Coroutine
+from datetime import timedelta
+from functools import cached_property
+from typing import Any, TypeVar
+
+from django.conf import settings
+from django.db import DatabaseError
+from django.db.models import QuerySet
+
+from sessions_app.agents.protocol import Stopped
+from sessions_app.models import Job, Turn, compiled
+from sessions_app.models.compiled import CompiledQuery
+from sessions_app.models.lease import lease_end
+from sessions_app.record import announce
+from sessions_app.threads import in_database
+
+T = TypeVar("T")
+logger = logging.getLogger(__name__)
+RENEWALS = 5
+"""So many times in the span of a lease, so that a few may be late."""
+held_here: set[object] = set()
+"""The tokens of work that is alive in this process, however late its renewals run."""
+
+
+def held(row: Turn | Job) -> QuerySet[Any]:
+    """The row, as long as the lease is still ours."""
+    return type(row).objects.filter(**_while_held(row))
+
+
+def update_if_held(row: Turn | Job, **values: Any) -> bool:
+    return bool(compiled.update(type(row), _while_held(row), values))
+
+
+def _while_held(row: Turn | Job) -> dict[str, Any]:
+    return {"id": row.pk, "lease_token": row.lease_token, "state": "running"}
+
+
+class Lease:
+    def __init__(self, row: Turn | Job) -> None:
+        self._row = row
+        self._must_end = asyncio.Event()
+        self.woken = asyncio.Event()
+
+    async def __aenter__(self) -> "Lease":
+        held_here.add(self._row.lease_token)
+        self._keeper = asyncio.create_task(self._keep())
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        self._keeper.cancel()
+        held_here.discard(self._row.lease_token)
+
+    def stop(self) -> None:
+        self._must_end.set()
+
+    async def until_stopped(self, work: Coroutine[Any, Any, T]) -> T:
+        """Returns only once the work has wound down, however it ends."""
+        task = asyncio.create_task(work)
+        must_end = asyncio.create_task(self._must_end.wait())
+        try:
+            await asyncio.wait([task, must_end], return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            must_end.cancel()
+            task.cancel()
+            await asyncio.wait([task])
+        if task.cancelled():
+            raise Stopped
+        return task.result()
+
+    async def _keep(self) -> None:
+        async with announce.listening(announce.runners_of(self._row.session_id)) as inbox:
+            while True:
+                await inbox.take(min(announce.poll_seconds(), settings.ODA_LEASE_SECONDS / RENEWALS))
+                try:
+                    if not await in_database(self._renew):
+                        self.stop()
+                except DatabaseError as error:
+                    logger.warning("could not renew a lease: %s", error)
+                self.woken.set()
+                self.woken = asyncio.Event()
+
+    @cached_property
+    def _if_wanted(self) -> CompiledQuery:
+        wanted = held(self._row).filter(stop_requested=False, session__owner__is_active=True)
+        return CompiledQuery(wanted.values_list("pk"))
+
+    def _renew(self) -> bool:
+        """Whether the work may go on. Work that must end keeps its lease while it winds down."""
+        until = lease_end()
+        if until - self._row.lease_until >= timedelta(seconds=settings.ODA_LEASE_SECONDS / RENEWALS):
+            update_if_held(self._row, lease_until=until)
+            self._row.lease_until = until
+        return bool(self._if_wanted.rows())

@@ -1,0 +1,85 @@
+"""Replaces a chat's provisional title, the start of its first message, with one from the model.
+
+This happens after a turn has ended. A local server answers one request at a time, so asking earlier would delay it.
+"""
+
+import asyncio
+import logging
+from dataclasses import dataclass
+from importlib import import_module
+
+from review_app.errors import Refusal
+from sessions_app import record
+from sessions_app.agents import choices
+from sessions_app.models import Effort, Entry, Session, Turn
+from sessions_app.models.usage import Usage
+from sessions_app.record import announce
+from sessions_app.runner import limits
+from sessions_app.threads import in_database, in_thread
+
+logger = logging.getLogger(__name__)
+PATIENCE_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class _Exchange:
+    chat: Session
+    choice: choices.Choice
+    prompt: str
+    answer: str
+
+
+def is_due_after(turn: Turn) -> bool:
+    """`oda run` ends with its turn, and would only abandon the request."""
+    return turn.session.title_is_provisional and turn.attended and turn.kind == Turn.Kind.PROMPT
+
+
+async def name_chat_after(turn: Turn) -> None:
+    """The model is asked once. If it fails, the provisional title stays for good."""
+    try:
+        exchange = await in_database(_exchange_of, turn)
+        if exchange:
+            await _ask_and_save(exchange)
+    except (Refusal, TimeoutError) as reason:
+        logger.info("chat %s keeps its provisional title: %r", turn.session_id, reason)
+
+
+def _exchange_of(turn: Turn) -> _Exchange | None:
+    chat = Session.objects.select_related("owner__account").filter(pk=turn.session_id).first()
+    if chat is None or not chat.title_is_provisional or chat.model_key == choices.TOUR_KEY:
+        return None
+    limits.check_tokens(chat.owner.account)
+    answer = turn.last_answer()
+    # Not this turn's prompt, which may be "Continue" after a failure.
+    first_prompt = turn.version.path_entries().filter(type=Entry.Type.MESSAGE).first()
+    if first_prompt is None or not answer:
+        return None
+    choice = choices.require_for(chat)
+    if choice.is_agent:
+        return None
+    return _Exchange(chat, choice, first_prompt.text, answer)
+
+
+async def _ask_and_save(exchange: _Exchange) -> None:
+    # The turn has loaded these already, and pages must not.
+    client_class = import_module("sessions_app.agents.native.client").Client
+    suggest = import_module("sessions_app.agents.native.titles").suggest
+    client = await in_thread(client_class, exchange.choice, Effort.OFF)
+    title = ""
+    try:
+        async with asyncio.timeout(PATIENCE_SECONDS):
+            title = await suggest(client, exchange.prompt, exchange.answer)
+    finally:
+        await in_database(_save, exchange.chat, title, client.unbilled)
+
+
+def _save(chat: Session, title: str, used: Usage) -> None:
+    with record.locked(chat):
+        row = Session.objects.filter(pk=chat.pk)
+        # The person may have named the chat meanwhile, and `locked` has read it afresh.
+        if title and chat.title_is_provisional:
+            row.update(title=title)
+        row.update(title_is_provisional=False, usage_between_turns=chat.usage_between_turns + used)
+        if used.tokens:
+            limits.count_usage(chat.owner.account, used)
+            announce.changed(chat)

@@ -1,0 +1,125 @@
+"""Opening turns, from a message at hand or from the queue."""
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from review_app import recording
+from review_app.errors import Refusal
+from sessions_app import record
+from sessions_app.agents import choices
+from sessions_app.models import Account, Entry, QueuedMessage, Session, Turn, Version
+from sessions_app.models.chat import title_from
+from sessions_app.models.payloads import MessageKind, Todo
+from sessions_app.record import announce
+from sessions_app.runner import dispatch, limits, typed_commands
+from sessions_app.sandbox.policy import chat_access
+
+
+def running_turn(chat: Session) -> Turn | None:
+    return chat.turns.filter(state=Turn.State.RUNNING).first()
+
+
+def require_idle(chat: Session, doing: str) -> None:
+    if running_turn(chat):
+        raise Refusal(f"stop the running turn before {doing}")
+
+
+def open_turn(chat: Session, version: Version, opening: Entry, *, claimed: bool = False, attended: bool = True) -> Turn:
+    """The chat must be locked and idle.
+
+    A turn that is `claimed` from the start is for the caller to run. Unless it is `attended`, nobody can be asked.
+    """
+    choice = choices.require_for(chat)
+    _check_that_it_can_run(chat, choice)
+    entries = typed_commands.opening_entries(chat, version, opening)
+    kind = _kind_opened_by(entries[0])
+    is_numbered = kind != Turn.Kind.COMPACTION
+    change_set = None
+    if chat.workspace_id:
+        access = chat_access(chat)
+        if is_numbered and not chat.parent_id:
+            change_set = recording.open_change_set(chat.owner_id, chat.pk, access)
+    previous = version.path_turns().last() or Turn(number=0)
+    turn = Turn.objects.create(
+        session=chat,
+        version=version,
+        seq=chat.last_seq + 1,
+        number=previous.number + 1 if is_numbered else previous.number,
+        kind=kind,
+        opens_version=previous.version_id != version.pk,
+        claimed=claimed,
+        attended=attended,
+        change_set=change_set,
+        todos=_checklist_to_go_on_with(previous),
+        usage=previous.usage,
+    )
+    record.append(chat, version.pk, entries, turn)
+    if chat.queue_paused:
+        # They were meant for the turn that stopped. This one must not take them along.
+        waiting_messages(chat).update(steering=False)
+    if is_numbered and not chat.title:
+        chat.title = _title_for(opening)
+        chat.title_is_provisional = True
+    # From now on the chat has a history, which must not follow a change of the default to another provider.
+    chat.model_key = choice.key
+    chat.current_number = version.number
+    chat.updated = timezone.now()
+    chat.archived = False
+    chat.save(update_fields=["title", "title_is_provisional", "model_key", "current_number", "updated", "archived"])
+    announce.changed(chat)
+    if not claimed:
+        dispatch.start(turn.pk)
+    return turn
+
+
+def waiting_messages(chat: Session) -> QuerySet[QueuedMessage]:
+    """In the order in which they will go."""
+    return chat.queue.filter(waiting=True).order_by("-steering", "pk")
+
+
+def start_next(chat: Session) -> None:
+    """The chat must be locked and idle."""
+    message = waiting_messages(chat).first()
+    if message and not message.being_edited:
+        open_turn(chat, chat.current_version(), take_queued(message, MessageKind.PROMPT))
+
+
+def start_next_or_pause(chat: Session) -> None:
+    try:
+        with transaction.atomic():
+            start_next(chat)
+    except Refusal:
+        # The message stays in the queue, and Resume gives the reason.
+        Session.objects.filter(pk=chat.pk).update(queue_paused=True)
+
+
+def take_queued(message: QueuedMessage, kind: MessageKind) -> Entry:
+    """The emptied row stays, so that a request repeated later is still known by its token."""
+    QueuedMessage.objects.filter(pk=message.pk).update(waiting=False, text="", attachments=[], comments=[])
+    return record.message(message.text, message.attachments, kind, message.comments)
+
+
+def _check_that_it_can_run(chat: Session, choice: choices.Choice) -> None:
+    account = Account.of(chat.owner)
+    choice.check_for(chat)
+    limits.check_tokens(account)
+    if not chat.parent_id:
+        limits.check_running_turns(account)
+
+
+def _kind_opened_by(opening: Entry) -> Turn.Kind:
+    if opening.type == Entry.Type.NOTE:
+        return Turn.Kind(opening.as_note.kind)
+    return Turn.Kind(opening.as_message.kind)
+
+
+def _checklist_to_go_on_with(previous: Turn) -> list[Todo]:
+    todos: list[Todo] = previous.todos
+    if all(todo["status"] == "completed" for todo in todos):
+        return []
+    return todos
+
+
+def _title_for(prompt: Entry) -> str:
+    return title_from(prompt.text.strip() or prompt.attachments[0]["name"])

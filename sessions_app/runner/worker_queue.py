@@ -1,0 +1,19 @@
+"""How a turn reaches a worker: as a Procrastinate job. Only a team server imports this."""
+
+from datetime import timedelta
+
+from django.utils import timezone
+from procrastinate.contrib.django import app
+from procrastinate.contrib.django.models import ProcrastinateWorker
+
+SILENT_FOR = timedelta(seconds=30)
+# Jobs that an earlier release left in the queue have this name too.
+TASK = "run_turn"
+
+
+def enqueue(turn_id: int) -> None:
+    app.configure_task(TASK).defer(turn_id=turn_id)
+
+
+def live_workers() -> int:
+    return ProcrastinateWorker.objects.filter(last_heartbeat__gt=timezone.now() - SILENT_FOR).count()

@@ -1,0 +1,1 @@
+"""What a project has written down for agents: instructions and skills."""

@@ -1,0 +1,89 @@
+"""What `write` and `edit` share: the access check, the wider retry, and the journalled write."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from os.path import lexists
+from pathlib import Path
+
+from review_app import recording
+from review_app.access import Access
+from review_app.errors import Refusal
+from review_app.models import ChangeSet
+from review_app.state import digest
+from review_app.storage import journal
+from review_app.storage.files import display, resolve
+from sessions_app.models import Turn
+from sessions_app.threads import in_thread, uninterrupted
+from sessions_app.tools import wider_retry
+from sessions_app.tools.base import Result, TurnContext
+from sessions_app.tools.files import reads
+from sessions_app.tools.files.change_card import ChangeCard
+
+# Code steps may change one file from several calls at once. Each must see what the one before it wrote.
+_LOCKS = [threading.Lock() for _ in range(64)]
+
+
+@dataclass(frozen=True)
+class Target:
+    access: Access
+    path: Path
+    turn: Turn
+
+    @property
+    def name(self) -> str:
+        return display(self.access.workspace, self.path)
+
+    def last_seen(self) -> reads.Seen | None:
+        return reads.recall(self.turn, self.path)
+
+    def stale(self, verb: str) -> Refusal:
+        return Refusal(f'cannot {verb} "{self.name}": file changed since it was read\nre-read the file, then retry')
+
+
+@dataclass(frozen=True)
+class Change:
+    content: bytes
+    expected: str | None
+    """The digest of what it replaces, or None for a new file."""
+    card: ChangeCard
+    message: str
+    unseen: list[reads.Lines] = field(default_factory=list)
+    """The lines of `content` that the model has still not been shown."""
+
+
+Plan = Callable[[Target], Change]
+
+
+async def change_file(context: TurnContext, retry: wider_retry.Retry, name: str, verb: str, plan: Plan) -> Result:
+    """`plan` looks at the file and works out the change, or raises a Refusal. It writes nothing."""
+    access = context.access
+    path = await in_thread(resolve, access, name)
+    if not access.may_write(path):
+        widened = await wider_retry.narrowest_for_writing(context, retry, path)
+        if access.may_read(path):
+            # Nobody should be asked to allow a change that would be refused anyway.
+            await in_thread(plan, Target(access, path, context.turn))
+        overwrites = verb == "write" and await in_thread(lexists, path)
+        await wider_retry.ask_to_write(context, widened, path, overwrites=overwrites)
+        access = widened
+    target = Target(access, path, context.turn)
+    change_set = await context.change_set()
+    # A write that lands while the turn is being stopped must still be reported as made.
+    return await uninterrupted(in_thread(_apply, change_set, context.step.pk, target, verb, plan))
+
+
+def _apply(change_set: ChangeSet, step_key: int, target: Target, verb: str, plan: Plan) -> Result:
+    with _LOCKS[hash(target.path) % len(_LOCKS)]:
+        # The person allowed this path, not wherever a link made in the meantime might lead.
+        if resolve(target.access, str(target.path)) != target.path:
+            raise Refusal(f'cannot {verb} "{target.name}": its path was replaced by a link; check it, then retry')
+        change = plan(target)
+        try:
+            recording.write_for_step(
+                change_set, target.access, target.path, change.content, expected=change.expected, step_key=step_key
+            )
+        except journal.Stale:
+            raise target.stale(verb) from None
+        reads.remember(target.turn, target.path, reads.Seen(digest(change.content), change.unseen))
+    return Result(change.message, change.card)

@@ -1,0 +1,1 @@
+"""Notes that outlast a chat."""

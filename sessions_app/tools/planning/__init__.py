@@ -1,0 +1,1 @@
+"""Tools that put something before the person and wait: questions, and a plan."""

@@ -1,0 +1,110 @@
+"""Runs ripgrep, or else grep, over given files in the sandbox. Both are made to print the same records."""
+
+import os
+import re
+import shutil
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from review_app.access import Access
+from review_app.errors import Refusal
+from sessions_app import sandbox
+
+# bubblewrap takes 9,000 arguments, and macOS a megabyte of them.
+BATCH_FILES = 8000
+BATCH_BYTES = 500_000
+RECORD_CHARACTERS = 8000
+AFTER_THE_NAME = re.compile(r"(\d+)([:-]?)(.*)", re.DOTALL)
+# `--text`, since the two would disagree on what is binary. The caller judges that.
+SHARED_OPTIONS = ("--null", "--with-filename", "--line-number", "--text", "--no-messages")
+RIPGREP_OPTIONS = ("--no-config", "--crlf", "--max-columns=2000", "--max-columns-preview")
+
+
+@dataclass(frozen=True)
+class Record:
+    name: str
+    number: int
+    """The line's number, or with `--count` the number of matching lines."""
+    is_context: bool
+    text: str
+
+
+async def search(
+    access: Access, folder: Path, names: Sequence[str], options: Sequence[str], take: Callable[[Record], None]
+) -> None:
+    """`take` may raise to end the search."""
+    for batch in _batches(names):
+        argv = [*_program(access), *SHARED_OPTIONS, *options, "--", *(f"./{name}" for name in batch.values())]
+        output = _Output(batch, take)
+        # The program is Oda's choice and only reads files that the read rule allows, so it needs nobody's approval.
+        command = await sandbox.prepare(access, argv, cwd=folder, or_unconfined=True)
+        exit_code = await command.stream(output.add)
+        # 1 means no match. 2 with nothing printed means that a file could not be opened.
+        if exit_code > 2 or (exit_code == 2 and output.complaint):
+            raise Refusal(f"The search could not run: {output.complaint or f'exit code {exit_code}'}")
+
+
+def _program(access: Access) -> list[str]:
+    ripgrep = shutil.which("rg")
+    if ripgrep and access.may_read(Path(os.path.realpath(ripgrep))):
+        return [ripgrep, *RIPGREP_OPTIONS]
+    # Models write `\d` and `(?:…)`. GNU grep knows them only with -P, which BSD grep lacks and does not need.
+    if sys.platform == "linux":
+        return ["grep", "-P"]
+    return ["grep", "-E"]
+
+
+def _batches(names: Sequence[str]) -> Iterator[dict[str, str]]:
+    """Each holds names by how they will read in the output, where bytes that are not UTF-8 all look alike."""
+    batch: dict[str, str] = {}
+    size = 0
+    for name in names:
+        raw = os.fsencode(f"./{name}")
+        printed = raw.decode(errors="replace")
+        if len(batch) == BATCH_FILES or size + len(raw) > BATCH_BYTES or printed in batch:
+            yield batch
+            batch = {}
+            size = 0
+        batch[printed] = name
+        size += len(raw)
+    if batch:
+        yield batch
+
+
+class _Output:
+    """A record is a name up to a NUL, then a line. A name may hold newlines, so the two are read in turn."""
+
+    def __init__(self, names_as_printed: dict[str, str], take: Callable[[Record], None]) -> None:
+        self._names = names_as_printed
+        self._take = take
+        self._name: str | None = None
+        self._unfinished = ""
+
+    @property
+    def complaint(self) -> str:
+        """What was printed that is no record."""
+        return self._unfinished.strip()
+
+    def add(self, text: str) -> None:
+        text = self._unfinished + text
+        start = 0
+        while (end := text.find(self._next_separator, start)) >= 0:
+            self._add_field(text[start:end])
+            start = end + 1
+        self._unfinished = text[start : start + RECORD_CHARACTERS]
+
+    @property
+    def _next_separator(self) -> str:
+        return "\0" if self._name is None else "\n"
+
+    def _add_field(self, field: str) -> None:
+        if self._name is None:
+            # With context, a line of two dashes stands between groups.
+            self._name = self._names.get(field.removeprefix("--\n").removeprefix("--\r\n"), "")
+            return
+        parts = AFTER_THE_NAME.match(field.removesuffix("\r"))
+        if self._name and parts:
+            self._take(Record(self._name, int(parts[1]), is_context=parts[2] == "-", text=parts[3]))
+        self._name = None

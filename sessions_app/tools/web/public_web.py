@@ -1,0 +1,141 @@
+"""HTTP requests that reach public addresses only."""
+
+import asyncio
+import socket
+import ssl
+import zlib
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from functools import cache
+from ipaddress import IPv4Address, IPv6Address, IPv6Network, ip_address
+from typing import TYPE_CHECKING
+
+from review_app.errors import Refusal
+from sessions_app.threads import in_thread
+from sessions_app.tools.web.web_card import Link
+
+if TYPE_CHECKING:
+    import httpx
+
+SECONDS = 30
+CONNECT_SECONDS = 8
+BODY_BYTES = 5_000_000
+REDIRECTS = 10
+GZIP_FORMAT = zlib.MAX_WBITS | 16
+HEADERS = {"User-Agent": "Mozilla/5.0 (compatible; Oda)", "Accept-Encoding": "gzip"}
+GLOBAL_UNICAST = IPv6Network("2000::/3")
+NAT64 = IPv6Network("64:ff9b::/96")
+
+
+@dataclass
+class Page:
+    requests: list[Link]
+    """The url and status of each request that led here, its own last."""
+    headers: "httpx.Headers"
+    encoding: str | None
+    body: bytes
+    cut: bool
+
+
+def is_public(address: IPv4Address | IPv6Address) -> bool:
+    if isinstance(address, IPv4Address):
+        return address.is_global and not address.is_multicast
+    if carried := _ipv4_inside(address):
+        return is_public(carried)
+    return address in GLOBAL_UNICAST and address.is_global
+
+
+def _ipv4_inside(address: IPv6Address) -> IPv4Address | None:
+    if address in NAT64:
+        return IPv4Address(address.packed[-4:])
+    return address.ipv4_mapped or address.sixtofour
+
+
+async def fetch(address: str) -> Page:
+    requests: list[Link] = []
+    async with explained(address):
+        import httpx
+
+        url = httpx.URL(address)
+        for _ in range(REDIRECTS + 1):
+            async with _get(url) as response:
+                requests.append(Link(str(url), status=response.status_code))
+                if not response.has_redirect_location:
+                    body, cut = await read_body(response)
+                    return Page(requests, response.headers, response.charset_encoding, body, cut)
+                url = url.join(response.headers["location"])
+    raise Refusal(f"{address} redirected more than {REDIRECTS} times.")
+
+
+@asynccontextmanager
+async def explained(address: str) -> AsyncIterator[None]:
+    """Sets the deadline, and puts a failure of the network into words."""
+    await in_thread(certificates)
+    import httpx
+
+    try:
+        async with asyncio.timeout(SECONDS):
+            yield
+    except TimeoutError:
+        raise Refusal(f"{address} did not answer within {SECONDS} seconds.") from None
+    except (httpx.HTTPError, httpx.InvalidURL, OSError, UnicodeError, zlib.error) as error:
+        raise Refusal(f"cannot fetch {address}: {str(error) or type(error).__name__}") from error
+
+
+@cache
+def certificates() -> ssl.SSLContext:
+    import httpx
+
+    return httpx.create_ssl_context()
+
+
+async def read_body(response: "httpx.Response") -> tuple[bytes, bool]:
+    """At most BODY_BYTES, and whether there was more. httpx would unpack a compressed body without a limit."""
+    gzipped = response.headers.get("content-encoding", "").lower() == "gzip"
+    unpacker = zlib.decompressobj(GZIP_FORMAT)
+    body = bytearray()
+    async for chunk in response.aiter_raw():
+        if gzipped:
+            chunk = unpacker.decompress(chunk, BODY_BYTES + 1 - len(body))
+        body += chunk
+        if len(body) > BODY_BYTES or unpacker.eof:
+            break
+    return bytes(body[:BODY_BYTES]), len(body) > BODY_BYTES
+
+
+@asynccontextmanager
+async def _get(url: "httpx.URL") -> AsyncIterator["httpx.Response"]:
+    """Connects to the very address that was checked, so that a second look-up cannot give another."""
+    import httpx
+
+    has_valid_port = url.port is None or 0 <= url.port < 2**16
+    if url.scheme not in ("http", "https") or not url.host or not has_valid_port:
+        raise Refusal(f"cannot fetch {url}: give a whole address that starts with http:// or https://")
+    host = url.raw_host.decode()
+    addresses = await _public_addresses(host)
+    headers = HEADERS | {"Host": url.netloc.decode()}
+    timeout = httpx.Timeout(None, connect=CONNECT_SECONDS)
+    async with httpx.AsyncClient(verify=certificates(), trust_env=False, timeout=timeout) as client:
+        for address in addresses:
+            request = client.build_request(
+                "GET", url.copy_with(host=address), headers=headers, extensions={"sni_hostname": host}
+            )
+            try:
+                response = await client.send(request, stream=True)
+                break
+            except (httpx.ConnectError, httpx.ConnectTimeout):
+                if address == addresses[-1]:
+                    raise
+        try:
+            yield response
+        finally:
+            await response.aclose()
+
+
+async def _public_addresses(host: str) -> list[str]:
+    found = await asyncio.get_running_loop().getaddrinfo(host, None, type=socket.SOCK_STREAM)
+    addresses = list(dict.fromkeys(str(entry[4][0]) for entry in found))
+    if not all(is_public(ip_address(address)) for address in addresses):
+        raise Refusal(f"cannot fetch from {host}: it is not a public address, and web_fetch reaches no others")
+    return addresses

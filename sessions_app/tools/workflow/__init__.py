@@ -1,0 +1,1 @@
+"""Tools with which the agent organises its own work."""

@@ -1,0 +1,37 @@
+from datetime import timedelta
+
+from django.utils import timezone
+from pydantic import BaseModel, Field
+
+from review_app.errors import Refusal
+from sessions_app.models import Reminder
+from sessions_app.models.schedule import is_scheduled_run
+from sessions_app.threads import in_database
+from sessions_app.tools.base import Result, Tool, TurnContext
+
+A_YEAR = 366 * 24 * 3600
+
+
+class Arguments(BaseModel):
+    after_seconds: float = Field(gt=0, le=A_YEAR)
+    message: str = Field(min_length=1, max_length=10_000)
+
+
+async def run(context: TurnContext, arguments: Arguments) -> Result:
+    if await in_database(is_scheduled_run, context.turn):
+        raise Refusal("a scheduled run ends with its turn, so it cannot set a reminder; finish the work now")
+    due = timezone.now() + timedelta(seconds=arguments.after_seconds)
+    await in_database(Reminder.objects.create, version_id=context.turn.version_id, message=arguments.message, due=due)
+    return Result(f"The reminder is set for {due:%Y-%m-%d %H:%M:%S} UTC.")
+
+
+TOOL = Tool(
+    name="remind",
+    description="Start a new turn in this chat later, with your message.",
+    arguments=Arguments,
+    run=run,
+    verb="Remind",
+    icon="alarm-clock",
+    target="message",
+    offered=lambda chat, account: chat.parent_id is None,
+)

@@ -1,0 +1,99 @@
+"""What the page shows of one attempt."""
+
+from dataclasses import dataclass, field
+
+from django.core.cache import cache
+from django.utils import timezone
+
+from review_app.errors import Refusal
+from review_app.storage.files import display
+from sessions_app.actions.files import attempts
+from sessions_app.agents import choices
+from sessions_app.live.rows import Row
+from sessions_app.models import Approval, Attempt, Step, Turn
+from sessions_app.models.usage import Usage
+
+LISTED_FILES = 50
+FRESH_SECONDS = 20
+
+
+@dataclass
+class Files:
+    listed: list[tuple[str, int, int]] = field(default_factory=list)
+    total: int = 0
+    added: int = 0
+    removed: int = 0
+    problem: str = ""
+
+    @property
+    def unlisted(self) -> int:
+        return self.total - len(self.listed)
+
+
+class Column:
+    def __init__(self, attempt: Attempt) -> None:
+        self.attempt = attempt
+        self.chat = attempt.chat
+        self._turns = list(self.chat.current_version().path_turns())
+        self.turn: Turn | None = self._turns[-1] if self._turns else None
+        self.is_running = bool(self.turn and self.turn.running)
+        self.has_worktree = attempts.has_worktree(attempt)
+        self.is_kept = attempts.is_kept(attempt)
+        self.files = self._files()
+
+    @property
+    def model(self) -> str:
+        choice = choices.pick(self.chat.model_key, choices.available())
+        return choice.label if choice else "A model that is no longer set up"
+
+    @property
+    def asks(self) -> bool:
+        return self.is_running and Approval.objects.filter(step__turn=self.turn, answer="").exists()
+
+    @property
+    def latest_step(self) -> Row | None:
+        step = Step.objects.filter(turn=self.turn).exclude(tool=Step.THINK).order_by("pk").last()
+        return Row(step, self.chat) if step else None
+
+    @property
+    def answer(self) -> str:
+        return self.turn.last_answer() if self.turn else ""
+
+    @property
+    def usage(self) -> Usage:
+        return self.turn.usage if self.turn else Usage()
+
+    @property
+    def time(self) -> str:
+        total = sum(((turn.ended or timezone.now()) - turn.started).total_seconds() for turn in self._turns)
+        minutes, seconds = divmod(round(total), 60)
+        return f"{minutes} min {seconds} s" if minutes else f"{seconds} s"
+
+    @property
+    def check_is_outdated(self) -> bool:
+        later = self.chat.entries.filter(seq__gt=self.attempt.check_seq)
+        return later.exclude(restore__kind="apply").exists()
+
+    def _files(self) -> Files:
+        """The page asks every other second, so git is spared while no step ends."""
+        if not self.has_worktree:
+            return Files(problem="Its worktree is gone. Settings lists what can be brought back.")
+        if not self.is_running:
+            return self._read_files()
+        key = f"attempt-files-{self.chat.pk}-{self.chat.last_seq}"
+        files: Files | None = cache.get_or_set(key, self._read_files, FRESH_SECONDS)
+        return files or Files()
+
+    def _read_files(self) -> Files:
+        try:
+            changes = attempts.changes(self.attempt)
+        except (Refusal, OSError) as problem:
+            return Files(problem=str(problem))
+        assert self.chat.worktree
+        root = self.chat.worktree.root
+        return Files(
+            [(display(root, root / change.name), change.added, change.removed) for change in changes[:LISTED_FILES]],
+            total=len(changes),
+            added=sum(change.added for change in changes),
+            removed=sum(change.removed for change in changes),
+        )

@@ -1,0 +1,1 @@
+"""The restore dialog, the reports of restores, and what follows from them."""

@@ -1,0 +1,89 @@
+"""The dialog in which the person chooses what to put back, for a rewind, an edit or a version's files."""
+
+from typing import Any
+from uuid import UUID
+
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.views.decorators.http import require_GET, require_POST
+from django_htmx.http import retarget
+
+from review_app.models import Consent, Restore
+from review_app.restoring import selection
+from review_app.restoring.restore_plan import Group
+from review_app.restoring.selection import Selection
+from sessions_app.actions.files import offers, restores
+from sessions_app.actions.files.offers import Offer
+from sessions_app.actions.rewinding import versions
+from sessions_app.models import Account
+from sessions_app.views.access import account_of, version_for
+from sessions_app.views.responses import go_to
+from sessions_app.views.review import comparisons
+
+
+def ask(request: HttpRequest, offer: Offer, context: dict[str, Any]) -> HttpResponse:
+    """`context` has the addresses `preview_url` and `folder_url`, and whatever else the form must send back."""
+    sections = selection.sections(offer.items)
+    consents = {section.consent for section in sections}
+    is_use = offer.kind == Restore.Kind.USE
+    with_commands = is_use or account_of(request).undoes_commands
+    context = context | {
+        "is_use": is_use,
+        "problems": offer.problems,
+        "by_steps": [section for section in sections if section.group == Group.FILE_STEPS],
+        "by_commands": [section for section in sections if section.group == Group.COMMANDS],
+        "by_others": [section for section in sections if section.group == Group.REST],
+        "any_ticked": Consent.STEPS in consents,
+        "offers_commands": Consent.COMMANDS in consents,
+        "ticked_consents": [Consent.STEPS, Consent.COMMANDS] if with_commands else [Consent.STEPS],
+    }
+    return retarget(render(request, "restoring/dialog.html", context), "#dialog")
+
+
+def answer_in(request: HttpRequest) -> Selection | None:
+    """None if the person asked for no restore at all."""
+    if "remember_commands" in request.POST:
+        Account.objects.filter(pk=account_of(request).pk).update(undoes_commands="commands" in request.POST)
+    ticked = request.POST.getlist("file")
+    if not ticked and "restore" not in request.POST:
+        return None
+    return Selection(ticked, shown=request.POST.getlist("shown"))
+
+
+@require_POST
+def use(request: HttpRequest, chat_id: UUID, number: int) -> HttpResponse:
+    version = version_for(request, chat_id, number)
+    chosen = None
+    if "confirmed" in request.POST:
+        chosen = answer_in(request)
+    elif (offer := offers.as_version_left(version)).items:
+        addresses = {"preview_url": f"{request.path}preview/", "folder_url": f"{request.path}folder/"}
+        return ask(request, offer, {"version": version} | addresses)
+    if chosen:
+        restores.use_files_of(version, chosen)
+    else:
+        versions.switch(version)
+    return go_to(request, version.get_absolute_url())
+
+
+@require_GET
+def preview(request: HttpRequest, chat_id: UUID, number: int, seq: int | None = None) -> HttpResponse:
+    key = request.GET.get("key", "")
+    return comparisons.respond(request, _offer(request, chat_id, number, seq).preview(key), {"key": key})
+
+
+@require_GET
+def folder(request: HttpRequest, chat_id: UUID, number: int, seq: int | None = None) -> HttpResponse:
+    found = selection.find_folder(_offer(request, chat_id, number, seq).items, request.GET.get("key", ""))
+    if found is None:
+        raise Http404
+    addresses = {"preview_url": request.path.removesuffix("folder/") + "preview/", "folder_url": request.path}
+    return render(request, "restoring/rows.html", {"folder": found} | addresses)
+
+
+def _offer(request: HttpRequest, chat_id: UUID, number: int, seq: int | None) -> Offer:
+    """With `seq`, for the restore to that message."""
+    version = version_for(request, chat_id, number)
+    if seq is None:
+        return offers.as_version_left(version)
+    return offers.at_message(version, get_object_or_404(version.path_turns(), seq=seq))

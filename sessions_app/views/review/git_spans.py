@@ -1,0 +1,72 @@
+"""What a chat's folder holds beyond a commit: its uncommitted changes, or all of its branch."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from uuid import UUID
+
+from django.urls import reverse
+
+from review_app.diffs import bases, git_reader, since_commit
+from review_app.diffs.bases import Base
+from review_app.diffs.ranges import FileDiff
+from review_app.storage.files import Missing
+from sessions_app.models import Version
+from sessions_app.sandbox.policy import chat_access
+
+UNCOMMITTED = "uncommitted"
+LABELS = {UNCOMMITTED: "Uncommitted changes", "branch": "This branch against its base"}
+
+
+@dataclass(frozen=True)
+class Reading:
+    root: Path
+    base: Base
+    files: list[FileDiff]
+
+
+@dataclass
+class GitSpan:
+    """It ends at the files as they are now, so each request reads them afresh."""
+
+    version: Version
+    extent: str
+    """A key of LABELS."""
+
+    @property
+    def name(self) -> str:
+        return "uncommitted" if self.extent == UNCOMMITTED else "this branch"
+
+    @cached_property
+    def reading(self) -> Reading:
+        return self._read()
+
+    @property
+    def files(self) -> list[FileDiff]:
+        return self.reading.files
+
+    def file(self, key: str) -> FileDiff:
+        found = self._read(key).files
+        if not found:
+            raise Missing("That file is no longer among these changes. Choose Refresh to see those that are.")
+        return found[0]
+
+    @property
+    def route(self) -> list[UUID | int | str]:
+        return [self.version.session_id, self.version.number, self.extent]
+
+    def url(self, name: str, *more: str) -> str:
+        return reverse(name, args=[*self.route, *more])
+
+    def _read(self, key: str = "") -> Reading:
+        chat = self.version.session
+        access = chat_access(chat)
+        with git_reader.reading(access) as git:
+            base = bases.last_commit(git) if self.extent == UNCOMMITTED else bases.of_branch(git, self._recorded_base())
+            return Reading(git.root, base, since_commit.files(chat.owner_id, access, git, base.commit, key=key))
+
+    def _recorded_base(self) -> Base | None:
+        worktree = self.version.session.worktree
+        if worktree is None:
+            return None
+        return Base(worktree.base_commit, worktree.base_branch)

@@ -1,0 +1,1 @@
+"""The pages of scheduled tasks, and the Inbox."""

@@ -1,0 +1,80 @@
+"""A workspace's settings page."""
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.views.decorators.http import require_GET, require_POST
+
+from sessions_app.actions.setup import workspace_settings
+from sessions_app.models import Workspace
+from sessions_app.models.rules import RuleKind
+from sessions_app.sandbox import environment
+from sessions_app.views.access import account_of, user_of
+from sessions_app.views.pages import page
+
+TEMPLATE = "workspaces/settings.html"
+
+
+@require_GET
+def show(request: HttpRequest, workspace_id: int) -> HttpResponse:
+    return page(request, TEMPLATE, _context(request, _workspace_for(request, workspace_id)))
+
+
+@require_POST
+def set_variable(request: HttpRequest, workspace_id: int) -> HttpResponse:
+    workspace = _workspace_for(request, workspace_id)
+    workspace_settings.set_variable(workspace, request.POST.get("name", "").strip(), request.POST.get("value", ""))
+    return _section(request, workspace, "variables")
+
+
+@require_POST
+def switch_variable(request: HttpRequest, workspace_id: int) -> HttpResponse:
+    """Passes the variable on, or else takes it off the workspace's list."""
+    workspace = _workspace_for(request, workspace_id)
+    name = request.POST.get("name", "")
+    if "passed" in request.POST:
+        workspace_settings.pass_variable(workspace, name)
+    else:
+        workspace_settings.remove_variable(workspace, name)
+    return _section(request, workspace, "variables")
+
+
+@require_POST
+def add_folder(request: HttpRequest, workspace_id: int) -> HttpResponse:
+    workspace = _workspace_for(request, workspace_id)
+    workspace_settings.add_writable_folder(workspace, request.POST.get("path", ""))
+    return _section(request, workspace, "rules")
+
+
+@require_POST
+def remove_rule(request: HttpRequest, workspace_id: int) -> HttpResponse:
+    workspace = _workspace_for(request, workspace_id)
+    unwanted = [rule for rule in workspace.rules if rule.key == request.POST.get("rule")]
+    for rule in unwanted:
+        workspace_settings.remove_rule(workspace, rule)
+    return _section(request, workspace, "rules")
+
+
+def _workspace_for(request: HttpRequest, workspace_id: int) -> Workspace:
+    return get_object_or_404(user_of(request).workspaces, pk=workspace_id)
+
+
+def _section(request: HttpRequest, workspace: Workspace, name: str) -> HttpResponse:
+    return render(request, f"{TEMPLATE}#{name}", _context(request, workspace))
+
+
+def _context(request: HttpRequest, workspace: Workspace) -> dict[str, object]:
+    account = account_of(request)
+    with_values = sorted(name for name, value in workspace.variables.items() if value is not None)
+    passed = workspace.variables.keys() - with_values
+    reasons = dict.fromkeys(passed, "")
+    if account.is_trusted:
+        reasons |= environment.held_back()
+    return {
+        "account": account,
+        "workspace": workspace,
+        "with_values": with_values,
+        "passed": passed,
+        "held_back": [(name, reasons[name]) for name in sorted(reasons) if name not in with_values],
+        "folders": [rule for rule in workspace.rules if rule.kind == RuleKind.FOLDER],
+        "other_rules": [rule for rule in workspace.rules if rule.kind != RuleKind.FOLDER],
+    }

@@ -1,0 +1,1 @@
+"""A chat in a worktree: where it starts from, and applying its changes."""

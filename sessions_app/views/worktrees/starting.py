@@ -1,0 +1,35 @@
+"""What a new worktree starts from, and what makes it ready to run."""
+
+from uuid import UUID
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.views.decorators.http import require_GET, require_POST
+
+from sessions_app.actions.files import worktrees
+from sessions_app.actions.rewinding import branches
+from sessions_app.actions.setup import workspace_settings
+from sessions_app.views.access import chat_for, user_of, version_for
+from sessions_app.views.responses import go_to
+
+LISTED_BRANCHES = 200
+
+
+@require_GET
+def starting_points(request: HttpRequest, chat_id: UUID, number: int) -> HttpResponse:
+    names = worktrees.branches_to_start_from(chat_for(request, chat_id))
+    return render(request, "worktrees/choice.html#options", {"branches": names[:LISTED_BRANCHES]})
+
+
+@require_POST
+def branch(request: HttpRequest, chat_id: UUID, number: int, seq: int) -> HttpResponse:
+    version = version_for(request, chat_id, number)
+    turn = get_object_or_404(version.path_turns(), seq=seq)
+    return go_to(request, branches.branch_into_worktree(version, turn).get_absolute_url())
+
+
+@require_POST
+def set_setup_command(request: HttpRequest, workspace_id: int) -> HttpResponse:
+    workspace = get_object_or_404(user_of(request).workspaces, pk=workspace_id)
+    workspace_settings.set_setup_command(workspace, request.POST.get("command", ""))
+    return HttpResponse("Saved.")

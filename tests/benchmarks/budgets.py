@@ -1,0 +1,74 @@
+"""For each module's figures: what was measured, its value, and the most that it should be."""
+
+
+def turns(figures):
+    yield "A step, ms (1.5 times a bare loop with the same tools)", figures["step_ms"], 1.5 * figures["bare_step_ms"]
+    yield "Step 400, ms (no more than that loop)", figures["step_400_ms"], figures["bare_step_400_ms"]
+    yield "50 steps with the page open, ms", figures["fifty_steps_with_the_page_open_ms"], 1000
+    yield "Token to DOM, ms", figures["token_to_dom_ms"], 4
+
+
+def first_message(figures):
+    yield "Send to the first request after a start, ms", figures["first_message_ms"], 150
+
+
+def first_request(figures):
+    yield "The first request, bytes", figures["first_request_bytes"], 15_000
+
+
+def agents(figures):
+    yield "Another agent's update to DOM, ms", figures["update_to_dom_ms"], 10
+    yield "Modules of the ACP library that pages load", figures["library_modules_in_pages"], 0
+
+
+def pages(figures):
+    yield "JS and CSS on first load, KB", figures["first_load_kb"], 100
+    for action, budget in (("open", 120), ("reload", 150)):
+        for length in (200, 2000):
+            yield f"{action.title()} a chat of {length:,} turns, ms", figures[f"{action}_{length}_turns_ms"], budget
+
+
+def start(figures):
+    yield "Start to first page, ms", figures["start_ms"], 1100
+    yield "The same in a new data folder, ms", figures["start_in_a_new_data_folder_ms"], 2000
+    yield "Idle memory, MiB", figures["idle_mib"], 110
+    yield "Memory after a turn, MiB", figures["after_a_turn_mib"], 200
+
+
+def snapshot(figures):
+    yield f"Warm snapshot of {figures['files']:,} files, times git status", figures["warm_over_git_status"], 2.5
+
+
+def looks(figures):
+    yield "20 commands at 5,000 files, percent slower for the looks", figures["percent_slower"], 5
+
+
+def worktree(figures):
+    yield "A worktree of 5,000 files, ms (twice git)", figures["worktree_ms"], 2 * figures["git_ms"]
+
+
+def review(figures):
+    yield "First rows of a 5,000-line review, ms", figures["review_first_rows_ms"], 100
+    yield "First rows of a review of 200 files, ms", figures["review_of_200_files_first_rows_ms"], 150
+
+
+def many_files(figures):
+    yield "oda diff of 5,000 new files, ms (5 times git diff)", figures["patch_ms"], 5 * figures["git_diff_ms"]
+    yield "A restore of 2,000 files, ms a file beside flushes", figures["restore_ms_a_file_beside_flushes"], 2
+
+
+def search(figures):
+    for kind, budget in (("typical phrase", 20), ("commonest word", 700), ("sidebar keystroke", 50)):
+        yield f"Search {figures['entries']:,} entries, {kind}, ms", figures["median ms"][kind], budget
+
+
+def load(figures):
+    in_one_process = figures["set_up"] == "default"
+    people = f"{figures['people']} people {'in one process' if in_one_process else 'on workers'}"
+    yield f"{people}, errors and lost events", figures["errors"] + figures["lost_events"], 0
+    yield f"{people}, waited in line without being shown a place", figures["waited_without_a_place"], 0
+    if in_one_process:
+        yield f"{people}, page p95, ms", figures["page_p95_ms"], 300
+        yield f"{people}, MiB", figures["oda_peak_mib"], 400
+    else:
+        yield f"{people}, page p95, ms", figures["page_p95_ms"], 1000

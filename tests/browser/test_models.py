@@ -1,0 +1,34 @@
+from playwright.sync_api import expect
+
+from sessions_app.models import LanguageModel
+from tests.support.model_server import KEY
+
+
+def test_a_model_is_picked_from_a_list_and_its_chat_waits_once_it_is_deleted(page, chat, model):
+    model.pages = {"/models": {"data": [{"id": "large"}, {"id": "small"}]}}
+    page.set_default_timeout(60_000)  # The list waits for the provider's library to load.
+    chat_address = page.url
+    page.get_by_role("link", name="Settings").click()
+    page.get_by_role("button", name="Add a model").click()
+    page.get_by_label("Provider", exact=True).select_option("openai-compatible")
+    page.get_by_label("API key").fill(KEY)
+    page.get_by_label("Server address").fill(model.url)
+    page.get_by_role("button", name="List models").click()
+    page.get_by_label("The provider's models").select_option("small")
+    expect(page.get_by_label("Model name")).to_have_value("small")
+    page.get_by_role("button", name="Save", exact=True).click()
+    expect(page.get_by_role("button", name="Edit small")).to_be_visible()
+    chat.post("set_model", model=LanguageModel.objects.get().pk)
+    chat.send("Hello")
+    page.get_by_role("button", name="Edit small").click()
+    page.get_by_role("button", name="Delete…").click()
+    expect(page.get_by_role("dialog")).to_contain_text("One chat uses it")
+    page.get_by_role("button", name="Delete model").click()
+    expect(page.get_by_role("button", name="Edit small")).to_have_count(0)
+    page.goto(chat_address)
+    picker = page.get_by_role("combobox", name="Model")
+    expect(picker).to_have_value("Pick a model")
+    picker.select_option("scripted")
+    page.get_by_role("combobox", name="Reasoning effort").select_option("high")
+    expect(page.locator(".effort > span")).to_have_text("High")
+    assert (chat.session.model_key, chat.session.effort) == ("env", "high")

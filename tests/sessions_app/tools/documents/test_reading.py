@@ -1,0 +1,121 @@
+import tracemalloc
+from datetime import datetime
+from io import BytesIO
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from PIL import Image
+
+from sessions_app.tools.documents import office, reading, tables, text
+from tests.support.office import excel_file, paragraph, table, word_file
+from tests.support.pdf import text_pdf
+
+FROM_EXCEL = 'Müller,"Köln, DE",£3\r\n'
+
+
+def read(name, content):
+    return reading.read(BytesIO(content), name, reading.PDF if name.endswith(".pdf") else "")
+
+
+def text_in(found):
+    return "\n".join(part.text for part in found.parts)
+
+
+def scanned_pdf(page_count):
+    page = Image.new("RGB", (400, 20))
+    content = BytesIO()
+    page.save(content, "pdf", save_all=True, append_images=[page] * (page_count - 1))
+    return content.getvalue()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"])
+def test_text_is_read_in_each_usual_encoding(encoding):
+    found = read("a.csv", FROM_EXCEL.encode(encoding))
+    assert text_in(found) == FROM_EXCEL
+    assert ("Windows-1252" in found.summary) == (encoding == "cp1252")
+    assert not found.is_partial
+
+
+@settings(max_examples=60)
+@given(st.text(st.characters(codec="utf-8", exclude_characters="\0\ufeff")))
+def test_utf8_is_never_taken_for_something_else(written):
+    assert text.decoded(written.encode()).text == written
+
+
+@pytest.mark.parametrize(
+    ("written", "last_row"),
+    [
+        (FROM_EXCEL, ["Müller", "Köln, DE", "£3"]),
+        ("a\tb\n1,5\t2\n", ["1,5", "2"]),
+        ("sep=;\r\na,b;c\r\n", ["a,b", "c"]),
+        ("Name, Vorname;Preis, netto\r\nMüller, Anna;3,50\r\n", ["Müller, Anna", "3,50"]),
+        ("when,tags\n1,a;b\n2,c;d\n", ["2", "c;d"]),
+        ('a;b\n1;"He said, ""hi"", ok"\n', ["1", 'He said, "hi", ok']),
+        ("a;b\n1;x,'y',z\n", ["1", "x,'y',z"]),
+        ('a, b\n1, "x, y"\n', ["1", "x, y"]),
+        ("Prices\n\na;b\n1,5;2\n", ["1,5", "2"]),
+        ("a;b\r1;2\r", ["1", "2"]),
+        ("full name\nAnna Lee\n", ["Anna Lee"]),
+    ],
+)
+def test_a_csv_is_split_as_it_was_meant(written, last_row):
+    assert list(tables.rows_of_csv(written, ","))[-1] == last_row
+
+
+def test_word_gives_its_paragraphs_and_tables():
+    found = read("Offer.DOCX", word_file(paragraph("Grüße"), table(["Item", "Price"], ["Tea", "£3"])))
+    assert text_in(found) == "Grüße\n\n| Item | Price |\n| --- | --- |\n| Tea | £3 |"
+    assert found.summary == "all its text"
+
+
+def test_excel_gives_each_sheets_values():
+    row = ["Köln, DE", 0.1 + 0.2, datetime(2026, 1, 31), True, None, "=1+1"]
+    found = read("a.xlsx", excel_file(Sales=[row, [], [7]], Empty=[]))
+    assert text_in(found) == '[Sheet "Sales", as CSV]\n"Köln, DE",0.3,2026-01-31,TRUE,,=1+1\n7\n'
+    assert found.summary == "the values of 1 sheet"
+
+
+def test_a_long_sheet_does_not_crowd_out_a_short_one():
+    found = read("a.xlsx", excel_file(Long=[["x" * 999]] * 60, Short=[["total"]]))
+    assert found.summary == "only part of its values: 50 rows from 2 sheets"
+    assert text_in(found).endswith('is left out.]\n[Sheet "Short", as CSV]\ntotal\n')
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "summary"),
+    [
+        ("a.pdf", text_pdf("One", "Two").encode(), "2 pages, as text"),
+        ("a.pdf", text_pdf(*["Page"] * 51).encode(), "only the first 50 of 51 pages, as text"),
+        ("a.pdf", scanned_pdf(1), "1 page, scanned, as pictures"),
+        ("a.pdf", scanned_pdf(6), "only the first 5 of 6 pages, scanned, as pictures"),
+        ("a.pdf", b"%PDF-1.4 cut", "only its name: not a PDF, or a damaged one"),
+        ("a.log", b"x\n" * 2**19, "only the start and end of its text (46.9\xa0KB of 1.0\xa0MB)"),
+        ("a.txt", b" \n", "only its name: it holds no text"),
+        ("a.txt", b"\x81\x8d", "only its name: its encoding is unknown. Save it as UTF-8"),
+        ("a.docx", word_file(paragraph("Cut"))[:-30], "only its name: it is damaged, or needs a password"),
+        ("a.xlsx", word_file(), "only its name: it is damaged, or needs a password"),
+        ("a.xls", b"\xd0\xcf\x11\xe0\0", "only its name: Oda cannot read .xls files. Save it as .xlsx"),
+    ],
+    ids=range(11),
+)
+def test_the_summary_says_what_the_model_gets(name, content, summary):
+    found = read(name, content)
+    assert found.summary == summary
+    assert found.is_partial == summary.startswith("only")
+
+
+def test_a_huge_text_is_never_held_whole():
+    file = BytesIO(f"first\n{'账单 ' * 4_000_000}last".encode())
+    tracemalloc.start()
+    given_text = text_in(reading.read(file, "a.log", ""))
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert given_text.startswith("first\n账单 ")
+    assert given_text.endswith("账单 last")
+    assert "27,952,010 bytes omitted" in given_text
+    assert peak < 25_000_000
+
+
+def test_a_small_file_that_unpacks_to_a_huge_one_is_not_opened():
+    assert "too much text" in read("a.docx", word_file(" " * office.MOST_XML_BYTES)).summary

@@ -1,0 +1,96 @@
+import os
+
+import pytest
+
+from sessions_app.live.rows import Row
+
+DENIED = "Error: [sandbox: file access denied under workspace-write mode]"
+
+
+def test_a_new_file_gets_its_folders_and_the_exact_bytes(chat, folder):
+    step = chat.call("write", file_path="a/b/账单.txt", content="hi  \n\n")
+    assert (folder / "a/b/账单.txt").read_bytes() == b"hi  \n\n"
+    (folder / "usual").touch()
+    assert (folder / "a/b/账单.txt").stat().st_mode == (folder / "usual").stat().st_mode
+    assert (step.card["added"], step.card["removed"]) == (2, 0)
+
+
+def test_an_unread_file_survives_an_overwrite(chat, folder):
+    step = chat.call("write", file_path="README.md", content="")
+    assert step.result == 'Error: cannot overwrite existing "README.md" without reading it first'
+    assert (folder / "README.md").read_text() == "# Sample\n"
+
+
+def test_a_write_counts_as_a_read_until_somebody_else_changes_the_file(chat, folder):
+    chat.call("write", file_path="f", content="one\n")
+    step = chat.call("write", file_path="f", content="two\n")
+    assert Row(step, chat.session).whole_card.lines == [["+", "two"]]
+
+    (folder / "f").write_text("mine")
+    step = chat.call("write", file_path="f", content="three")
+    assert step.result.startswith('Error: cannot write "f": file changed since it was read')
+    assert (folder / "f").read_text() == "mine"
+
+
+def test_a_read_in_another_chat_does_not_count(chat, make_chat, owner, folder):
+    chat.call("read", file_path="README.md")
+    assert make_chat(owner, folder).call("write", file_path="README.md", content="").state == "failed"
+
+
+@pytest.mark.parametrize(
+    ("before", "content", "after"), [("\ufeffa", "b", "\ufeffb"), ("\ufeffa", "\ufeffb", "\ufeffb"), ("a", "b", "b")]
+)
+def test_a_bom_stays_and_none_is_added(chat, folder, before, content, after):
+    (folder / "f").write_text(before)
+    chat.call("read", file_path="f")
+    chat.call("write", file_path="f", content=content)
+    assert (folder / "f").read_text() == after
+
+
+def test_an_overwrite_keeps_the_files_line_endings_and_mode(chat, model, folder):
+    cases = {
+        "crlf": (b"a\r\nb\r\nc\r\n", "a\nB\nc\n", b"a\r\nB\r\nc\r\n"),
+        "bom": (b"\xef\xbb\xbfa\r\nb", "a\nB", b"\xef\xbb\xbfa\r\nB"),
+        "mixed": (b"a\r\nb\nc\r\nd\n", "a\nB\nc\nd\n", b"a\r\nB\nc\r\nd\n"),
+        "lf": (b"a\nb\n", "a\r\nB\r\n", b"a\nB\n"),
+        "one-line": (b"a", "b\r\n", b"b\r\n"),
+    }
+    calls = []
+    for name, (before, content, _) in cases.items():
+        (folder / name).write_bytes(before)
+        (folder / name).chmod(0o751)
+        calls += [("read", {"file_path": name}), ("write", {"file_path": name, "content": content})]
+    model.will_call_all(*calls)
+
+    turn = chat.send("Go")
+
+    for name, (_, _, after) in cases.items():
+        assert (folder / name).read_bytes() == after
+        assert (folder / name).stat().st_mode & 0o777 == 0o751
+    assert {(file.added, file.removed) for file in turn.change_set.card_files()} == {(1, 1)}
+    assert turn.steps.get(result__contains="kept its line endings").arguments["file_path"] == "lf"
+
+
+@pytest.mark.parametrize("make", [os.mkdir, os.mkfifo])
+def test_only_regular_files_are_written(chat, folder, make):
+    make(folder / "f")
+    assert chat.call("write", file_path="f", content="x").result == 'Error: cannot write "f": not a regular file'
+    assert not (folder / "f").is_file()
+
+
+@pytest.mark.parametrize("path", ["out/new/f.txt", "../ws-old/g.txt", ".git/hooks/pre-commit"])
+def test_a_write_beyond_the_mode_is_denied(chat, folder, scratch, path):
+    (scratch / "ws-old").mkdir()
+    (folder / "out").symlink_to(scratch / "ws-old")
+    assert chat.call("write", file_path=path, content="x").result.startswith(DENIED)
+    assert not list((scratch / "ws-old").iterdir())
+    assert not (folder / path).exists()
+
+
+@pytest.mark.parametrize(
+    "arguments", [{"file_path": "a\0b"}, {"file_path": "README.md/f"}, {"file_path": "f/"}, {"content": "\ud83d"}]
+)
+def test_odd_arguments_are_refused_in_words(chat, folder, caplog, arguments):
+    assert chat.call("write", **{"file_path": "f", "content": "x"} | arguments).state == "failed"
+    assert not (folder / "f").exists()
+    assert not caplog.records

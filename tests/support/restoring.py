@@ -1,0 +1,54 @@
+"""For tests of restores: calls, the folder's contents, the dialog's rows, and a runner that is lost."""
+
+import time
+import uuid
+from types import SimpleNamespace
+
+from bs4 import BeautifulSoup
+from django.utils import timezone
+
+from sessions_app.models import Turn
+from sessions_app.runner import housekeeping, leases
+from tests.support.waiting import eventually
+
+# The kernel stamps files with a clock that moves in steps of up to 10 ms.
+CLOCK_STEP_SECONDS = 0.02
+
+
+def run(command):
+    return "bash", {"command": command}
+
+
+def write(name, content):
+    return "write", {"file_path": name, "content": content}
+
+
+def contents(folder):
+    files = [path for path in folder.rglob("*") if path.is_file() and ".git" not in path.parts]
+    return {str(path.relative_to(folder)): path.read_text() for path in files}
+
+
+def dialog_for(chat, turn):
+    return _rows_in(chat.post("rewind", chat.version.number, turn.seq).text)
+
+
+def opened_folder(chat, turn, key):
+    return _rows_in(chat.get("restore_folder", chat.version.number, turn.seq, key=key))
+
+
+def _rows_in(page):
+    boxes = {box.parent.text.strip(): box for box in BeautifulSoup(page, "html.parser").select("[name=file]")}
+    ticked = [name for name, box in boxes.items() if box.has_attr("checked")]
+    return SimpleNamespace(rows={name: box["value"] for name, box in boxes.items()}, ticked=ticked)
+
+
+def lose_the_runner(chat, meanwhile=lambda: None):
+    """The running turn's process stops renewing its lease, and after a while another process closes the turn."""
+    running = Turn.objects.filter(session=chat.id, state="running")
+    token = running.get().lease_token
+    running.update(lease_token=uuid.uuid4(), lease_until=timezone.now())
+    time.sleep(CLOCK_STEP_SECONDS)
+    meanwhile()
+    housekeeping.close_lapsed()
+    eventually(lambda: token not in leases.held_here)
+    return chat.wait()
