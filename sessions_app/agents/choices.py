@@ -130,7 +130,7 @@ def is_web_address(address: str) -> bool:
     return parts.scheme in ("http", "https") and bool(parts.hostname) and has_usable_port and address.isprintable()
 
 
-TOUR = Choice(TOUR_KEY, LanguageModel(name="Tour (scripted)", reasoning=True))
+TOUR = Choice(TOUR_KEY, LanguageModel(name="Tour (scripted)"))
 
 
 def available() -> list[Choice]:

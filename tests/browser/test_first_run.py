@@ -31,6 +31,7 @@ def visit(page, stop):
     before = ended.count()
     page.get_by_role("button", name=stop).click()
     expect(ended).to_have_count(before + 1, timeout=60_000)
+    assert page.locator(".notice.warning").all_inner_texts() == []
 
 
 def test_the_tour_shows_each_feature_without_a_key(page):
