@@ -22,17 +22,28 @@ LISTED_FOLDERS = 500
 
 @require_GET
 def dialog(request: HttpRequest) -> HttpResponse:
-    return render(request, "workspaces/dialog.html", {"account": account_of(request)})
+    """The folders come with it: arriving later, they would take the focus and move the fields under the pointer."""
+    account = account_of(request)
+    context: dict[str, object] = {"account": account}
+    if account.is_trusted:
+        try:
+            context |= _listing("~")
+        except Refusal as refusal:
+            context["refusal"] = refusal
+    return render(request, "workspaces/dialog.html", context)
 
 
 @require_GET
 def browse(request: HttpRequest) -> HttpResponse:
     require_trusted(request)
-    folder = Path(workspaces.typed_path(request.GET.get("path") or "~"))
+    return render(request, "workspaces/browser.html", _listing(request.GET.get("path") or "~"))
+
+
+def _listing(typed_path: str) -> dict[str, object]:
+    folder = Path(workspaces.typed_path(typed_path))
     subfolders = _subfolders(folder)
     children = [(child, os.path.exists(child / ".git")) for child in subfolders[:LISTED_FOLDERS]]
-    context = {"folder": folder, "children": children, "more": len(subfolders) - len(children)}
-    return render(request, "workspaces/browser.html", context)
+    return {"folder": folder, "children": children, "more": len(subfolders) - len(children)}
 
 
 def _subfolders(folder: Path) -> list[Path]:

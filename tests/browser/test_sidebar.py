@@ -2,6 +2,7 @@ import re
 
 from playwright.sync_api import expect
 
+from tests.browser.holding import HeldRequests
 from tests.browser.using import box, send, type_and_send
 from tests.support.records import answered
 
@@ -73,6 +74,12 @@ def test_a_workspace_is_added_by_browsing(page, scratch):
     page.get_by_role("button", name="Use this folder").click()
     expect(page.get_by_text("What shall we do in café?")).to_be_visible()
     expect(box(page)).to_be_focused()
+
+
+def test_the_dialog_for_a_workspace_is_whole_when_it_opens(page):
+    HeldRequests(page, "**/browse/*")
+    page.get_by_role("button", name="Add workspace").click()
+    expect(page.get_by_label("Folder", exact=True)).to_be_focused()
 
 
 def test_the_sidebar_and_a_notification_say_that_another_chats_turn_ended(page, model):

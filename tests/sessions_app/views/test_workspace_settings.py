@@ -43,3 +43,17 @@ def test_a_typed_path_may_start_at_home_and_end_in_a_space(chat, scratch, monkey
     chat.client.post(reverse("clone_workspace"), {"url": "~/ws "})
     assert [workspace.name for workspace in Workspace.objects.order_by("pk")][1:3] == ["plain", "spaced "]
     assert Workspace.objects.count() == 4
+
+
+def test_a_path_can_be_typed_when_the_home_folder_cannot_be_opened(chat, scratch, monkeypatch):
+    monkeypatch.setenv("HOME", str(scratch / "gone"))
+    dialog = chat.client.get(reverse("workspace_dialog")).text
+    assert f"{scratch}/gone cannot be opened" in dialog
+    assert 'aria-label="Folder"' in dialog
+
+
+def test_only_a_trusted_account_is_shown_the_servers_folders(chat, make_chat, outsider, folder, scratch, monkeypatch):
+    monkeypatch.setenv("HOME", str(scratch))
+    (scratch / "payroll").mkdir()
+    assert "payroll" in chat.client.get(reverse("workspace_dialog")).text
+    assert "payroll" not in make_chat(outsider, folder).client.get(reverse("workspace_dialog")).text
