@@ -3,6 +3,7 @@ import re
 
 from playwright.sync_api import expect
 
+from tests.browser.holding import HeldRequests
 from tests.browser.using import box, second_half_of_a_double_click, send, type_and_send
 from tests.support.pictures import picture
 from tests.support.waiting import eventually
@@ -49,15 +50,14 @@ def test_send_pressed_twice_and_in_two_tabs_runs_one_turn(page, chat, new_page):
     second.goto(page.url)
     box(page).fill("Only once")
     expect(box(second)).to_have_value("Only once")
-    held = []
+    sends = [HeldRequests(tab, "**/send/") for tab in (page, second)]
     for tab in (page, second):
-        tab.route("**/send/", lambda route: held.append(route))
         box(tab).press("Enter")
         box(tab).press("Enter")
-    while len(held) < 2:
-        page.wait_for_timeout(20)
-    for route in held:
-        route.continue_()
+    for held in sends:
+        held.wait()
+    for held in sends:
+        held.release()
     for tab in (page, second):
         expect(tab.locator(".answer")).to_have_text("Done.")
         expect(box(tab)).to_have_value("")

@@ -4,34 +4,20 @@ from django.urls import reverse
 from playwright.sync_api import expect
 
 from sessions_app.models import Workspace
+from tests.browser.holding import HeldRequests
 from tests.browser.using import box, send, type_and_send
-
-
-def hold(page, pattern):
-    held = []
-    page.route(pattern, lambda route: held.append(route))
-    return held
-
-
-def release(page, pattern, held):
-    while not held:
-        page.wait_for_timeout(20)
-    for route in held:
-        route.continue_()
-    page.unroute(pattern)
 
 
 def test_a_form_acts_once_however_often_it_is_pressed_before_the_next_page_arrives(page):
     page.get_by_role("button", name="Add workspace").click()
     name = page.get_by_label("Name of a new folder")
     name.fill("twice")
-    next_page = hold(page, "**/chats/*/")
+    next_page = HeldRequests(page, "**/chats/*/")
     page.get_by_role("button", name="Make").dblclick()
     name.press("Enter")
-    while not next_page:
-        page.wait_for_timeout(20)
+    next_page.wait()
     name.press("Enter")
-    release(page, "**/chats/*/", next_page)
+    next_page.release()
     expect(page.get_by_role("heading", name="What shall we do in twice?")).to_be_visible()
     assert Workspace.objects.filter(path__contains="twice").count() == 1
 
@@ -60,10 +46,10 @@ def test_a_quick_enter_in_search_opens_the_hit_for_all_that_was_typed(page, make
     page.keyboard.press("Control+k")
     page.keyboard.type("apple")
     expect(page.locator("#hits .pick").first).to_contain_text("apple tart")
-    searches = hold(page, "**/search/*")
+    searches = HeldRequests(page, "**/search/*")
     page.keyboard.type(" pie")
     page.keyboard.press("Enter")
-    release(page, "**/search/*", searches)
+    searches.release()
     expect(page.locator("#head h1")).to_have_text("apple pie")
 
 
@@ -74,9 +60,11 @@ def test_a_form_on_a_page_without_htmx_is_sent_once(page, server):
     page.route("**/*", lambda route: (methods.append(route.request.method), route.fulfill(status=204)))
     for field in page.locator("[type=password]").all():
         field.fill("a long enough password")
-    for _ in range(2):
+    with page.expect_request(lambda request: request.method == "POST"):
         page.keyboard.press("Enter")
-        page.wait_for_timeout(100)
+    page.wait_for_timeout(100)
+    page.keyboard.press("Enter")
+    page.wait_for_timeout(100)
     assert methods.count("POST") == 1
 
 

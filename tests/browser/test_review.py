@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from review_app.recording import retention
+from tests.browser.holding import HeldRequests
 from tests.browser.panel import button, card_row, current_file, expect_accessible, expect_file, open_review, pane
 from tests.support.reviewing import commit, numbered, turn_changing
 
@@ -73,12 +74,11 @@ def test_switching_the_view_keeps_the_readers_place(page, chat, model, folder):
 
 def test_review_says_what_it_cannot_show(page, chat, model, folder):
     turn = turn_changing(chat, model, folder, {"README.md": None, "logo.png": b"\0"})
-    held = []
-    page.route("**/entries/*/review/**", lambda route: held.append(route), times=1)
+    comparison = HeldRequests(page, "**/entries/*/review/**")
     card_row(page, "README.md").click()
     review = pane(page)
     expect(review).to_have_text("Reading changes…")
-    held[0].abort()
+    comparison.fail()
     expect(review).to_contain_text("Could not read the changes")
     button(review, "Retry").click()
     expect(review).to_contain_text("Deleted in this turn")

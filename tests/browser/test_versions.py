@@ -1,5 +1,6 @@
 from playwright.sync_api import expect
 
+from tests.browser.holding import HeldRequests
 from tests.browser.using import box, message_action, send, type_and_send
 from tests.support.pictures import picture
 
@@ -63,11 +64,10 @@ def test_rewind_restores_files_returns_the_message_keeps_the_draft_and_can_be_un
     expect(dialog.get_by_label("Restore files Oda changed after this message")).to_be_checked()
     dialog.get_by_text("View the change").click()
     expect(dialog).to_contain_text("# Sample")
-    held = []
-    page.route("**/rewind/", lambda route: held.append(route))
+    rewind = HeldRequests(page, "**/rewind/")
     dialog.get_by_role("button", name="Rewind", exact=True).click()
     expect(dialog.get_by_role("button", name="Working…")).to_be_disabled()
-    held[0].continue_()
+    rewind.release()
     expect(page.locator(".report")).to_contain_text("Restored README.md")
     assert (folder / "README.md").read_text() == "# Sample\n"
     page.reload()
