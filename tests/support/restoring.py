@@ -1,12 +1,15 @@
 """For tests of restores: calls, the folder's contents, the dialog's rows, and a runner that is lost."""
 
+import threading
 import time
 import uuid
+from contextlib import contextmanager
 from types import SimpleNamespace
 
 from bs4 import BeautifulSoup
 from django.utils import timezone
 
+from sessions_app import runtime
 from sessions_app.models import Turn
 from sessions_app.runner import housekeeping, leases
 from tests.support.waiting import eventually
@@ -42,13 +45,32 @@ def _rows_in(page):
     return SimpleNamespace(rows={name: box["value"] for name, box in boxes.items()}, ticked=ticked)
 
 
+@contextmanager
+def runners_frozen():
+    """Blocks their event loop. A runner that is awake would renew its lease, or record how its command ended."""
+    frozen = threading.Event()
+    thawed = threading.Event()
+
+    async def block_the_loop():
+        frozen.set()
+        thawed.wait()
+
+    runtime.spawn(block_the_loop)
+    try:
+        eventually(frozen.is_set)
+        yield
+    finally:
+        thawed.set()
+
+
 def lose_the_runner(chat, meanwhile=lambda: None):
     """The running turn's process stops renewing its lease, and after a while another process closes the turn."""
     running = Turn.objects.filter(session=chat.id, state="running")
     token = running.get().lease_token
-    running.update(lease_token=uuid.uuid4(), lease_until=timezone.now())
-    time.sleep(CLOCK_STEP_SECONDS)
-    meanwhile()
-    housekeeping.close_lapsed()
+    with runners_frozen():
+        running.update(lease_token=uuid.uuid4(), lease_until=timezone.now())
+        time.sleep(CLOCK_STEP_SECONDS)
+        meanwhile()
+        housekeeping.close_lapsed()
     eventually(lambda: token not in leases.held_here)
     return chat.wait()

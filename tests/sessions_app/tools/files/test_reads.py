@@ -6,6 +6,7 @@ from django.utils import timezone
 from sessions_app.models import Read, Turn
 from sessions_app.tools.files import reads
 from sessions_app.tools.files.replacing import moved_by_replacing
+from tests.support.restoring import runners_frozen
 
 UNREAD = "without reading it first"
 ROWS = [f"row {number}\n" for number in range(1, 3001)]
@@ -84,7 +85,8 @@ def test_a_starting_server_clears_all_reads_but_those_of_running_turns(chat, mak
     reads.forget_in_idle_chats()
     assert [row.version for row in Read.objects.all()] == [chat.version]
 
-    Turn.objects.update(lease_until=timezone.now())
-    reads.forget_in_idle_chats()
+    with runners_frozen():
+        Turn.objects.update(lease_until=timezone.now())
+        reads.forget_in_idle_chats()
     assert not Read.objects.exists()
     gate.open()
