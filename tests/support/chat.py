@@ -112,10 +112,14 @@ class Chat:
 
     def branch(self, turn):
         self.post("branch", self.session.current_number, turn.seq)
-        branch = copy.copy(self)
-        branch._session = self._session.branches.latest("created")
-        branch.id = branch._session.pk
-        return branch
+        return self.opened(self._session.branches.latest("created"))
+
+    def opened(self, session):
+        """Another chat, in the same browser."""
+        other = copy.copy(self)
+        other._session = session
+        other.id = session.pk
+        return other
 
     def undo_restore(self):
         note = self.version.path_entries().filter(restore__isnull=False).last()

@@ -72,8 +72,8 @@ def sqlite_backup(folder, workspace):
     return shutil.make_archive(folder, "zip", folder)
 
 
-def assert_prints_the_same(printed, workspace):
-    for chat_id, before in SUMMARY["printed"].items():
+def assert_prints_the_same(printed, workspace, summary=SUMMARY):
+    for chat_id, before in summary["printed"].items():
         now = printed[chat_id]
         _assert_holds(now["record"], before["record"] | {"workspace": str(workspace)})
         assert _words(now["markdown"]) == _words(before["markdown"])

@@ -56,10 +56,7 @@ def open_chat(upgraded, workspace, make_chat, settings):
 
     def opened(name):
         session = Session.objects.get(pk=released.CHATS[name])
-        chat = make_chat(session.owner, workspace)
-        chat._session = session
-        chat.id = session.pk
-        return chat
+        return make_chat(session.owner, workspace).opened(session)
 
     return opened
 
