@@ -15,8 +15,7 @@ from sessions_app.tools.files import saved_output
 LOOKUP_OR_MEMORY = "This step used its owner's other chats or memory, so it is not shared."
 INSTRUCTIONS = "This step loaded instructions for the agent, which are not shared."
 PRIVATE_FILE = "This file is not shared: git ignores it or did so earlier, or it is not known to lie in the project."
-PRIVATE_PACKAGES = ("sessions_app.tools.history.", "sessions_app.tools.memory.")
-PRIVATE_TOOLS = [name for name, tool in TOOLS.items() if tool.run.__module__.startswith(PRIVATE_PACKAGES)]
+PRIVATE_TOOLS = [name for name, tool in TOOLS.items() if tool.private]
 AGENTS_NAMES_FOR_A_FILE = ("path", "file_path", "filePath")
 NAMES_A_PRIVATE_TOOL = re.compile(rf"\b({'|'.join(PRIVATE_TOOLS)})\b")
 

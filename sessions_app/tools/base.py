@@ -181,6 +181,8 @@ class Tool(Generic[A]):
     """The card to show while the step runs or waits for approval."""
     read_only: bool = False
     needs_workspace: bool = False
+    private: bool = False
+    """It reads or writes its owner's other chats or notes, so reviewers see neither its arguments nor its result."""
     screened: bool = False
     """Auto review looks at each call first."""
     offered: Callable[[Session, Account], bool] = lambda chat, account: True

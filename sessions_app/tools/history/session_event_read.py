@@ -84,4 +84,5 @@ TOOL = Tool(
     template="cards/history_read.html",
     card=EntryCard,
     read_only=True,
+    private=True,
 )

@@ -29,4 +29,5 @@ TOOL = Tool(
     template="cards/history_trace.html",
     card=TraceCard,
     read_only=True,
+    private=True,
 )

@@ -45,4 +45,5 @@ TOOL = Tool(
     template="cards/history_search.html",
     card=MatchesCard,
     read_only=True,
+    private=True,
 )

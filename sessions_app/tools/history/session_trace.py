@@ -41,4 +41,5 @@ TOOL = Tool(
     template="cards/history_lineage.html",
     card=LineageCard,
     read_only=True,
+    private=True,
 )

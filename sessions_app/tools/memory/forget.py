@@ -34,4 +34,5 @@ TOOL = Tool(
     row_template="memory/undo.html",
     card=NoteCard,
     offered=lambda chat, account: chat.parent_id is None,
+    private=True,
 )

@@ -44,4 +44,5 @@ TOOL = Tool(
     card=NoteCard,
     # A helper chat's steps are out of the person's sight.
     offered=lambda chat, account: chat.parent_id is None,
+    private=True,
 )

@@ -20,6 +20,7 @@ from sessions_app.actions.files import worktrees
 from sessions_app.live.socket import NO_LONGER_SHARED, SIGNED_OUT
 from sessions_app.models import Step
 from sessions_app.models.audit import AuditEntry
+from sessions_app.tools.catalog import TOOLS
 from tests.support.chat import as_seen_by
 from tests.support.reviewing import Reviewed, commit, numbered, put, turn_changing, turn_editing
 
@@ -331,3 +332,8 @@ def test_a_verdict_is_behind_once_a_file_is_removed_by_hand(chat, folder, outsid
     reviewer.post("verdict", 1, answer="approve", seen=seen)
     (folder / "test_a.txt").unlink()
     assert "nothing has changed since" not in words(chat.get("commit"))
+
+
+def test_the_tools_that_reach_other_chats_or_notes_are_private():
+    lookups = {"session_search", "session_trace", "session_event_search", "session_event_trace", "session_event_read"}
+    assert {name for name, tool in TOOLS.items() if tool.private} == {*lookups, "remember", "forget"}
