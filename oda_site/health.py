@@ -24,7 +24,7 @@ def health(request: HttpRequest) -> JsonResponse:
 
 
 def _about_database() -> Findings:
-    if outage := outages.look():
+    if outage := outages.probe():
         return {"database": False, "problem": outage.value}
     findings: Findings = {"database": True}
     try:

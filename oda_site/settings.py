@@ -145,7 +145,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-                "oda_site.ways_in.for_templates",
+                "oda_site.sign_in_methods.for_templates",
             ],
         },
     }

@@ -16,7 +16,7 @@ from django.urls import reverse, reverse_lazy
 from django.views.decorators.http import require_GET
 from django_htmx.http import HttpResponseClientRedirect
 
-from oda_site.ways_in import WaysIn, depends_on_provider
+from oda_site.sign_in_methods import SignInMethods, depends_on_provider
 from review_app.errors import Refusal
 from sessions_app.actions.conversation import chats
 from sessions_app.actions.setup.sign_ins import InvitationTokens, LinkTokens
@@ -101,7 +101,7 @@ class ChangePassword(SuccessMessageMixin[Any], views.PasswordChangeView):
     success_message = "Your password is saved. Any other browser is now signed out."
 
     def get_form_class(self) -> Any:
-        if not WaysIn(self.request).may_choose_password:
+        if not SignInMethods(self.request).may_choose_password:
             raise Refusal("Your account uses single sign-on, and has no password here. Change it at your provider.")
         # The owner starts with a link and no password.
         user: Any = self.request.user

@@ -77,7 +77,7 @@ def _free_bytes() -> int:
     return shutil.disk_usage(settings.ODA_DATA_DIR).free
 
 
-def look() -> Outage | None:
+def probe() -> Outage | None:
     """Finds one before anything has failed. On a locked database it takes LOCKED_AFTER_SECONDS."""
     if _is_disk_full():
         return Outage.DISK_FULL
@@ -97,5 +97,5 @@ async def keep_watching() -> None:
     global current
     while True:
         # Not in Oda's own pools, whose threads may all be waiting for the lock.
-        current = await asyncio.to_thread(look)
+        current = await asyncio.to_thread(probe)
         await asyncio.sleep(WATCH_EVERY_SECONDS)

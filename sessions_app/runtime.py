@@ -6,7 +6,7 @@ import logging
 from collections.abc import Callable, Coroutine
 from typing import Any, ParamSpec, TypeVar
 
-from sessions_app import threads
+from sessions_app import executors
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -40,7 +40,7 @@ def wait_for(work: Coroutine[Any, Any, T]) -> T:
 
 def start(work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
     """As `spawn`, from the loop itself."""
-    threads.adopt_sub_path()
+    executors.adopt_sub_path()
     task = asyncio.create_task(work)
     _tasks.add(task)
     task.add_done_callback(_forget)

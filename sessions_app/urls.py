@@ -17,13 +17,12 @@ from sessions_app.views import (
     queued,
     settings,
     steps,
-    tidying,
     versions,
     workspace_recording,
     workspace_settings,
     workspaces,
 )
-from sessions_app.views.worktrees import starting
+from sessions_app.views.worktrees import removing, starting
 
 in_version: list[URLPattern | URLResolver] = [
     path("", pages.chat, name="version"),
@@ -51,7 +50,7 @@ in_chat: list[URLPattern | URLResolver] = [
     path("pin/", chats.pin, name="pin"),
     path("archive/", chats.archive, name="archive"),
     path("delete/", chats.delete, name="delete"),
-    path("put-away/", tidying.put_away, name="put_away"),
+    path("put-away/", removing.put_away, name="put_away"),
     path("new-in-worktree/", chats.new_in_worktree, name="new_chat_in_worktree"),
     path("attempts/", include("sessions_app.views.attempts.urls")),
     path("mode/", chats.set_mode, name="set_mode"),
@@ -112,9 +111,9 @@ urlpatterns = [
     path("workspaces/<int:workspace_id>/settings/", include(in_workspace_settings)),
     path("settings/", settings.overview, name="settings"),
     path("settings/text-size/", settings.text_size, name="text_size"),
-    path("settings/worktrees/", tidying.listed, name="worktree_list"),
-    path("settings/worktrees/<int:worktree_id>/remove/", tidying.remove, name="remove_worktree"),
-    path("settings/worktrees/<int:worktree_id>/bring-back/", tidying.bring_back, name="bring_back_worktree"),
+    path("settings/worktrees/", removing.listed, name="worktree_list"),
+    path("settings/worktrees/<int:worktree_id>/remove/", removing.remove, name="remove_worktree"),
+    path("settings/worktrees/<int:worktree_id>/bring-back/", removing.bring_back, name="bring_back_worktree"),
     path("settings/instructions/", instructions.save, name="save_instructions"),
     path("settings/mcp/", include("sessions_app.views.mcp.urls")),
     path("settings/models/", include("sessions_app.views.language_models.urls")),

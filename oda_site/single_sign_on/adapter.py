@@ -13,7 +13,7 @@ from django.contrib.auth.models import User
 from django.http import HttpRequest
 from django.shortcuts import redirect
 
-from oda_site.single_sign_on.errand import Errand
+from oda_site.single_sign_on.pending_sign_in import PendingSignIn
 from review_app.errors import Refusal
 from sessions_app.actions.setup import identities
 from sessions_app.actions.setup.sign_ins import InvitationTokens
@@ -25,21 +25,21 @@ NO_ANSWER = "The single sign-on provider did not answer as it should. Try again 
 
 class Adapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
     def pre_social_login(self, request: HttpRequest, sociallogin: SocialLogin) -> NoReturn:
-        errand = Errand(**sociallogin.state["data"])
+        pending = PendingSignIn(**sociallogin.state["data"])
         answers = sociallogin.account.extra_data
-        claims = errand.claims_in(answers["id_token"], answers["userinfo"])
-        if errand.link_to is None:
+        claims = pending.claims_in(answers["id_token"], answers["userinfo"])
+        if pending.link_to is None:
             user = identities.user_for(claims)
         else:
-            user = User.objects.get(pk=errand.link_to)
-            _require_right_to(user, request, errand)
+            user = User.objects.get(pk=pending.link_to)
+            _require_right_to(user, request, pending)
             identities.link(user, claims)
-        if errand.link_to and not errand.invitation:
+        if pending.link_to and not pending.invitation:
             messages.success(request, "Single sign-on is linked to your account.")
         auth.login(request, user, BACKEND)
         # Oda is not told when the provider drops someone, so it asks again after a while.
         request.session.set_expiry(timedelta(hours=settings.ODA_OIDC_HOURS))
-        raise ImmediateHttpResponse(redirect(errand.next_url))
+        raise ImmediateHttpResponse(redirect(pending.next_url))
 
     def on_authentication_error(
         self, request: HttpRequest, provider: object, error: str, exception: Exception | None, extra_context: Any
@@ -54,8 +54,8 @@ class Adapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
         raise Refusal(NO_ANSWER)
 
 
-def _require_right_to(user: User, request: HttpRequest, errand: Errand) -> None:
-    if errand.invitation and not InvitationTokens().check_token(user, errand.invitation):
+def _require_right_to(user: User, request: HttpRequest, pending: PendingSignIn) -> None:
+    if pending.invitation and not InvitationTokens().check_token(user, pending.invitation):
         raise Refusal("The invitation was used or replaced meanwhile. Ask an administrator for a new one.")
-    if not errand.invitation and request.user != user:
+    if not pending.invitation and request.user != user:
         raise Refusal("You were signed out meanwhile. Sign in, and link single sign-on again.")

@@ -22,7 +22,7 @@ from django.views.generic import FormView
 
 from oda_site import sign_in as password_views
 from oda_site.single_sign_on.adapter import NO_ANSWER
-from oda_site.single_sign_on.errand import Errand
+from oda_site.single_sign_on.pending_sign_in import PendingSignIn
 from review_app.errors import Refusal
 from sessions_app.actions.setup import identities
 from sessions_app.views.access import user_of
@@ -35,7 +35,7 @@ PROVIDER = "oda"
 @login_not_required
 def sign_in(request: HttpRequest) -> HttpResponse:
     safe_next_url = LoginView(request=request).get_success_url()
-    return _leave_for_provider(request, Errand(safe_next_url))
+    return _leave_for_provider(request, PendingSignIn(safe_next_url))
 
 
 class ConfirmPassword(forms.Form):
@@ -66,7 +66,7 @@ class Link(FormView[ConfirmPassword]):
     def form_valid(self, form: ConfirmPassword) -> HttpResponse:
         if identities.is_linked(form.user):
             raise Refusal("Your account is linked already. To link it anew, ask an administrator to unlink it.")
-        return _leave_for_provider(self.request, Errand(reverse("settings"), link_to=form.user.pk))
+        return _leave_for_provider(self.request, PendingSignIn(reverse("settings"), link_to=form.user.pk))
 
 
 class AcceptInvitation(password_views.AcceptInvitation):
@@ -76,7 +76,7 @@ class AcceptInvitation(password_views.AcceptInvitation):
 
     def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         token = request.session[INTERNAL_RESET_SESSION_TOKEN]
-        return _leave_for_provider(request, Errand(reverse("home"), link_to=self.user.pk, invitation=token))
+        return _leave_for_provider(request, PendingSignIn(reverse("home"), link_to=self.user.pk, invitation=token))
 
 
 @require_GET
@@ -86,11 +86,11 @@ def done(request: HttpRequest, provider_id: str) -> HttpResponse:
         return cast(HttpResponse, callback(request, provider_id))
 
 
-def _leave_for_provider(request: HttpRequest, errand: Errand) -> HttpResponse:
+def _leave_for_provider(request: HttpRequest, pending: PendingSignIn) -> HttpResponse:
     provider = get_adapter().get_provider(request, PROVIDER)
     with _asking_provider():
         redirect = provider.redirect(
-            request, AuthProcess.LOGIN, data=asdict(errand), auth_params={"nonce": errand.nonce}
+            request, AuthProcess.LOGIN, data=asdict(pending), auth_params={"nonce": pending.nonce}
         )
     # The content security policy stops a form's redirect to another host, and a provider may use several.
     response = render(request, "registration/to_provider.html", {"address": redirect.url})

@@ -89,7 +89,7 @@ def _differs(access: Access, path: Path, expected: State) -> bool:
     if not access.may_read(path):
         return False
     try:
-        now, _ = disk.look(path)
+        now, _ = disk.read(path)
     except NotADirectoryError:
         return expected.exists
     except OSError:

@@ -14,7 +14,7 @@ from typing import Any
 from django.db.models import QuerySet
 
 from review_app.models import ChangedFile, ChangeSet, FileWrite, Restore, SeenChange
-from review_app.models.looks import QUICK_COMMAND
+from review_app.models.scans import QUICK_COMMAND
 from review_app.state import WRITTEN_INSIDE, State
 
 

@@ -98,7 +98,7 @@ def _committed_side(difference: Difference, size: int, content: bytes | None) ->
 
 def _on_disk(path: Path, tracked_mode: int) -> Side:
     try:
-        state, content = disk.look(path)
+        state, content = disk.read(path)
     except PermissionError:
         return Side(State(tracked_mode or stat.S_IFREG, 0, UNREAD))
     except OSError as error:

@@ -46,7 +46,7 @@ class Side:
 
 
 @dataclass
-class Item:
+class ApplyItem:
     name: Path
     """From the top of the repository."""
     shown: str
@@ -72,10 +72,10 @@ class Item:
 
 
 @dataclass
-class Plan:
+class ApplyPlan:
     folder: Side
     worktree: Side
-    items: list[Item] = field(default_factory=list)
+    items: list[ApplyItem] = field(default_factory=list)
     left_out: dict[Path, str] = field(default_factory=dict)
     """Names, each with its reason."""
 
@@ -84,11 +84,11 @@ class Plan:
         return [(self.folder.shown(name), reason) for name, reason in self.left_out.items()]
 
     @property
-    def writes(self) -> list[Item]:
+    def writes(self) -> list[ApplyItem]:
         return [item for item in self.items if item.action]
 
     @property
-    def conflicts(self) -> list[Item]:
+    def conflicts(self) -> list[ApplyItem]:
         return [item for item in self.items if item.conflict]
 
     @property
@@ -125,9 +125,9 @@ class Plan:
         return FileDiff(owner_id, row, scope="restore", contents=contents)
 
 
-def plan(git: Git, start_tree: str, later_bases: Mapping[Path, File], worktree: Side, folder: Side) -> Plan:
+def plan(git: Git, start_tree: str, later_bases: Mapping[Path, File], worktree: Side, folder: Side) -> ApplyPlan:
     """`later_bases` take the place of the starting tree's files."""
-    found = Plan(folder, worktree)
+    found = ApplyPlan(folder, worktree)
     changes = worktrees.changes(git, start_tree)
     repositories = [change.name for change in changes if change.is_repository]
     found.left_out = dict.fromkeys(sorted([*repositories, *worktrees.repositories_inside(git)]), NESTED)
@@ -160,22 +160,22 @@ def _checked_out(git: Git, tree: str, names: Sequence[Path]) -> dict[Path, File]
         options = ["-z", "--stdin", f"--prefix={scratch}/files/"]
         git.run(*worktrees.WHOLE_INDEX, "checkout-index", *options, stdin=worktrees.listed_for_git(names))
         for name in names:
-            state, content = disk.look(scratch / "files" / name)
+            state, content = disk.read(scratch / "files" / name)
             if content is None:
                 raise FileRefusal("apply", display(git.folder, git.folder / name), "it was too large to merge")
             files[name] = File(state.mode, content)
     return files
 
 
-def _item(name: Path, base: File, in_worktree: File, folder: Side) -> Item:
+def _item(name: Path, base: File, in_worktree: File, folder: Side) -> ApplyItem:
     in_folder = folder.read(name)
     merged = merge(base, in_folder, in_worktree)
     if isinstance(merged, Conflict):
-        return Item(name, folder.shown(name), in_folder, in_worktree, in_folder, merged)
-    return Item(name, folder.shown(name), in_folder, in_worktree, merged)
+        return ApplyItem(name, folder.shown(name), in_folder, in_worktree, in_folder, merged)
+    return ApplyItem(name, folder.shown(name), in_folder, in_worktree, merged)
 
 
-def _find_obstacles(found: Plan) -> None:
+def _find_obstacles(found: ApplyPlan) -> None:
     writes = found.writes
     deleted = {found.folder.root / item.name for item in writes if not item.result.state.exists}
     for item in writes:

@@ -36,7 +36,7 @@ class Take(StrEnum):
 
 
 @dataclass(frozen=True)
-class Item:
+class CommitItem:
     path: Path
     name: str
     in_git: bytes
@@ -72,7 +72,7 @@ class NoCopy(Exception):
     pass
 
 
-def plan(owner_id: int, histories: Histories, checkout: OnBranch, access: Access) -> list[Item]:
+def plan(owner_id: int, histories: Histories, checkout: OnBranch, access: Access) -> list[CommitItem]:
     touched = {
         path: events
         for path, events in sorted(histories.items())
@@ -83,10 +83,10 @@ def plan(owner_id: int, histories: Histories, checkout: OnBranch, access: Access
     return list(Planner(owner_id, touched, checkout, access).items())
 
 
-def look(path: Path, like: State) -> State:
+def state_of(path: Path, like: State) -> State:
     """A file that was too large to read is known by its size and time, and must be compared by them."""
     try:
-        state, _ = disk.look(path)
+        state, _ = disk.read(path)
     except NotADirectoryError:
         return ABSENT
     if not state.is_file and not state.is_link:
@@ -115,7 +115,7 @@ class Planner:
         self._access = access
         self._at_head = entries.in_tree(self._git, checkout.head)
 
-    def items(self) -> Iterator[Item]:
+    def items(self) -> Iterator[CommitItem]:
         for paths in store.batches_by_size(self._histories, lambda path: self._histories[path][0].before.size):
             at_head = {path: self._at_head.get(self._git_name(path)) for path in paths}
             blobs = {entry.blob for entry in at_head.values() if entry and entry.mode != REPOSITORY}
@@ -125,14 +125,14 @@ class Planner:
                 if item := self._item(path, entry, stored):
                     yield item
 
-    def _item(self, path: Path, entry: Entry | None, stored: Content) -> Item | None:
+    def _item(self, path: Path, entry: Entry | None, stored: Content) -> CommitItem | None:
         """None where the chat has left nothing to commit."""
         events = self._histories[path]
-        item = Item(path, display(self._access.workspace, path), self._git_name(path), ABSENT, entry)
+        item = CommitItem(path, display(self._access.workspace, path), self._git_name(path), ABSENT, entry)
         if self._is_nested(path):
             return replace(item, take=Take.NOTHING, reason=NESTED)
         try:
-            now = look(path, like=events[-1].after)
+            now = state_of(path, like=events[-1].after)
         except OSError as error:
             return replace(item, take=Take.NOTHING, reason=cause(error))
         head = State.of(stored, entry.mode) if entry and stored is not None else ABSENT
@@ -159,7 +159,9 @@ class Planner:
         except NoCopy:
             return replace(item, take=Take.ALL_IF_ASKED, reason=NO_COPY)
 
-    def _chats_part(self, item: Item, changes: list[Change], head: State, head_content: Content) -> Item | None:
+    def _chats_part(
+        self, item: CommitItem, changes: list[Change], head: State, head_content: Content
+    ) -> CommitItem | None:
         read = cache(lambda state: self._read(item.path, state))
         content = authorship.with_chats_changes(head_content, changes, read, self._committed_at.get(item.in_git))
         mode = head.git_mode
@@ -178,14 +180,14 @@ class Planner:
             return None
         content = store.fetch(self._owner_id, state)
         if content is None and os.path.lexists(path):
-            now, content = disk.look(path)
+            now, content = disk.read(path)
             if not now.same_bytes(state):
                 raise NoCopy
         if content is None:
             raise NoCopy
         return content
 
-    def _as_checked_out(self, item: Item, entry: Entry | None, stored: Content) -> Content:
+    def _as_checked_out(self, item: CommitItem, entry: Entry | None, stored: Content) -> Content:
         """The file at HEAD as it would be on disk: through git's filters, and with the disk's line endings."""
         found = self._histories[item.path][0].before
         if entry is None or stored is None or found.is_link or digest(stored) == found.digest:

@@ -13,7 +13,7 @@ from review_app.access import Access
 from review_app.errors import Refusal
 from review_app.git import commit_plan, entries, line_merge, outside
 from review_app.git.branch_state import OnBranch, fields, on_branch, require_free_index
-from review_app.git.commit_plan import Item, Take
+from review_app.git.commit_plan import CommitItem, Take
 from review_app.git.entries import Entry
 from review_app.git.hooks import Hooks
 from review_app.git.runner import Git, GitFailed
@@ -47,7 +47,9 @@ def check_message(message: str) -> None:
         raise Refusal("The commit message is larger than 100 KB. Shorten it.")
 
 
-def commit(checkout: OnBranch, access: Access, items: Sequence[Item], message: str, unconfined: Git | None) -> Commit:
+def commit(
+    checkout: OnBranch, access: Access, items: Sequence[CommitItem], message: str, unconfined: Git | None
+) -> Commit:
     """With `unconfined`, a commit that git would sign is signed outside the sandbox."""
     git = checkout.git
     require_free_index(checkout)
@@ -107,7 +109,7 @@ def _own_index(checkout: OnBranch) -> Iterator[Git]:
         own.program(["rm", "-f", index])
 
 
-def _stage(own: Git, checkout: OnBranch, items: Sequence[Item]) -> None:
+def _stage(own: Git, checkout: OnBranch, items: Sequence[CommitItem]) -> None:
     exact: dict[bytes, Entry | None] = {}
     from_disk = []
     for item in items:
@@ -123,7 +125,7 @@ def _stage(own: Git, checkout: OnBranch, items: Sequence[Item]) -> None:
     if from_disk:
         own.run("update-index", "--add", "-z", "--stdin", stdin=b"".join(from_disk))
     for item in items:
-        if not commit_plan.look(item.path, like=item.on_disk).same(item.on_disk):
+        if not commit_plan.state_of(item.path, like=item.on_disk).same(item.on_disk):
             raise Refusal(f'"{item.name}" {CHANGED}')
 
 
@@ -179,7 +181,7 @@ def _index_after(
     staged: Mapping[bytes, Entry],
     before: Mapping[bytes, Entry],
     after: Mapping[bytes, Entry],
-    items: Sequence[Item],
+    items: Sequence[CommitItem],
 ) -> tuple[dict[bytes, Entry | None], list[bytes]]:
     """The entries with which what is staged stays staged, and the files for which there are none."""
     whole_files = {item.in_git: item for item in items if item.take != Take.PART}
@@ -193,7 +195,9 @@ def _index_after(
     return to_stage, left_alone
 
 
-def _restaged(git: Git, old: Entry | None, staged: Entry | None, new: Entry | None, whole: Item | None) -> Entry | None:
+def _restaged(
+    git: Git, old: Entry | None, staged: Entry | None, new: Entry | None, whole: CommitItem | None
+) -> Entry | None:
     if staged in (old, new):
         return new
     if staged is None:

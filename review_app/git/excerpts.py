@@ -6,7 +6,7 @@ from itertools import islice
 from review_app.compare import compare, groups, is_binary, line_text, signed_lines, split_lines
 from review_app.git import entries
 from review_app.git.branch_state import OnBranch, fields
-from review_app.git.commit_plan import Item, Take
+from review_app.git.commit_plan import CommitItem, Take
 from review_app.storage import disk
 
 LINE_CHARACTERS = 300
@@ -17,7 +17,7 @@ EXAMPLES = 10
 EXAMPLE_CHARACTERS = 400
 
 
-def lines_of(checkout: OnBranch, items: Sequence[Item], most: int) -> list[list[str]]:
+def lines_of(checkout: OnBranch, items: Sequence[CommitItem], most: int) -> list[list[str]]:
     """For each file, its first changed lines among their neighbours, each after its sign."""
     at_head = entries.read_blobs(checkout.git, {item.at_head.blob for item in items if item.at_head})
     excerpts = []
@@ -30,7 +30,7 @@ def lines_of(checkout: OnBranch, items: Sequence[Item], most: int) -> list[list[
     return excerpts
 
 
-def description(checkout: OnBranch, items: Sequence[Item]) -> str:
+def description(checkout: OnBranch, items: Sequence[CommitItem]) -> str:
     described = items[:DESCRIBED_FILES]
     share = DESCRIPTION_CHARACTERS // len(described)
     parts = []
@@ -48,18 +48,18 @@ def recent_messages(checkout: OnBranch) -> list[str]:
     return [message.decode(errors="replace").strip()[:EXAMPLE_CHARACTERS] for message in messages]
 
 
-def _heading(item: Item) -> str:
+def _heading(item: CommitItem) -> str:
     if not item.on_disk.exists:
         return f"deleted: {item.name}"
     return f"created: {item.name}" if item.is_new else f"modified: {item.name}"
 
 
-def _content(item: Item) -> bytes | None:
+def _content(item: CommitItem) -> bytes | None:
     if item.take == Take.PART:
         return item.content
     if not item.on_disk.exists:
         return b""
-    return disk.look(item.path)[1]
+    return disk.read(item.path)[1]
 
 
 def _lines(before: bytes, after: bytes | None) -> Iterator[str]:

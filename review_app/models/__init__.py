@@ -2,8 +2,8 @@ from review_app.models.changes import ChangedFile, ChangeSet, Coverage, Kind, St
 from review_app.models.checkouts import Checkout
 from review_app.models.comments import Comment
 from review_app.models.content import Blob, Hold, Manifest
-from review_app.models.looks import CommandRun, SeenChange
 from review_app.models.restores import Consent, Report, Restore, RestoredFile
+from review_app.models.scans import CommandRun, SeenChange
 from review_app.models.writes import FileWrite
 
 __all__ = [

@@ -45,12 +45,12 @@ class ChangeSet(models.Model):
         null=True,
         db_constraint=False,
         related_name="+",
-        help_text="What the last look saw. It outlasts the turn only while another look is due.",
+        help_text="What the last scan saw. It outlasts the turn only while another scan is due.",
     )
     safety = models.ForeignKey(
         Manifest, models.DO_NOTHING, null=True, db_constraint=False, related_name="+", help_text="Its safety copies."
     )
-    looked = models.DateTimeField(null=True, help_text="When the last look began.")
+    scanned = models.DateTimeField(null=True, help_text="When the last scan began.")
     created = models.DateTimeField(default=timezone.now)
     begun = models.DateTimeField(null=True, help_text="When the start snapshot began to read.")
     finished = models.DateTimeField(null=True)

@@ -1,4 +1,4 @@
-"""Decides which changes belong on a turn's card, from its snapshots, its looks and the journal."""
+"""Decides which changes belong on a turn's card, from its snapshots, its scans and the journal."""
 
 import logging
 from collections import defaultdict
@@ -105,7 +105,7 @@ def on_disk(change_set: ChangeSet, access: Access, path: Path, *, otherwise: Sta
     if not access.may_read(path) or not access.workspace.is_dir():
         return otherwise
     try:
-        state, content = disk.look(path)
+        state, content = disk.read(path)
     except NotADirectoryError:
         return ABSENT
     except OSError:

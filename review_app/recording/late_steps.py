@@ -1,9 +1,9 @@
-"""For a step that Oda hears of only while it runs, or afterwards. A look may have found its changes already."""
+"""For a step that Oda hears of only while it runs, or afterwards. A scan may have found its changes already."""
 
 from pathlib import Path
 
 from review_app.models import CommandRun, SeenChange
-from review_app.recording.looks import command_that_changed
+from review_app.recording.scans import command_that_changed
 from review_app.state import path_key
 from review_app.storage import store
 

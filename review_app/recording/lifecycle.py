@@ -14,7 +14,7 @@ from django.utils import timezone
 
 from review_app.access import Access
 from review_app.models import ChangeSet, Coverage, FileWrite, SeenChange
-from review_app.recording import attribution, card, looks, problems, survey
+from review_app.recording import attribution, card, problems, scans, survey
 from review_app.recording.snapshots import repository, snapshot
 from review_app.recording.snapshots.snapshot import Progress
 from review_app.recording.survey import FolderMissing, Survey
@@ -55,20 +55,20 @@ def begin(change_set: ChangeSet, access: Access, *, outside_git: bool = False) -
             change_set.save()
 
 
-def look(change_set: ChangeSet, access: Access) -> list[SeenChange] | None:
-    """Learns what changed since the last look. None if that failed; the next look then makes up for it.
+def scan(change_set: ChangeSet, access: Access) -> list[SeenChange] | None:
+    """Learns what changed since the last scan. None if that failed; the next scan then makes up for it.
 
     After the turn's end this also finds what a background job, or anyone else, changed since.
     """
     try:
         with _locked(change_set):
-            seen = looks.Look(change_set, access).take()
+            seen = scans.Scan(change_set, access).take()
             if change_set.finished:
                 by_commands = [row for row in seen if row.command and not row.is_safety_copy]
                 card.add_late_changes(change_set, access, by_commands)
             return seen
     except Exception as error:
-        log.warning("workspace-changes: could not look at %s: %r", change_set.workspace, error)
+        log.warning("workspace-changes: could not scan %s: %r", change_set.workspace, error)
         return None
     finally:
         _tidy(change_set.owner_id, change_set.root)
@@ -80,7 +80,7 @@ def finish(
     """Takes the end snapshot and writes the card.
 
     For a turn that was `interrupted_at` some time, what changed later is not the turn's. With `keep_watching`, later
-    looks can still tell what changed.
+    scans can still tell what changed.
     """
     with _noting_failure(change_set), _locked(change_set):
         if change_set.finished:
@@ -91,7 +91,7 @@ def finish(
         changes: Changes | None = None
         with _reading_the_folder(change_set):
             if interrupted_at:
-                _look_after_interruption(change_set, access, interrupted_at)
+                _scan_after_interruption(change_set, access, interrupted_at)
             else:
                 changes = _changes_until_now(change_set, access)
             saw_the_end = True
@@ -99,7 +99,7 @@ def finish(
             changes = {}
         elif changes is None:
             changes = attribution.from_records(change_set, access)
-        # Otherwise the last look stays, since its copies may be the only ones of what a command then overwrote.
+        # Otherwise the last scan stays, since its copies may be the only ones of what a command then overwrote.
         if saw_the_end and not keep_watching:
             change_set.latest = change_set.safety = None
         _save_card(change_set, changes)
@@ -142,7 +142,7 @@ def _reading_the_folder(change_set: ChangeSet) -> Iterator[None]:
 def _take_start(change_set: ChangeSet, access: Access, outside_git: bool) -> None:
     change_set.root = repository.find_root(access)
     change_set.coverage = Coverage.FILE_STEPS
-    change_set.begun = change_set.looked = timezone.now()
+    change_set.begun = change_set.scanned = timezone.now()
     if change_set.root is None and outside_git:
         change_set.root = access.workspace
         _take_first_snapshots(change_set, access, Coverage.FOLDER)
@@ -177,14 +177,14 @@ def _settle_coverage(change_set: ChangeSet, access: Access) -> None:
         problems.add(change_set, problems.COMMAND_OUTSIDE_GIT)
 
 
-def _look_after_interruption(change_set: ChangeSet, access: Access, interrupted_at: datetime) -> None:
-    commands = change_set.commands.filter(looked_at=False)
+def _scan_after_interruption(change_set: ChangeSet, access: Access, interrupted_at: datetime) -> None:
+    commands = change_set.commands.filter(scanned=False)
     if not commands.exists():
         return
     commands.filter(ended=None).update(ended=interrupted_at)
     if change_set.latest_id:
         problems.add(change_set, problems.INTERRUPTED_COMMAND)
-    looks.Look(change_set, access).take()
+    scans.Scan(change_set, access).take()
 
 
 def _changes_until_now(change_set: ChangeSet, access: Access) -> Changes:
@@ -192,16 +192,16 @@ def _changes_until_now(change_set: ChangeSet, access: Access) -> Changes:
         raise FolderMissing
     if change_set.coverage == Coverage.NOTHING:
         return {}
-    if looks.unlooked_commands(change_set).exists():
-        looks.Look(change_set, access).take()
+    if scans.unscanned_commands(change_set).exists():
+        scans.Scan(change_set, access).take()
     own = attribution.by_path(FileWrite.objects.filter(change_set=change_set))
     changes: Changes = {}
     at_start: dict[Path, State] = {}
     if change_set.start_id:
-        start = looks.load_manifest(change_set.start_id)
-        latest = looks.load_manifest(change_set.latest_id or start.pk)
-        change_set.looked = timezone.now()
-        end = looks.survey_of(change_set, access).recorded_files(latest, keep=start)
+        start = scans.load_manifest(change_set.start_id)
+        latest = scans.load_manifest(change_set.latest_id or start.pk)
+        change_set.scanned = timezone.now()
+        end = scans.survey_of(change_set, access).recorded_files(latest, keep=start)
         changes, at_start = snapshot.differences(start, end, own)
         change_set.latest = end.manifest
     changes = {path: states for path, states in changes.items() if access.may_read(path)}

@@ -22,7 +22,7 @@ def write_for_step(
     """`expected` is the digest that the caller saw on disk, or None if there was no file."""
     path = real_path(access, path)
     with recording_lock(change_set.pk, shared=True), journal.exclusive(access, path):
-        before, old = disk.look(path, hash_any_size=True)
+        before, old = disk.read(path, hash_any_size=True)
         if before.exists and not before.is_file:
             raise NotRegular
         if before.digest != (expected or ""):

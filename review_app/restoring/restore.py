@@ -12,7 +12,7 @@ from review_app.access import Access
 from review_app.diffs import file_history
 from review_app.errors import FileRefusal, Refusal
 from review_app.models import Consent, FileWrite, Restore, RestoredFile
-from review_app.restoring.restore_plan import Item, current
+from review_app.restoring.restore_plan import RestoreItem, current
 from review_app.restoring.rewriting import CHANGED_SINCE_CHOSEN, Move, Rewriter
 from review_app.restoring.selection import Selection
 from review_app.state import State
@@ -25,7 +25,7 @@ EXPIRED = "this restore is more than 30 days old, and what it overwrote is no lo
 def prepare(
     owner_id: int,
     chat_key: UUID,
-    items: Sequence[Item],
+    items: Sequence[RestoreItem],
     selection: Selection,
     kind: Restore.Kind = Restore.Kind.RESTORE,
 ) -> Restore:
@@ -155,7 +155,7 @@ def finish_abandoned() -> list[Restore]:
 
 
 @contextmanager
-def _leased(restore: Restore, access: Access, purpose: str) -> Iterator[checkouts.Lease]:
+def _leased(restore: Restore, access: Access, purpose: str) -> Iterator[checkouts.CheckoutLease]:
     with checkouts.held(access.workspace, purpose) as lease:
         journal.settle(_writes_of(restore))
         row = Restore.objects.filter(pk=restore.pk)

@@ -38,7 +38,7 @@ class Group(IntEnum):
 
 
 @dataclass(frozen=True)
-class Item:
+class RestoreItem:
     name: str
     group: Group
     consent: Consent
@@ -67,7 +67,7 @@ class Item:
         return "restore" if self.target.exists else "delete"
 
 
-def plan(owner_id: int, aims: Sequence[Aim], access: Access) -> list[Item]:
+def plan(owner_id: int, aims: Sequence[Aim], access: Access) -> list[RestoreItem]:
     """Files that already are as they should be are left out."""
     if not aims:
         return []
@@ -108,7 +108,7 @@ def current(access: Access, path: Path) -> tuple[State, bytes | None]:
     if not access.may_read(path):
         raise Denied(access.mode)
     try:
-        state, content = disk.look(path)
+        state, content = disk.read(path)
     except NotADirectoryError:
         return ABSENT, None
     except OSError as error:
@@ -136,7 +136,7 @@ def _why_lost(aim: Aim, retired: set[int], kept: set[str]) -> str:
     return TOO_LARGE if aim.target.size > limit else NOT_RECORDED
 
 
-def _item(aim: Aim, access: Access, obstacle: str) -> Item | None:
+def _item(aim: Aim, access: Access, obstacle: str) -> RestoreItem | None:
     seen = aim.last_known
     target = aim.target
     try:
@@ -155,7 +155,9 @@ def _item(aim: Aim, access: Access, obstacle: str) -> Item | None:
     if obstacle:
         consent = Consent.IMPOSSIBLE
     name = display(access.workspace, aim.path)
-    return Item(name, group, consent, obstacle or reason, aim.path, seen, target, aim.new_folders, aim.is_safety_copy)
+    return RestoreItem(
+        name, group, consent, obstacle or reason, aim.path, seen, target, aim.new_folders, aim.is_safety_copy
+    )
 
 
 def _classify(aim: Aim, seen: State) -> tuple[Group, Consent, str]:

@@ -13,7 +13,7 @@ from review_app.models import FileWrite, Restore, RestoredFile
 from review_app.restoring.restore_plan import RETIRED, current
 from review_app.state import State, path_key
 from review_app.storage import disk, journal, store
-from review_app.storage.checkouts import Lease
+from review_app.storage.checkouts import CheckoutLease
 from review_app.storage.files import explained, open_folder
 from review_app.storage.locks import path_lock
 
@@ -34,7 +34,7 @@ class Move:
 
 
 class Rewriter:
-    def __init__(self, restore: Restore, access: Access, lease: Lease, *, undoing: bool) -> None:
+    def __init__(self, restore: Restore, access: Access, lease: CheckoutLease, *, undoing: bool) -> None:
         self._restore = restore
         self._access = access
         self._lease = lease

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from review_app.models import Consent
-from review_app.restoring.restore_plan import Group, Item, file_part
+from review_app.restoring.restore_plan import Group, RestoreItem, file_part
 from review_app.state import digest
 
 # Up to here a list is easier to read than its folders.
@@ -25,7 +25,7 @@ class Folder:
     consent: Consent
     prefix: str
     """Its name with a closing slash, or nothing for the whole section."""
-    items: list[Item]
+    items: list[RestoreItem]
 
     @property
     def place(self) -> str:
@@ -39,7 +39,7 @@ class Folder:
         return f"{self.place}-{digest(' '.join(seen).encode())[:32]}"
 
     @property
-    def rows(self) -> list["Item | Folder"]:
+    def rows(self) -> list["RestoreItem | Folder"]:
         return self._all_rows[:ROWS]
 
     @property
@@ -48,15 +48,15 @@ class Folder:
         return sum(len(row.items) if isinstance(row, Folder) else 1 for row in self._all_rows[ROWS:])
 
     @property
-    def _all_rows(self) -> list["Item | Folder"]:
+    def _all_rows(self) -> list["RestoreItem | Folder"]:
         if len(self.items) <= FLAT_FILES:
             return list(self.items)
         folders, files = self._split()
-        rows: list[Item | Folder] = [folder if len(folder.items) > 1 else folder.items[0] for folder in folders]
+        rows: list[RestoreItem | Folder] = [folder if len(folder.items) > 1 else folder.items[0] for folder in folders]
         return rows + list(files)
 
-    def _split(self) -> tuple[list["Folder"], list[Item]]:
-        below: dict[str, list[Item]] = defaultdict(list)
+    def _split(self) -> tuple[list["Folder"], list[RestoreItem]]:
+        below: dict[str, list[RestoreItem]] = defaultdict(list)
         files = []
         for item in self.items:
             end = item.name.find("/", len(self.prefix))
@@ -73,15 +73,15 @@ class Folder:
             yield from folder.walk()
 
 
-def sections(items: Sequence[Item]) -> list[Folder]:
-    grouped: dict[tuple[Group, Consent], list[Item]] = defaultdict(list)
+def sections(items: Sequence[RestoreItem]) -> list[Folder]:
+    grouped: dict[tuple[Group, Consent], list[RestoreItem]] = defaultdict(list)
     for item in items:
         grouped[item.group, item.consent].append(item)
     order = sorted(grouped, key=lambda section: (section[0], Consent.values.index(section[1])))
     return [Folder(group, consent, "", grouped[group, consent]) for group, consent in order]
 
 
-def find_folder(items: Sequence[Item], key: str) -> Folder | None:
+def find_folder(items: Sequence[RestoreItem], key: str) -> Folder | None:
     folders = (folder for section in sections(items) for folder in section.walk())
     return next((folder for folder in folders if folder.place == file_part(key)), None)
 
@@ -95,13 +95,13 @@ class Selection:
     consents: Collection[Consent] = ()
     """Chooses whole sections, where there was no dialog."""
 
-    def decide(self, items: Sequence[Item]) -> dict[str, bool]:
+    def decide(self, items: Sequence[RestoreItem]) -> dict[str, bool]:
         """For each chosen file's key: whether it is still as the person saw it."""
         ticked = {file_part(key): key for key in self.ticked}
         shown = {file_part(key) for key in self.shown} | ticked.keys()
         chosen = {item.key: True for item in items if item.consent in self.consents}
 
-        def apply(row_key: str, covered: Sequence[Item]) -> None:
+        def apply(row_key: str, covered: Sequence[RestoreItem]) -> None:
             place = file_part(row_key)
             for item in covered:
                 if place in ticked:

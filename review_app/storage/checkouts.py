@@ -33,7 +33,7 @@ class CheckoutInUse(Refusal):
 
 
 @dataclass(frozen=True)
-class Lease:
+class CheckoutLease:
     checkout_id: int
     folder: Path
     token: uuid.UUID
@@ -47,11 +47,11 @@ class Lease:
             raise CheckoutInUse("Oda was paused for so long that it gave up its hold on the folder. Try again.")
 
 
-_current: ContextVar[Lease | None] = ContextVar("checkout_lease", default=None)
+_current: ContextVar[CheckoutLease | None] = ContextVar("checkout_lease", default=None)
 
 
 @contextmanager
-def held(folder: Path, purpose: str) -> Iterator[Lease]:
+def held(folder: Path, purpose: str) -> Iterator[CheckoutLease]:
     """Holds the checkout alone. A caller that holds it already goes on under the same lease."""
     outer = _current.get()
     if outer and outer.folder == folder:
@@ -90,9 +90,9 @@ def overlap(one: Path, other: Path) -> bool:
     return one.is_relative_to(other) or other.is_relative_to(one)
 
 
-def _acquire(folder: Path, purpose: str) -> Lease:
+def _acquire(folder: Path, purpose: str) -> CheckoutLease:
     checkout, _ = Checkout.objects.get_or_create(key=path_key(folder), defaults={"path": folder})
-    lease = Lease(checkout.pk, folder, uuid.uuid4())
+    lease = CheckoutLease(checkout.pk, folder, uuid.uuid4())
     deadline = time.monotonic() + PATIENCE_SECONDS
     while not _try_to_take(lease, purpose):
         if time.monotonic() > deadline:
@@ -102,7 +102,7 @@ def _acquire(folder: Path, purpose: str) -> Lease:
     return lease
 
 
-def _try_to_take(lease: Lease, purpose: str) -> bool:
+def _try_to_take(lease: CheckoutLease, purpose: str) -> bool:
     free = Checkout.objects.filter(pk=lease.checkout_id).exclude(lease_until__gt=timezone.now())
     if not free.update(lease_token=lease.token, lease_until=_lease_end(), held_for=purpose):
         return False
@@ -112,11 +112,11 @@ def _try_to_take(lease: Lease, purpose: str) -> bool:
     return True
 
 
-def _release(lease: Lease) -> None:
+def _release(lease: CheckoutLease) -> None:
     lease.row().update(lease_token=None, lease_until=None, held_for="")
 
 
-def _keep_renewing(lease: Lease, released: threading.Event) -> None:
+def _keep_renewing(lease: CheckoutLease, released: threading.Event) -> None:
     while not released.wait(settings.ODA_LEASE_SECONDS / RENEWALS_A_LEASE):
         try:
             lease.row().filter(lease_until__gt=timezone.now()).update(lease_until=_lease_end())

@@ -1,4 +1,4 @@
-"""Looks at one path, or replaces it atomically. No link is followed, neither in the path's folders nor at its end."""
+"""Reads one path, or replaces it atomically. No link is followed, neither in the path's folders nor at its end."""
 
 import errno
 import hashlib
@@ -21,16 +21,16 @@ NEW_FILE = stat.S_IFREG
 """The mode of a file that is yet to be made, and will get its permissions from the umask."""
 
 
-def look(path: Path, *, hash_any_size: bool = False) -> tuple[State, bytes | None]:
+def read(path: Path, *, hash_any_size: bool = False) -> tuple[State, bytes | None]:
     """What is there now, with its bytes unless they are too many to keep."""
     try:
         with open_folder(path.parent) as folder:
-            return look_in(folder, path.name, hash_any_size=hash_any_size)
+            return read_in(folder, path.name, hash_any_size=hash_any_size)
     except FileNotFoundError:
         return ABSENT, None
 
 
-def look_in(folder: int, name: str | bytes, *, hash_any_size: bool = False) -> tuple[State, bytes | None]:
+def read_in(folder: int, name: str | bytes, *, hash_any_size: bool = False) -> tuple[State, bytes | None]:
     status = os.lstat(name or ".", dir_fd=folder)
     if stat.S_ISLNK(status.st_mode):
         target = os.readlink(os.fsencode(name), dir_fd=folder)

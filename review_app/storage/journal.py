@@ -62,7 +62,7 @@ def put(entry: FileWrite, access: Access, content: bytes | None) -> None:
 
     def still_as_seen() -> None:
         # The lock keeps out Oda's writers only, and an editor may have saved while the journal was being flushed.
-        now, _ = disk.look(entry.path, hash_any_size=True)
+        now, _ = disk.read(entry.path, hash_any_size=True)
         if not now.same_bytes(entry.before):
             raise Stale(display(access.workspace, entry.path))
 
@@ -107,7 +107,7 @@ def _settle_path(path: Path) -> None:
 
 def _is_untouched(entry: FileWrite) -> bool:
     try:
-        now, _ = disk.look(entry.path, hash_any_size=True)
+        now, _ = disk.read(entry.path, hash_any_size=True)
     except NotADirectoryError:
         return not entry.before.exists
     except OSError:

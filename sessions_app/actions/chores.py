@@ -5,12 +5,12 @@ import logging
 from collections.abc import Awaitable, Callable
 
 from sessions_app import runtime
-from sessions_app.actions.files import worktree_pruning
-from sessions_app.actions.schedules import clearing, ending, starting
+from sessions_app.actions.schedules import cleanup, ending, starting
+from sessions_app.actions.worktrees import pruning
+from sessions_app.executors import in_thread
 from sessions_app.history import stale
 from sessions_app.record import announce
 from sessions_app.runner import housekeeping
-from sessions_app.threads import in_thread
 
 logger = logging.getLogger(__name__)
 DAY = 24 * 3600
@@ -53,6 +53,6 @@ async def tend_scheduled_tasks() -> None:
 
 
 async def prune() -> None:
-    await _attempt(in_thread(clearing.forget_old_runs))
-    await _attempt(in_thread(worktree_pruning.prune, worktree_pruning.idle_time()))
+    await _attempt(in_thread(cleanup.forget_old_runs))
+    await _attempt(in_thread(pruning.prune, pruning.idle_time()))
     await _attempt(in_thread(housekeeping.prune))

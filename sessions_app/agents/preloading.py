@@ -24,8 +24,8 @@ def load_for(choice: Choice) -> None:
 
 
 def _load_own_agent(choice: Choice) -> None:
+    from sessions_app.agents.llm.client import Client
     from sessions_app.agents.native import prompt
-    from sessions_app.agents.native.client import Client
     from sessions_app.tools.catalog import TOOLS
 
     import_module("sessions_app.agents.native.driver")

@@ -82,7 +82,7 @@ class StepRecorder(StepServices, Protocol):
     async def wait_until_it_may_write(self) -> None:
         """Until Oda has looked at the folder, a change could not be told from what was there before."""
 
-    def watching_files(self, watch: Watch | None = None) -> AbstractAsyncContextManager[None]: ...
+    def tracking_changes(self, watch: Watch | None = None) -> AbstractAsyncContextManager[None]: ...
 
     async def consult(self, question: str, options: Sequence[AgentOption] = ()) -> Approval | None:
         """`options` take the place of Allow once and Reject on the card."""

@@ -35,7 +35,7 @@ def after_turn(turn: Turn) -> None:
     while chat.parent_id and (parent := Session.objects.filter(pk=chat.parent_id).first()):
         chat = parent
     written = FileWrite.objects.filter(landed__gte=turn.started).values("change_set")
-    touched = Q(looked__gte=turn.started) | Q(finished__gte=turn.started) | Q(pk__in=written)
+    touched = Q(scanned__gte=turn.started) | Q(finished__gte=turn.started) | Q(pk__in=written)
     change_sets = ChangeSet.objects.filter(touched, chat_key=chat.pk)
     _store_files(Turn.objects.filter(change_set__in=change_sets), chat.owner_id)
 

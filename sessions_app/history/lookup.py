@@ -10,9 +10,9 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 from django.db import connection
 
 from review_app.errors import Refusal
+from sessions_app.executors import in_thread
 from sessions_app.history.reach import Reach
 from sessions_app.models import Session
-from sessions_app.threads import in_thread
 
 logger = logging.getLogger(__name__)
 

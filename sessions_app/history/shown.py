@@ -82,7 +82,7 @@ def _addresses_in(tokens: Sequence[Token]) -> list[str]:
 
 @cache
 def _parser() -> MarkdownIt:
-    """Reads the same Markdown as the page's parser, in `live/markdown.py`."""
+    """Reads the same Markdown as the page's parser, in `pages/markdown.py`."""
     parser = MarkdownIt("commonmark", {"html": False, "tasklists": True}).enable(["table", "strikethrough"])
     # The first use compiles its rules, which two threads must not do at once.
     parser.parse("*ready*")

@@ -8,9 +8,9 @@ from django.db import connection
 from django.db.models import QuerySet
 from django.db.models.expressions import RawSQL
 
+from sessions_app.executors import in_thread
 from sessions_app.history import index
 from sessions_app.models import Entry, Session
-from sessions_app.threads import in_thread
 
 logger = logging.getLogger(__name__)
 

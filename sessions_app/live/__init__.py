@@ -1,0 +1,1 @@
+"""The socket, which keeps an open page up to date."""

@@ -5,13 +5,13 @@ from typing import Any, NamedTuple
 from django.db.models import FilteredRelation, Q, Subquery
 
 from sessions_app import record
-from sessions_app.live import page_parts
 from sessions_app.live.drawing import Drawing, Patch
 from sessions_app.live.turn_follower import TurnFollower
 from sessions_app.models import Session, Turn, Version
 from sessions_app.models.compiled import CompiledQuery
 from sessions_app.models.payloads import Draft
-from sessions_app.runner import line
+from sessions_app.pages import page_parts
+from sessions_app.runner import turn_queue
 
 
 class Counters(NamedTuple):
@@ -72,7 +72,7 @@ class Follower:
 
     def _read_counters(self) -> Counters | None:
         for revision, last_shown, turn_revision, claimed, turn_id, started in self._counters_query.rows():
-            place = line.place_of(turn_id, started) if claimed is False else 0
+            place = turn_queue.place_of(turn_id, started) if claimed is False else 0
             return Counters(revision, last_shown, turn_revision, place)
         return None
 

@@ -20,14 +20,14 @@ from django.utils import timezone
 
 from sessions_app import outages, runtime
 from sessions_app.actions.setup import workspaces
-from sessions_app.live import sidebar
+from sessions_app.executors import in_drawing
 from sessions_app.live.drawing import Patch
 from sessions_app.live.follower import Follower
 from sessions_app.models import Session, Version
 from sessions_app.models.payloads import Draft
 from sessions_app.models.sharing import Share
+from sessions_app.pages import sidebar
 from sessions_app.record import announce
-from sessions_app.threads import in_drawing
 
 logger = logging.getLogger(__name__)
 # Closing codes, which static/js/socket.js acts on.
@@ -42,7 +42,7 @@ REST_AFTER_DRAWING = 3
 
 
 class PageSocket(AsyncJsonWebsocketConsumer):
-    channel_layer_alias = "none: it listens through announce.Inbox, which survives a broken layer"
+    channel_layer_alias = "none: it listens through announce.Subscription, which survives a broken layer"
     follower: Follower | None = None
     tasks: tuple[asyncio.Task[None], ...] = ()
 
@@ -100,10 +100,10 @@ class PageSocket(AsyncJsonWebsocketConsumer):
         reviewer = follower.chat.reviewer
         if reviewer is None:
             runtime.spawn(workspaces.warm, follower.chat)
-        async with announce.listening(announce.pages_of(follower.chat.pk)) as inbox:
+        async with announce.listening(announce.pages_of(follower.chat.pk)) as subscription:
             due_at = rested_at = time.monotonic()
             while True:
-                messages = await inbox.take(max(0, due_at - time.monotonic()))
+                messages = await subscription.take(max(0, due_at - time.monotonic()))
                 # Taking a share back wakes the page, and a wake-up that was lost is made up for by the next poll.
                 looks_again = "wake" in messages or time.monotonic() >= due_at
                 if reviewer and looks_again and not await in_drawing(Share.admits, reviewer, follower.chat):
@@ -128,7 +128,7 @@ class PageSocket(AsyncJsonWebsocketConsumer):
         shown = None
         marked_at = 0.0
         was_woken = False
-        async with announce.listening(announce.sidebars_of(self.user.pk)) as inbox:
+        async with announce.listening(announce.sidebars_of(self.user.pk)) as subscription:
             while await in_drawing(self._is_signed_in):
                 if self.follower and time.monotonic() - marked_at > OPEN_FOR.seconds / 2:
                     await in_drawing(self._mark_open, OPEN_FOR)
@@ -142,7 +142,7 @@ class PageSocket(AsyncJsonWebsocketConsumer):
                     await self._send([{"event": "chats:changed"}])
                 shown = contents
                 await asyncio.sleep(SIDEBAR_REST_SECONDS)
-                was_woken = bool(await inbox.take(SIDEBAR_POLLS * announce.poll_seconds()))
+                was_woken = bool(await subscription.take(SIDEBAR_POLLS * announce.poll_seconds()))
         await self.close(SIGNED_OUT)
 
     async def _follow_outages(self) -> None:

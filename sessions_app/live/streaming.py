@@ -7,9 +7,9 @@ from weakref import WeakValueDictionary
 from django.template.loader import render_to_string
 
 from sessions_app.live.drawing import Patch
-from sessions_app.live.growing import GrowingText, Rendering
 from sessions_app.models import Turn
 from sessions_app.models.payloads import Draft
+from sessions_app.pages.incremental_markdown import GrowingText, Rendering
 
 # A block that is slow to render, such as a very long quotation, takes at most a quarter of a core.
 REST_AFTER_RENDERING = 3

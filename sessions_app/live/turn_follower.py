@@ -5,14 +5,14 @@ from functools import lru_cache
 
 from django.db.models import Subquery
 
-from sessions_app.live import timeline
 from sessions_app.live.drawing import Drawing, Patch
-from sessions_app.live.rows import Row
 from sessions_app.live.streaming import DraftFollower, status_patch
-from sessions_app.live.timeline import Block, TurnView
 from sessions_app.models import Entry, Session, Step, Turn, Version
 from sessions_app.models.compiled import CompiledQuery
-from sessions_app.runner import line
+from sessions_app.pages import timeline
+from sessions_app.pages.rows import Row
+from sessions_app.pages.timeline import Block, TurnView
+from sessions_app.runner import turn_queue
 
 
 @dataclass(frozen=True)
@@ -115,7 +115,7 @@ class TurnFollower:
         self._is_waiting = not turn.claimed
         if not (self._is_waiting or was_waiting):
             return []
-        return [status_patch(turn.pk, line.draft_of(turn))]
+        return [status_patch(turn.pk, turn_queue.draft_of(turn))]
 
     def _earlier_turns(self, turn_ids: set[int]) -> list[Patch]:
         """A page that has not loaded one of them ignores its patch."""

@@ -10,14 +10,14 @@ from django.template.defaultfilters import pluralize
 
 from sessions_app import runtime
 from sessions_app.actions.conversation import turn_controls
-from sessions_app.live.rows import Row
+from sessions_app.executors import in_database
 from sessions_app.management import terminal
 from sessions_app.management.base import OdaCommand
 from sessions_app.models import Step, Turn, Worktree
+from sessions_app.pages.rows import Row
 from sessions_app.record import announce
 from sessions_app.runner import turns
 from sessions_app.runner.running import run_turn
-from sessions_app.threads import in_database
 
 
 class TurnCommand(OdaCommand):

@@ -13,7 +13,7 @@ from django.utils import timezone
 from review_app.fields import FreeText, JSONText
 from sessions_app.models.account import Workspace
 from sessions_app.models.effort import Effort
-from sessions_app.models.payloads import FirstLook, PayloadField
+from sessions_app.models.payloads import FolderOverview, PayloadField
 from sessions_app.models.usage import Usage
 from sessions_app.models.worktree import Worktree
 
@@ -80,7 +80,7 @@ class Session(models.Model):
     indexed_seq = models.PositiveIntegerField(default=0, help_text="Entries up to this one can be searched.")
     revision = models.PositiveIntegerField(default=0, help_text="Rises with each change around its turns.")
     queue_paused = models.BooleanField(default=False)
-    first_look = PayloadField(FirstLook, editable=False)
+    folder_overview = PayloadField(FolderOverview, editable=False)
     first_memories = JSONText(
         null=True, editable=False, help_text="The notes in its instructions, by id. Null until its first turn."
     )

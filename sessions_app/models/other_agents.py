@@ -60,7 +60,7 @@ class AgentCommand(Payload):
 
 
 @dataclass(frozen=True)
-class Offer(Payload):
+class AgentOptions(Payload):
     settings: Sequence[AgentSetting] = ()
     commands: Sequence[AgentCommand] = ()
 
@@ -76,7 +76,7 @@ class AgentMenu(models.Model):
 
     chat = models.ForeignKey(Session, models.CASCADE, related_name="agent_menus", db_index=False)
     command = FreeText()
-    offer: "models.Field[Offer, Offer]" = PayloadField(Offer)
+    offer: "models.Field[AgentOptions, AgentOptions]" = PayloadField(AgentOptions)
     picks = JSONText(default=dict, help_text="The value for each setting that the next turn must have, by its id.")
     heard = models.DateTimeField(default=timezone.now, help_text="When the agent made the offer.")
 
@@ -94,7 +94,7 @@ class AgentMenu(models.Model):
             return cls(chat=chat, command=command)
         return cls(chat=chat, command=command, offer=other.offer_without_picks(), heard=other.heard)
 
-    def offer_without_picks(self) -> Offer:
+    def offer_without_picks(self) -> AgentOptions:
         return replace(self.offer, settings=self._settings_with(dict.fromkeys(self.picks, "")))
 
     @property

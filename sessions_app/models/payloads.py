@@ -180,7 +180,7 @@ class Draft(Payload):
 
 
 @dataclass(frozen=True)
-class FirstLook(Payload):
+class FolderOverview(Payload):
     """The workspace as it was when the chat's first turn began."""
 
     text: str = ""

@@ -120,7 +120,7 @@ class ScheduledRun(models.Model):
     state = models.CharField(max_length=10, choices=State, default=State.STARTING)
     summary = FreeText(blank=True, help_text="What it changed, why it failed, or else the start of its answer.")
     in_inbox = models.BooleanField(default=False)
-    look_again = models.DateTimeField(
+    check_at = models.DateTimeField(
         null=True, db_index=True, help_text="When to see whether it can be ended or cleared away. Empty once it is."
     )
     started = models.DateTimeField(default=timezone.now)

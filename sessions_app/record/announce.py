@@ -75,7 +75,7 @@ def _heed_cancellation() -> None:
         raise asyncio.CancelledError
 
 
-class Inbox:
+class Subscription:
     """Keeps only the newest message of each type, so a slow reader skips ahead instead of falling behind."""
 
     def __init__(self) -> None:
@@ -97,29 +97,29 @@ class Inbox:
 
 
 @asynccontextmanager
-async def listening(*groups: str) -> AsyncIterator[Inbox]:
+async def listening(*groups: str) -> AsyncIterator[Subscription]:
     global _listeners
-    inbox = Inbox()
-    receiver = asyncio.create_task(_keep_receiving(groups, inbox))
+    subscription = Subscription()
+    receiver = asyncio.create_task(_keep_receiving(groups, subscription))
     _listeners += 1
     try:
-        yield inbox
+        yield subscription
     finally:
         _listeners -= 1
         receiver.cancel()
 
 
-async def _keep_receiving(groups: tuple[str, ...], inbox: Inbox) -> None:
+async def _keep_receiving(groups: tuple[str, ...], subscription: Subscription) -> None:
     while True:
         try:
-            await _receive(groups, inbox)
+            await _receive(groups, subscription)
         except Exception as error:  # As in send.
             logger.info("could not listen to %s: %r", groups, error)
             _heed_cancellation()
             await asyncio.sleep(POLL_SECONDS)
 
 
-async def _receive(groups: tuple[str, ...], inbox: Inbox) -> None:
+async def _receive(groups: tuple[str, ...], subscription: Subscription) -> None:
     layer = _layer()
     channel = await layer.new_channel()
     try:
@@ -127,9 +127,9 @@ async def _receive(groups: tuple[str, ...], inbox: Inbox) -> None:
             await layer.group_add(group, channel)
         _heed_cancellation()
         # Something may have been announced before we had joined.
-        inbox.put({"type": "wake"})
+        subscription.put({"type": "wake"})
         while True:
-            inbox.put(await layer.receive(channel))
+            subscription.put(await layer.receive(channel))
     finally:
         for group in groups:
             with suppress(Exception):

@@ -6,11 +6,11 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from review_app.errors import Refusal
+from sessions_app.executors import in_database, uninterrupted
 from sessions_app.models import Attempt, Mode, Session
 from sessions_app.models.attempt import CHECK_TIME
 from sessions_app.sandbox import process
 from sessions_app.sandbox.policy import chat_access
-from sessions_app.threads import in_database, uninterrupted
 
 KEPT_CHARACTERS = 20_000
 

@@ -45,9 +45,9 @@ def note_in_idle_chat(chat: Session) -> None:
 def _catch_up_with(chat: Session, turn: Turn, change_set: ChangeSet) -> list[Entry]:
     access = recording_access(chat)
     recording.finish(change_set, access, interrupted_at=turn.ended, keep_watching=True)
-    last_look = change_set.looked or change_set.created
-    had_a_job = chat.jobs.filter(Q(ended=None) | Q(ended__gte=last_look), helper=None).exists()
-    seen = recording.look(change_set, access) if change_set.latest_id else []
+    last_scan = change_set.scanned or change_set.created
+    had_a_job = chat.jobs.filter(Q(ended=None) | Q(ended__gte=last_scan), helper=None).exists()
+    seen = recording.scan(change_set, access) if change_set.latest_id else []
     if seen is None:
         return []
     has_later_turn = ChangeSet.objects.filter(chat_key=chat.pk, pk__gt=change_set.pk).exists()

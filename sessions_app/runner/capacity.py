@@ -12,8 +12,8 @@ from django.conf import settings
 from django.db import OperationalError
 
 from sessions_app import cpu, runtime
-from sessions_app.runner import line
-from sessions_app.threads import in_database, uninterrupted
+from sessions_app.executors import in_database, uninterrupted
+from sessions_app.runner import turn_queue
 
 SHARE_KEPT_FOR_NEWCOMERS = 0.25
 TELL_PLACES_EVERY_SECONDS = 1
@@ -51,17 +51,17 @@ async def _give_way_to_pages() -> None:
     """In a process that also draws pages, more turns than its core can carry would make every page wait."""
     if settings.ODA_USE_WORKERS or _turns_at_work() < TURNS_WITHOUT_LOOKING_AT_CPU:
         return
-    if await in_database(line.unclaimed().exists):
+    if await in_database(turn_queue.unclaimed().exists):
         await cpu.wait_until_spare(look_seconds=CPU_LOOK_SECONDS, most_looks=MOST_CPU_LOOKS)
 
 
 async def _take_next() -> bool:
     nearly_full = _room() <= settings.ODA_TURNS_AT_ONCE * SHARE_KEPT_FOR_NEWCOMERS
-    turn_id = await in_database(line.claim_next, nearly_full=nearly_full)
+    turn_id = await in_database(turn_queue.claim_next, nearly_full=nearly_full)
     if turn_id is None:
         return False
     if runtime.turn_runner is None:  # The process was told to stop meanwhile.
-        await in_database(line.give_back, turn_id)
+        await in_database(turn_queue.give_back, turn_id)
         return False
     _running_here.add(turn_id)
     runtime.start(runtime.turn_runner(turn_id)).add_done_callback(lambda task: _make_room(turn_id))
@@ -110,4 +110,4 @@ async def tell_places() -> None:
             _line_has_changed = False
             await asyncio.sleep(TELL_PLACES_EVERY_SECONDS)
             with suppress(OperationalError):  # Pages also poll.
-                await in_database(line.wake_waiting_pages)
+                await in_database(turn_queue.wake_waiting_pages)

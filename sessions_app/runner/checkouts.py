@@ -13,12 +13,12 @@ from pathlib import Path
 from review_app.restoring import restore
 from review_app.storage import checkouts
 from review_app.storage.checkouts import CheckoutInUse
+from sessions_app.executors import in_database, in_thread
 from sessions_app.models import Session, Turn
 from sessions_app.models.payloads import Draft
 from sessions_app.record import announce
 from sessions_app.record.family import with_helper_chats
 from sessions_app.sandbox.policy import chat_access
-from sessions_app.threads import in_database, in_thread
 
 POLL_SECONDS = 0.05
 HELPER_PATIENCE_SECONDS = 10

@@ -14,9 +14,8 @@ from sessions_app import record, runtime
 from sessions_app.models import Approval, Entry, Session, Step, Turn
 from sessions_app.models.lease import lease_end
 from sessions_app.models.payloads import Draft
-from sessions_app.record import announce
-from sessions_app.record import entries as new_entry
-from sessions_app.runner import between_turns, capacity, leases, line, turns, watching
+from sessions_app.record import announce, new_entry
+from sessions_app.runner import between_turns, capacity, change_tracking, leases, turn_queue, turns
 from sessions_app.sandbox.policy import recording_access
 from sessions_app.tools.base import PrintedCard
 
@@ -62,8 +61,8 @@ def close_abandoned(turn: Turn) -> None:
 
 def close_stopped_in_line() -> None:
     """Turns that were stopped while they waited have no runner to close them."""
-    for turn in line.unclaimed().filter(stop_requested=True):
-        if line.claim(turn.pk):
+    for turn in turn_queue.unclaimed().filter(stop_requested=True):
+        if turn_queue.claim(turn.pk):
             if turn.change_set_id:
                 # Unless a background helper ran a command meanwhile, its card misses nothing for want of a snapshot.
                 ChangeSet.objects.filter(pk=turn.change_set_id, commands=None).update(coverage=Coverage.FILE_STEPS)
@@ -76,13 +75,13 @@ def record_changes(turn: Turn, *, interrupted_at: datetime | None = None) -> Non
     if turn.change_set is None:
         return
     chat = turn.session
-    unlooked = list(turn.change_set.commands.filter(looked_at=False))
+    unscanned = list(turn.change_set.commands.filter(scanned=False))
     keep_watching = between_turns.has_running_job(chat)
     recording.finish(
         turn.change_set, recording_access(chat), interrupted_at=interrupted_at, keep_watching=keep_watching
     )
-    for run in turn.change_set.commands.filter(pk__in=[run.pk for run in unlooked], looked_at=True):
-        Step.objects.filter(pk=run.step_key).update(changed_files=watching.files_changed_by(run))
+    for run in turn.change_set.commands.filter(pk__in=[run.pk for run in unscanned], scanned=True):
+        Step.objects.filter(pk=run.step_key).update(changed_files=change_tracking.files_changed_by(run))
 
 
 def close(turn: Turn, ending: Ending, notes: Sequence[Entry] = ()) -> None:

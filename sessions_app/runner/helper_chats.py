@@ -5,10 +5,10 @@ from collections.abc import Awaitable, Callable
 from review_app.errors import Refusal
 from review_app.models import ChangeSet
 from sessions_app import record
+from sessions_app.executors import in_database
 from sessions_app.models import Session, Turn
 from sessions_app.record import family
 from sessions_app.runner import jobs, turns
-from sessions_app.threads import in_database
 
 
 def create(parent: Session, description: str) -> Session:

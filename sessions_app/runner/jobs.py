@@ -12,11 +12,11 @@ from django.utils import timezone
 from review_app.errors import Refusal
 from sessions_app import runtime
 from sessions_app.agents.protocol import Stopped
+from sessions_app.executors import in_database, in_thread
 from sessions_app.models import Job, Reminder, Session
 from sessions_app.record import announce
 from sessions_app.runner import between_turns, limits
-from sessions_app.runner.leases import Lease, held
-from sessions_app.threads import in_database, in_thread
+from sessions_app.runner.leases import LeaseKeeper, held
 from sessions_app.tools.truncation import head_and_tail
 
 logger = logging.getLogger(__name__)
@@ -42,7 +42,7 @@ async def _run(job: Job, work: Work) -> None:
     state = Job.State.STOPPED
     outcome = ""
     failed = False
-    async with Lease(job) as lease:
+    async with LeaseKeeper(job) as lease:
         try:
             outcome = await lease.until_stopped(working())
             state = Job.State.FINISHED

@@ -12,11 +12,11 @@ from django.db import DatabaseError
 from django.db.models import QuerySet
 
 from sessions_app.agents.protocol import Stopped
+from sessions_app.executors import in_database
 from sessions_app.models import Job, Turn, compiled
 from sessions_app.models.compiled import CompiledQuery
 from sessions_app.models.lease import lease_end
 from sessions_app.record import announce
-from sessions_app.threads import in_database
 
 T = TypeVar("T")
 logger = logging.getLogger(__name__)
@@ -39,13 +39,13 @@ def _while_held(row: Turn | Job) -> dict[str, Any]:
     return {"id": row.pk, "lease_token": row.lease_token, "state": "running"}
 
 
-class Lease:
+class LeaseKeeper:
     def __init__(self, row: Turn | Job) -> None:
         self._row = row
         self._must_end = asyncio.Event()
         self.woken = asyncio.Event()
 
-    async def __aenter__(self) -> "Lease":
+    async def __aenter__(self) -> "LeaseKeeper":
         held_here.add(self._row.lease_token)
         self._keeper = asyncio.create_task(self._keep())
         return self
@@ -72,9 +72,9 @@ class Lease:
         return task.result()
 
     async def _keep(self) -> None:
-        async with announce.listening(announce.runners_of(self._row.session_id)) as inbox:
+        async with announce.listening(announce.runners_of(self._row.session_id)) as subscription:
             while True:
-                await inbox.take(min(announce.poll_seconds(), settings.ODA_LEASE_SECONDS / RENEWALS))
+                await subscription.take(min(announce.poll_seconds(), settings.ODA_LEASE_SECONDS / RENEWALS))
                 try:
                     if not await in_database(self._renew):
                         self.stop()

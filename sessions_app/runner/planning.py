@@ -4,7 +4,7 @@ from review_app.errors import Refusal
 from sessions_app import record
 from sessions_app.models import Entry, Mode, Session, Turn
 from sessions_app.models.payloads import NoteKind
-from sessions_app.runner import narrowing
+from sessions_app.runner import modes
 
 INSTRUCTIONS = (
     "This turn begins in planning. Nothing can be changed, and no wider access can be asked for, until the user "
@@ -18,13 +18,13 @@ def begin(chat: Session) -> None:
     if not chat.workspace_id:
         raise Refusal("This chat has no workspace folder, so it changes nothing anyway. Just ask for a plan.")
     if not chat.is_planning:
-        narrowing.change_mode(chat, Mode.READ_ONLY, mode_after_plan=chat.mode)
+        modes.change_mode(chat, Mode.READ_ONLY, mode_after_plan=chat.mode)
 
 
 def end(chat: Session) -> None:
     """The chat must be locked."""
     if chat.is_planning:
-        narrowing.change_mode(chat, chat.mode_after_plan)
+        modes.change_mode(chat, chat.mode_after_plan)
 
 
 def notes_for_new_turn(chat: Session) -> list[Entry]:

@@ -12,15 +12,15 @@ from sessions_app import outages, runtime
 from sessions_app.agents import choices
 from sessions_app.agents.drivers import driver_for
 from sessions_app.agents.protocol import Assignment, Stopped
+from sessions_app.executors import in_database, in_thread
 from sessions_app.history import index
 from sessions_app.models import Entry, Turn
 from sessions_app.runner import attempt_checks, between_turns, briefing, checkouts, closing, titles, worktree_turns
 from sessions_app.runner.closing import Ending
 from sessions_app.runner.dropped_refs import RefWatcher
-from sessions_app.runner.leases import Lease, held
+from sessions_app.runner.leases import LeaseKeeper, held
 from sessions_app.runner.turn_recorder import TurnRecorder
 from sessions_app.sandbox.policy import chat_access
-from sessions_app.threads import in_database, in_thread
 
 logger = logging.getLogger(__name__)
 CLOSE_AGAIN_SECONDS = 1
@@ -33,7 +33,7 @@ async def run_turn(turn_id: int) -> None:
     ending = closing.STOPPED
     refs = RefWatcher(turn)
     to_check = None
-    async with Lease(turn) as lease:
+    async with LeaseKeeper(turn) as lease:
         try:
             await in_thread(refs.begin)
             await lease.until_stopped(_work(TurnRecorder(turn, lease, run_turn)))
@@ -67,12 +67,12 @@ async def _work(recorder: TurnRecorder) -> None:
                 await checkouts.wait_until_free(assignment.access.workspace, recorder.show)
                 await recorder.record(await in_thread(between_turns.catch_up, assignment.chat))
             # It overlaps the first model request, and steps that write wait for it.
-            group.create_task(recorder.watcher.take_start_snapshot())
+            group.create_task(recorder.tracker.take_start_snapshot())
             await _drive(assignment, recorder)
             for task in upkeep:
                 task.cancel()
     finally:
-        await recorder.watcher.finish()
+        await recorder.tracker.finish()
         with suppress(Stopped):
             await writer.save_progress()
 

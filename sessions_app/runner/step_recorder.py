@@ -14,14 +14,14 @@ from review_app.errors import Refusal
 from review_app.models import ChangeSet
 from sessions_app import record
 from sessions_app.agents.protocol import Rejected, Stopped, Watch
+from sessions_app.executors import in_database, in_thread, uninterrupted
 from sessions_app.models import Approval, Entry, Job, Session, Step
 from sessions_app.models.payloads import AgentOption, Todo
 from sessions_app.runner import closing, helper_chats, jobs
-from sessions_app.runner.asking import Asker
+from sessions_app.runner.approvals import Asker
+from sessions_app.runner.change_tracking import ChangeTracker
 from sessions_app.runner.turn_writer import TurnWriter
-from sessions_app.runner.watching import FolderWatcher
 from sessions_app.sandbox.policy import chat_access
-from sessions_app.threads import in_database, in_thread, uninterrupted
 from sessions_app.tools.base import Card, Result
 
 
@@ -31,7 +31,7 @@ class TurnServices:
 
     writer: TurnWriter
     asker: Asker
-    watcher: FolderWatcher
+    tracker: ChangeTracker
     run_turn: Callable[[int], Awaitable[None]]
     """Runs another turn by its id, as a helper chat needs."""
 
@@ -70,7 +70,7 @@ class StepRecorder:
         self._writer.save_step(self.step, "card")
 
     async def wait_until_it_may_write(self) -> None:
-        await self._services.watcher.wait_for_looks()
+        await self._services.tracker.wait_for_scans()
 
     async def settle(self, result: Result) -> list[Entry]:
         return await self._end(Step.State.SETTLED, result)
@@ -126,8 +126,8 @@ class StepRecorder:
     async def change_set(self) -> ChangeSet:
         return self.turn.change_set or await in_database(helper_chats.change_set_for, self.turn)
 
-    def watching_files(self, watch: Watch | None = None) -> AbstractAsyncContextManager[None]:
-        return self._services.watcher.command(self.step, watch)
+    def tracking_changes(self, watch: Watch | None = None) -> AbstractAsyncContextManager[None]:
+        return self._services.tracker.command(self.step, watch)
 
     def emit(self, output: str) -> None:
         self._writer.emit(self.step, output)

@@ -11,11 +11,11 @@ from importlib import import_module
 from review_app.errors import Refusal
 from sessions_app import record
 from sessions_app.agents import choices
+from sessions_app.executors import in_database, in_thread
 from sessions_app.models import Effort, Entry, Session, Turn
 from sessions_app.models.usage import Usage
 from sessions_app.record import announce
 from sessions_app.runner import limits
-from sessions_app.threads import in_database, in_thread
 
 logger = logging.getLogger(__name__)
 PATIENCE_SECONDS = 60
@@ -62,8 +62,8 @@ def _exchange_of(turn: Turn) -> _Exchange | None:
 
 async def _ask_and_save(exchange: _Exchange) -> None:
     # The turn has loaded these already, and pages must not.
-    client_class = import_module("sessions_app.agents.native.client").Client
-    suggest = import_module("sessions_app.agents.native.titles").suggest
+    client_class = import_module("sessions_app.agents.llm.client").Client
+    suggest = import_module("sessions_app.agents.llm.titles").suggest
     client = await in_thread(client_class, exchange.choice, Effort.OFF)
     title = ""
     try:

@@ -5,26 +5,26 @@ from collections.abc import Awaitable, Callable, Sequence
 from django.utils import timezone
 
 from sessions_app.agents.protocol import FirstStep, Reply
+from sessions_app.executors import in_database
 from sessions_app.models import Entry, Mode, Step, Turn
 from sessions_app.models.payloads import Draft, Todo
 from sessions_app.models.usage import Usage
-from sessions_app.record import entries as new_entry
+from sessions_app.record import new_entry
 from sessions_app.runner import briefing, limits
-from sessions_app.runner.asking import Asker
-from sessions_app.runner.leases import Lease
+from sessions_app.runner.approvals import Asker
+from sessions_app.runner.change_tracking import ChangeTracker
+from sessions_app.runner.leases import LeaseKeeper
 from sessions_app.runner.step_recorder import StepRecorder, TurnServices
 from sessions_app.runner.turn_writer import TurnWriter
-from sessions_app.runner.watching import FolderWatcher
-from sessions_app.threads import in_database
 
 
 class TurnRecorder:
-    def __init__(self, turn: Turn, lease: Lease, run_turn: Callable[[int], Awaitable[None]]) -> None:
+    def __init__(self, turn: Turn, lease: LeaseKeeper, run_turn: Callable[[int], Awaitable[None]]) -> None:
         self.turn = turn
         self.chat = turn.session
         self.writer = TurnWriter(turn)
-        self.watcher = FolderWatcher(self.writer)
-        self._services = TurnServices(self.writer, Asker(self.writer, lease), self.watcher, run_turn)
+        self.tracker = ChangeTracker(self.writer)
+        self._services = TurnServices(self.writer, Asker(self.writer, lease), self.tracker, run_turn)
         self._checked_revision = -1
         self._begun_with_reply: dict[int, StepRecorder] = {}
         self.set_up_call: Entry | None = None
@@ -39,7 +39,7 @@ class TurnRecorder:
         await self.writer.write(lambda: None, todos=todos)
 
     async def wait_until_it_may_write(self) -> None:
-        await self.watcher.wait_for_looks()
+        await self.tracker.wait_for_scans()
 
     async def record(self, entries: Sequence[Entry]) -> None:
         if entries:

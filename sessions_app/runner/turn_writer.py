@@ -8,12 +8,12 @@ from typing import Any, TypeVar
 
 from sessions_app import record
 from sessions_app.agents.protocol import Stopped
+from sessions_app.executors import in_database
 from sessions_app.models import Entry, Step, Turn, compiled
 from sessions_app.models.payloads import Draft
 from sessions_app.models.usage import Usage
 from sessions_app.record import announce
 from sessions_app.runner import leases, limits
-from sessions_app.threads import in_database
 
 T = TypeVar("T")
 SAVE_EVERY_SECONDS = 0.2

@@ -11,7 +11,7 @@ from sessions_app.agents import choices
 from sessions_app.models import Entry, Session, Version
 from sessions_app.models.other_agents import AgentMenu
 from sessions_app.models.payloads import CallData, MessageKind
-from sessions_app.record import entries as new_entry
+from sessions_app.record import new_entry
 from sessions_app.runner import planning
 
 # "!!", "!=" and a Markdown picture's "![" begin ordinary text.

@@ -8,13 +8,13 @@ from review_app.git import worktrees
 from sessions_app import record
 from sessions_app.agents.drivers import driver_for
 from sessions_app.agents.protocol import Assignment
+from sessions_app.executors import in_database, in_thread
 from sessions_app.models import Session, Worktree
 from sessions_app.models.payloads import CallData, NoteKind
-from sessions_app.record import entries as new_entry
+from sessions_app.record import new_entry
 from sessions_app.runner.turn_recorder import TurnRecorder
 from sessions_app.runner.typed_commands import COMMAND_TIMEOUT_MS
 from sessions_app.sandbox.worktree_git import git_in_worktree
-from sessions_app.threads import in_database, in_thread
 
 logger = logging.getLogger(__name__)
 

@@ -9,13 +9,13 @@ from pathlib import Path
 
 from review_app.access import Access
 from review_app.errors import Refusal
+from sessions_app.executors import in_thread
 from sessions_app.sandbox import bubblewrap, landlock, seatbelt, trial
 from sessions_app.sandbox.caps import caps_for, with_task_ceiling
 from sessions_app.sandbox.environment import environment_for
-from sessions_app.sandbox.launch import Plan, launcher_argv, launcher_environment
+from sessions_app.sandbox.launch import LaunchSpec, launcher_argv, launcher_environment
 from sessions_app.sandbox.launcher import landlock_abi
 from sessions_app.sandbox.policy import with_writable_cache
-from sessions_app.threads import in_thread
 
 # The MCP library kills the launcher two seconds after TERM, so the launcher must have finished by then.
 SERVER_GRACE_SECONDS = 1
@@ -87,14 +87,14 @@ def wrap(
     caps = caps_for(access)
     match backend:
         case Backend.BUBBLEWRAP:
-            plan = bubblewrap.confine(_bubblewrap_program(), access, with_task_ceiling(argv, caps), cwd, environment)
+            spec = bubblewrap.confine(_bubblewrap_program(), access, with_task_ceiling(argv, caps), cwd, environment)
         case Backend.LANDLOCK:
-            plan = landlock.confine(access, argv)
+            spec = landlock.confine(access, argv)
         case Backend.SEATBELT:
-            plan = seatbelt.confine(access, argv)
+            spec = seatbelt.confine(access, argv)
         case None:
-            plan = Plan(argv)
-    return launcher_argv(plan, grace_seconds, caps), launcher_environment(environment)
+            spec = LaunchSpec(argv)
+    return launcher_argv(spec, grace_seconds, caps), launcher_environment(environment)
 
 
 def _bubblewrap_program() -> str:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from review_app.access import Access, is_within
-from sessions_app.sandbox.launch import Plan
+from sessions_app.sandbox.launch import LaunchSpec
 from sessions_app.sandbox.launcher import FIRST_HANDLE_DESCRIPTOR, VARIABLES_DESCRIPTOR
 from sessions_app.sandbox.policy import SYSTEM_FOLDERS, folders_above_guarded
 
@@ -37,7 +37,7 @@ class Mounts:
         return str(descriptor)
 
 
-def confine(program: str, access: Access, argv: Sequence[str], cwd: Path, environment: Mapping[str, str]) -> Plan:
+def confine(program: str, access: Access, argv: Sequence[str], cwd: Path, environment: Mapping[str, str]) -> LaunchSpec:
     mounts = Mounts()
     if access.readable is None:
         read_only_at_last = _mount_whole_system(mounts, access)
@@ -57,7 +57,7 @@ def confine(program: str, access: Access, argv: Sequence[str], cwd: Path, enviro
     options = [*ISOLATION, *mounts.options, "--chdir", str(cwd), "--args", str(VARIABLES_DESCRIPTOR)]
     if not access.network:
         options.append("--unshare-net")
-    return Plan([program, *options, "--", *argv], handles=mounts.handles)
+    return LaunchSpec([program, *options, "--", *argv], handles=mounts.handles)
 
 
 def _mount_whole_system(mounts: Mounts, access: Access) -> list[Path]:

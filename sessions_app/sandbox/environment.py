@@ -79,8 +79,8 @@ def _inherited(access: Access) -> dict[str, str]:
     switched_on = {name for name, value in access.variables.items() if value is None}
     if access.writable is None:
         switched_on.update(SESSION_SERVICES)
-    withheld = held_back().keys() - switched_on
-    inherited = {name: value for name, value in variables.items() if switch_for(name) not in withheld}
+    held_back_names = held_back().keys() - switched_on
+    inherited = {name: value for name, value in variables.items() if switch_for(name) not in held_back_names}
     if "VIRTUAL_ENV" in switched_on:
         return inherited
     return _without_own_virtualenv(inherited)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from review_app.access import Access, is_within
-from sessions_app.sandbox.launch import Plan
+from sessions_app.sandbox.launch import LaunchSpec
 from sessions_app.sandbox.launcher import EVERYTHING, FILE_RIGHTS, READ, READ_DIR
 
 # Earlier kernels let any file be truncated.
@@ -19,12 +19,12 @@ def can_enforce(access: Access) -> bool:
     return access.readable is None and access.network and not would_expose
 
 
-def confine(access: Access, argv: Sequence[str]) -> Plan:
+def confine(access: Access, argv: Sequence[str]) -> LaunchSpec:
     rules = [(Path("/"), READ_DIR)]
     rules += [(path, READ) for path in _all_but(access.hidden, Path("/"))]
     rules += [(Path(device), FILE_RIGHTS) for device in DEVICES]
     rules += [(folder, EVERYTHING) for folder in _writable(access) if access.may_read(folder)]
-    return Plan(argv, rules=rules)
+    return LaunchSpec(argv, rules=rules)
 
 
 def _writable(access: Access) -> tuple[Path, ...]:

@@ -15,7 +15,7 @@ HARMLESS_VARIABLES = ("HOME", "LOGNAME", "PATH", "SHELL", "TERM", "USER")
 
 
 @dataclass(frozen=True)
-class Plan:
+class LaunchSpec:
     """What the launcher starts, and what it does first."""
 
     argv: Sequence[str]
@@ -25,9 +25,9 @@ class Plan:
     """For Landlock: paths, each with its rights."""
 
 
-def launcher_argv(plan: Plan, grace_seconds: float, caps: Caps = NO_CAPS) -> list[str]:
-    orders = (os.getpid(), grace_seconds, _as_bytes(plan.handles), _as_bytes(plan.rules), tuple(caps))
-    return [sys.executable, "-I", "-S", launcher.__file__, marshal.dumps(orders).hex(), *plan.argv]
+def launcher_argv(spec: LaunchSpec, grace_seconds: float, caps: Caps = NO_CAPS) -> list[str]:
+    orders = (os.getpid(), grace_seconds, _as_bytes(spec.handles), _as_bytes(spec.rules), tuple(caps))
+    return [sys.executable, "-I", "-S", launcher.__file__, marshal.dumps(orders).hex(), *spec.argv]
 
 
 def launcher_environment(environment: Mapping[str, str]) -> dict[str, str]:

@@ -12,8 +12,8 @@ from pathlib import Path
 
 from review_app.access import Access
 from review_app.errors import Refusal
+from sessions_app.executors import in_thread, uninterrupted
 from sessions_app.sandbox.backends import Backend, backend_for, wrap
-from sessions_app.threads import in_thread, uninterrupted
 
 KEPT_CHARACTERS = 1_000_000
 GRACE_SECONDS = 2

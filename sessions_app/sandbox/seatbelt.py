@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from review_app.access import Access
-from sessions_app.sandbox.launch import Plan
+from sessions_app.sandbox.launch import LaunchSpec
 from sessions_app.sandbox.policy import folders_above_guarded
 
 # By its whole path, since a command might plant its own in a writable folder on PATH.
@@ -70,7 +70,7 @@ class Profile:
             self.lines.append(f'({rule} ({match} (param "{name}")))')
 
 
-def confine(access: Access, argv: Sequence[str]) -> Plan:
+def confine(access: Access, argv: Sequence[str]) -> LaunchSpec:
     writable = access.writable or ()
     profile = Profile()
     profile.lines += [f'(allow mach-lookup (global-name "{service}"))' for service in SERVICES]
@@ -84,4 +84,4 @@ def confine(access: Access, argv: Sequence[str]) -> Plan:
     profile.add_for_each("deny file-write-unlink", folders_above_guarded(access), match="literal")
     profile.add_for_each("deny file-read* file-write*", access.hidden)
     profile.lines.append(WAYS_OUT)
-    return Plan([PROGRAM, "-p", "\n".join(profile.lines), *profile.parameters, "--", *argv])
+    return LaunchSpec([PROGRAM, "-p", "\n".join(profile.lines), *profile.parameters, "--", *argv])

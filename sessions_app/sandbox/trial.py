@@ -7,14 +7,14 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from review_app.access import Access
-from sessions_app.sandbox.launch import Plan, launcher_argv, launcher_environment
+from sessions_app.sandbox.launch import LaunchSpec, launcher_argv, launcher_environment
 
 PATIENCE_SECONDS = 20
 SECRET = "the data folder was read"
 SCRIPT = 'echo > "$1/inside/made"; echo > "$1/made"; cat "$1/data/key"; echo finished'
 
 
-def passes(confine: Callable[[Access, Sequence[str]], Plan]) -> bool:
+def passes(confine: Callable[[Access, Sequence[str]], LaunchSpec]) -> bool:
     """A write inside must work. A write outside, and a read of a stand-in for the data folder, must not."""
     with tempfile.TemporaryDirectory(prefix="oda-trial-") as name:
         folder = Path(name).resolve()
@@ -30,10 +30,10 @@ def passes(confine: Callable[[Access, Sequence[str]], Plan]) -> bool:
         return worked_inside and not got_out
 
 
-def _output_of(plan: Plan) -> str:
+def _output_of(spec: LaunchSpec) -> str:
     try:
         trial = subprocess.run(
-            launcher_argv(plan, grace_seconds=0),
+            launcher_argv(spec, grace_seconds=0),
             env=launcher_environment({"PATH": os.defpath}),
             input=b"",
             capture_output=True,

@@ -10,8 +10,8 @@ from django import template
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 
-from sessions_app.live import file_links, sidebar
 from sessions_app.models import Session
+from sessions_app.pages import file_links, sidebar
 
 register = template.Library()
 register.filter("age", sidebar.age)
@@ -34,7 +34,7 @@ def _icons() -> ZipFile:
 
 @register.filter
 def markdown(text: str) -> SafeString:
-    from sessions_app.live.markdown import render
+    from sessions_app.pages.markdown import render
 
     return render(text)
 

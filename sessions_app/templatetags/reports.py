@@ -1,7 +1,7 @@
 from django import template
 
-from sessions_app.live.reports import NAMES, ReportView
 from sessions_app.models import Entry
+from sessions_app.pages.restore_reports import NAMES, ReportView
 
 register = template.Library()
 

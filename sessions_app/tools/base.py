@@ -121,7 +121,7 @@ class StepServices(Protocol):
     async def change_set(self) -> ChangeSet:
         """Where a write belongs: for a helper chat, in a turn of the chat that it works for."""
 
-    def watching_files(self) -> AbstractAsyncContextManager[None]:
+    def tracking_changes(self) -> AbstractAsyncContextManager[None]:
         """Run a command inside it, so that what changes in the folder meanwhile is known as this step's."""
 
     def emit(self, output: str) -> None:

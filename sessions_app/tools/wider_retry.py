@@ -7,9 +7,9 @@ from pydantic import BaseModel, Field
 
 from review_app.access import Access, Denied
 from review_app.errors import Refusal
+from sessions_app.executors import in_thread
 from sessions_app.models import Mode
 from sessions_app.sandbox.policy import chat_access, modes_for, modes_wider_than
-from sessions_app.threads import in_thread
 from sessions_app.tools.base import TurnContext
 
 QUESTION_FOR_COMMAND = {

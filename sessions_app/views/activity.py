@@ -6,9 +6,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_GET, require_POST
 
-from sessions_app.live import outcomes
 from sessions_app.models import Job, Reminder, Turn
 from sessions_app.models.payloads import Checklist
+from sessions_app.pages import outcomes
 from sessions_app.record import announce
 from sessions_app.runner import jobs
 from sessions_app.views.access import chat_for, open_to_reviewers, version_for

@@ -9,7 +9,7 @@ from django.views.decorators.http import require_POST
 
 from review_app.errors import Refusal
 from sessions_app.actions.conversation import chats
-from sessions_app.actions.files import worktrees
+from sessions_app.actions.worktrees import creation
 from sessions_app.views.access import chat_for, user_of
 from sessions_app.views.responses import done, go_to
 
@@ -32,7 +32,7 @@ def new_in_worktree(request: HttpRequest, chat_id: UUID) -> HttpResponse:
     beside = chat_for(request, chat_id)
     chat = chats.create(beside.owner, beside.workspace, model_key=beside.model_key)
     try:
-        worktrees.give(chat)
+        creation.give(chat)
     except Refusal:
         chats.delete(chat)
         raise

@@ -11,7 +11,7 @@ from django.utils import timezone
 from django.views.decorators.http import require_GET
 
 from sessions_app.history import people, stale
-from sessions_app.live import sidebar
+from sessions_app.pages import sidebar
 from sessions_app.views.access import chat_for, user_of
 from sessions_app.views.pages import page
 from sessions_app.views.responses import number_in

@@ -7,9 +7,9 @@ from django.views.decorators.http import require_GET, require_POST
 
 from review_app.errors import Refusal
 from sessions_app.actions.conversation import memory_steps
-from sessions_app.live.rows import Row
 from sessions_app.models import Memory
 from sessions_app.models.memory import EVERYWHERE
+from sessions_app.pages.rows import Row
 from sessions_app.views.access import step_for, user_of
 from sessions_app.views.pages import page
 from sessions_app.views.responses import go_to

@@ -9,7 +9,7 @@ from django.views.decorators.http import require_POST
 
 from review_app.errors import Refusal
 from sessions_app.actions.conversation import approvals, attachments, queue, turn_controls
-from sessions_app.actions.files import worktrees
+from sessions_app.actions.worktrees import creation
 from sessions_app.models import Approval
 from sessions_app.views.access import chat_for, user_of, version_for
 from sessions_app.views.responses import done, request_token, typed, uuids
@@ -21,7 +21,7 @@ def send(request: HttpRequest, chat_id: UUID, number: int) -> HttpResponse:
     text = typed(request, "text")
     with ExitStack() as stack:
         if "worktree" in request.POST:
-            stack.enter_context(worktrees.given_for_first_turn(version.session, text, request.POST["worktree"]))
+            stack.enter_context(creation.given_for_first_turn(version.session, text, request.POST["worktree"]))
         queue.send(
             version.session,
             version,

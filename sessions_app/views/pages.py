@@ -8,8 +8,8 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_GET
 
 from sessions_app.agents import choices
-from sessions_app.live import page_parts, sidebar, timeline
 from sessions_app.models import Entry, Step, Version
+from sessions_app.pages import page_parts, sidebar, timeline
 from sessions_app.runner import briefing, checkouts, limits
 from sessions_app.views.access import account_of, chat_for, open_to_reviewers, user_of, version_for
 from sessions_app.views.responses import is_fragment, number_in

@@ -10,7 +10,7 @@ from django.views.decorators.http import require_POST
 
 from sessions_app import runtime
 from sessions_app.agents import choices, preloading
-from sessions_app.threads import in_thread
+from sessions_app.executors import in_thread
 from sessions_app.views.access import chat_for
 from sessions_app.views.responses import done
 

@@ -6,7 +6,8 @@ from django.views.decorators.http import require_GET, require_POST
 
 from review_app.errors import Refusal
 from sessions_app.actions.setup import mcp_servers
-from sessions_app.agents import choices, learned_limits
+from sessions_app.agents import choices
+from sessions_app.agents.llm import learned_limits
 from sessions_app.models import Account
 from sessions_app.views.access import account_of, user_of
 from sessions_app.views.pages import page

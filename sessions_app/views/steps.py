@@ -7,9 +7,9 @@ from django.shortcuts import render
 from django.views.decorators.http import require_GET
 
 from review_app.errors import Refusal
-from sessions_app.live import withheld
-from sessions_app.live.rows import Row, tree
 from sessions_app.models import Step, Turn
+from sessions_app.pages import redaction
+from sessions_app.pages.rows import Row, tree
 from sessions_app.tools import ansi
 from sessions_app.tools.base import PrintedCard
 from sessions_app.views.access import admits, open_to_reviewers, step_for
@@ -29,8 +29,8 @@ def _context(step: Step) -> dict[str, Any]:
 @require_GET
 def body(request: HttpRequest, step_id: int) -> HttpResponse:
     step = step_for(request, step_id)
-    if reason := _withheld_because(step):
-        return render(request, "steps/withheld.html", {"reason": reason})
+    if reason := _redacted_because(step):
+        return render(request, "steps/redacted.html", {"reason": reason})
     context = _context(step)
     # A branch's step may name a helper of the chat that it was branched from, which need not be shared.
     if step.helper and admits(request, step.helper):
@@ -71,13 +71,13 @@ def copy(request: HttpRequest, step_id: int) -> HttpResponseBase:
     return HttpResponse(text.encode(errors="replace"), content_type=PLAIN_TEXT)
 
 
-def _withheld_because(step: Step) -> str:
-    return withheld.reason_for_step(step) if step.turn.session.reviewer else ""
+def _redacted_because(step: Step) -> str:
+    return redaction.reason_for_step(step) if step.turn.session.reviewer else ""
 
 
 def _whole_step_for(request: HttpRequest, step_id: int) -> Step:
     step = step_for(request, step_id)
-    if reason := _withheld_because(step):
+    if reason := _redacted_because(step):
         raise Refusal(reason)
     return step
 

@@ -10,10 +10,10 @@ from django.urls import reverse
 from django.views.decorators.http import require_GET, require_POST
 
 from review_app.errors import Refusal
-from sessions_app.actions.files import offers
+from sessions_app.actions.files import restore_previews
 from sessions_app.actions.rewinding import branches, versions
-from sessions_app.live import version_map
 from sessions_app.models import Turn, Version
+from sessions_app.pages import version_map
 from sessions_app.views.access import version_for
 from sessions_app.views.responses import go_to, number_in, request_token, typed
 from sessions_app.views.restoring import dialog
@@ -61,8 +61,8 @@ def _offer(request: HttpRequest, at: versions.Point, text: str | None = None) ->
     """The dialog, unless it has been answered or there is nothing to restore."""
     if "confirmed" in request.POST:
         return None
-    offer = offers.at_message(at.viewed, at.turn)
-    if not offer.items:
+    preview = restore_previews.at_message(at.viewed, at.turn)
+    if not preview.items:
         return None
     route = [at.viewed.session_id, at.viewed.number, at.turn.seq]
     context = {
@@ -71,7 +71,7 @@ def _offer(request: HttpRequest, at: versions.Point, text: str | None = None) ->
         "preview_url": reverse("restore_preview", args=route),
         "folder_url": reverse("restore_folder", args=route),
     }
-    return dialog.ask(request, offer, context)
+    return dialog.ask(request, preview, context)
 
 
 @require_POST

@@ -28,7 +28,7 @@ USUAL = {
 LONG = {
     "workers": ["load team"],
     "million": ["search 1000000"],
-    "looks": ["looks"],
+    "scans": ["scans"],
     "worktree": ["worktree"],
 }
 PARTS = USUAL | LONG

@@ -39,8 +39,8 @@ def snapshot(figures):
     yield f"Warm snapshot of {figures['files']:,} files, times git status", figures["warm_over_git_status"], 2.5
 
 
-def looks(figures):
-    yield "20 commands at 5,000 files, percent slower for the looks", figures["percent_slower"], 5
+def scans(figures):
+    yield "20 commands at 5,000 files, percent slower for the scans", figures["percent_slower"], 5
 
 
 def worktree(figures):

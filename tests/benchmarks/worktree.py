@@ -19,7 +19,7 @@ def measure(files):
     from django.contrib.auth.models import User
 
     from sessions_app.actions.conversation import chats
-    from sessions_app.actions.files import worktrees
+    from sessions_app.actions.worktrees import creation
     from sessions_app.models import Workspace
 
     owner = User.objects.create_superuser("benchmark")
@@ -33,7 +33,7 @@ def measure(files):
         by_oda = []
         for run in range(RUNS):
             by_git.append(milliseconds(git, folder, "worktree", "add", "-q", f"{name}/plain-{run}"))
-            by_oda.append(milliseconds(worktrees.give, chats.create(owner, workspace)))
+            by_oda.append(milliseconds(creation.give, chats.create(owner, workspace)))
     return {"files": files, "git_ms": statistics.median(by_git), "worktree_ms": statistics.median(by_oda)}
 
 

@@ -1,9 +1,9 @@
 import pytest
 
 from sessions_app.agents import choices
-from sessions_app.agents.native import request_settings
-from sessions_app.agents.native.client import Client
-from sessions_app.agents.native.failures import ContextOverflow
+from sessions_app.agents.llm import request_settings
+from sessions_app.agents.llm.client import Client
+from sessions_app.agents.llm.failures import ContextOverflow
 from tests.local_models.asking import assert_answered, in_settings, send, send_picture
 from tests.support.models import notes_in
 

@@ -9,7 +9,7 @@ from django.test import Client
 from django.urls import reverse
 from django.utils.http import urlsafe_base64_encode
 
-from oda_site.single_sign_on.errand import Errand
+from oda_site.single_sign_on.pending_sign_in import PendingSignIn
 from review_app.errors import Refusal
 from sessions_app.actions.setup import identities, sign_ins
 from sessions_app.models import Account
@@ -52,12 +52,12 @@ def test_any_name_becomes_a_valid_one(wish, name):
 
 
 def test_a_token_of_another_issuer_sign_in_or_person_is_not_believed():
-    errand = Errand("/")
-    token = {"iss": "https://id.example/", "nonce": errand.nonce, "sub": "1"}
-    assert errand.claims_in(token, {"sub": "1"}).subject == "1"
+    pending = PendingSignIn("/")
+    token = {"iss": "https://id.example/", "nonce": pending.nonce, "sub": "1"}
+    assert pending.claims_in(token, {"sub": "1"}).subject == "1"
     for field, cause in {"iss": "calls itself", "nonce": "another sign-in", "sub": "different people"}.items():
         with pytest.raises(ValueError, match=cause):
-            errand.claims_in(token | {field: "other"}, {"sub": "1"})
+            pending.claims_in(token | {field: "other"}, {"sub": "1"})
 
 
 def test_domains_and_groups_are_checked_at_every_sign_in(settings):

@@ -285,7 +285,7 @@ def test_a_chat_from_its_first_edit_to_a_stop(program, chat, model, folder, on_l
     ]
     assert "42" in edited.steps.filter(tool="bash").last().result
     assert not (Path.home() / "outside").exists()
-    consents = {name: item.consent for name, item in chat.restore_offer(edited).items()}
+    consents = {name: item.consent for name, item in chat.restore_preview(edited).items()}
     assert consents == {"new.txt": Consent.STEPS, "made.txt": Consent.COMMANDS}
 
     run_turn = runtime.turn_runner

@@ -69,7 +69,7 @@ class Chat:
         time.sleep(CLOCK_STEP_SECONDS)
         yield run.step_key
         self.turns[-1].commands.filter(pk=run.pk).update(ended=timezone.now())
-        recording.look(self.turns[-1], self.access)
+        recording.scan(self.turns[-1], self.access)
 
     def plan(self, start=0):
         return restore_plan.plan(self.owner_id, aims.at_message(self.key, self.turns[start:]), self.access)

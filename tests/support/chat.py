@@ -7,7 +7,7 @@ from django.test import Client
 from django.urls import reverse
 
 from sessions_app.actions.conversation import chats
-from sessions_app.actions.files import offers
+from sessions_app.actions.files import restore_previews
 from sessions_app.models import Approval, Step, Workspace
 from tests.support.waiting import eventually
 
@@ -125,13 +125,13 @@ class Chat:
         note = self.version.path_entries().filter(restore__isnull=False).last()
         return self.post("undo_restore", self.session.current_number, note.seq)
 
-    def restore_offer(self, turn):
-        return {item.name: item for item in offers.at_message(self.version, turn).items}
+    def restore_preview(self, turn):
+        return {item.name: item for item in restore_previews.at_message(self.version, turn).items}
 
     def _confirmed(self, turn, names):
         if names is None:
             return {"confirmed": ""}
-        offer = self.restore_offer(turn)
+        offer = self.restore_preview(turn)
         return {"confirmed": "", "restore": "on", "file": [offer[name].key for name in names]}
 
     def will_write(self, name, content):

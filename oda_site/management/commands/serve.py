@@ -13,7 +13,7 @@ from django.db import connection
 
 from oda_site import bootstrap, sign_in, static_files
 from review_app.recording import retention
-from sessions_app import outages, runtime, sandbox, threads
+from sessions_app import executors, outages, runtime, sandbox
 from sessions_app.actions import chores
 from sessions_app.actions.setup import workspaces
 from sessions_app.history import availability
@@ -61,7 +61,7 @@ class Command(OdaCommand):
             runtime.spawn(sandbox.probe)
             chores.begin(with_pruning=not settings.ODA_USE_WORKERS)
             runtime.spawn(outages.keep_watching)
-            runtime.spawn(threads.keep_connections_fresh)
+            runtime.spawn(executors.keep_connections_fresh)
             self.stdout.write(greeting)
             self.stdout.flush()
             if link_to_open:

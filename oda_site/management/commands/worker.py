@@ -9,7 +9,7 @@ from channels.layers import get_channel_layer
 from django.conf import settings
 from django.db import connection
 
-from sessions_app import runtime, sandbox, threads
+from sessions_app import executors, runtime, sandbox
 from sessions_app.actions import chores
 from sessions_app.agents import choices, preloading
 from sessions_app.management.base import OdaCommand, WrongCall
@@ -56,7 +56,7 @@ class Command(OdaCommand):
         runtime.attach(loop, run_turn)
         await sandbox.probe()
         chores.begin()
-        runtime.spawn(threads.keep_connections_fresh)
+        runtime.spawn(executors.keep_connections_fresh)
         taking = runtime.start(worker.keep_taking())
         taking.add_done_callback(lambda task: told_to_stop.set())
         self._say("Waiting for turns")

@@ -111,7 +111,7 @@ class Reader:
         content = None
         if depth != Depth.UNREAD:
             try:
-                state, content = disk.look_in(folder, leaf)
+                state, content = disk.read_in(folder, leaf)
             except PermissionError:
                 content = None
         if content is None:

@@ -15,7 +15,7 @@ from sessions_app.agents import choices
 from sessions_app.models import Account, Effort, Mode, Session, Turn, Workspace
 from sessions_app.record import announce
 from sessions_app.record.family import new_chat, with_helper_chats
-from sessions_app.runner import narrowing, turns
+from sessions_app.runner import modes, turns
 from sessions_app.sandbox.policy import modes_for
 
 TITLE_LENGTH = 200
@@ -58,7 +58,7 @@ def update(chat: Session, **fields: Any) -> None:
 def set_mode(chat: Session, mode: str) -> None:
     """Picking a mode also ends planning."""
     _check_mode(chat.owner, mode)
-    narrowing.change_mode(chat, mode)
+    modes.change_mode(chat, mode)
 
 
 def _check_mode(owner: User, mode: str) -> None:

@@ -10,7 +10,7 @@ from sessions_app.agents import choices
 from sessions_app.models import Attachment, QueuedMessage, Session, Turn, Version
 from sessions_app.models.payloads import MessageKind, SentComment
 from sessions_app.record import announce
-from sessions_app.record.entries import with_comments
+from sessions_app.record.new_entry import with_comments
 from sessions_app.runner import limits, turns, typed_commands
 
 

@@ -1,1 +1,1 @@
-"""What a person does to the files of a chat's checkout."""
+"""Restoring, reverting and opening the files of a chat's checkout."""

@@ -11,7 +11,7 @@ from review_app.restoring import restore as machinery
 from review_app.restoring.selection import Selection
 from sessions_app import record
 from sessions_app.actions.conversation import chats
-from sessions_app.actions.files import offers
+from sessions_app.actions.files import restore_previews
 from sessions_app.models import Mode, Session, Version
 from sessions_app.models.payloads import NoteKind
 from sessions_app.record import announce
@@ -80,7 +80,9 @@ def in_version(version: Version, doing: str, prepare: Callable[[], Restore], fol
 
 def use_files_of(version: Version, selection: Selection) -> Restore:
     """Also switches to that version."""
-    return in_version(version, "using a version's files", lambda: offers.as_version_left(version).prepare(selection))
+    return in_version(
+        version, "using a version's files", lambda: restore_previews.as_version_left(version).prepare(selection)
+    )
 
 
 def restore_the_rest(version: Version, restore: Restore) -> None:

@@ -10,7 +10,7 @@ from django.db import transaction
 from review_app.errors import Refusal
 from sessions_app import record
 from sessions_app.actions.conversation import attachments, chats, comments, planning
-from sessions_app.actions.files import worktrees
+from sessions_app.actions.worktrees import creation
 from sessions_app.models import Entry, Session, Step, Turn, Version, Worktree
 from sessions_app.models.payloads import NoteKind
 from sessions_app.runner import worktree_turns
@@ -20,8 +20,8 @@ from sessions_app.tools.files import reads
 def branch_into_worktree(version: Version, turn: Turn) -> Session:
     """The worktree starts from the source's files as they are now."""
     source = version.session
-    worktree = worktrees.make(source, name=source.title)
-    with worktrees.discarded_if_refused(source, worktree):
+    worktree = creation.make(source, name=source.title)
+    with creation.discarded_if_refused(source, worktree):
         chat = branch(version, turn, with_answer=True, worktree=worktree)
     worktree_turns.measure(chat)
     text = f"From here on this chat works in a worktree, on the branch {worktree.branch}: {worktree.folder}"

@@ -11,7 +11,7 @@ from review_app.models import Restore
 from review_app.restoring.selection import Selection
 from sessions_app import record
 from sessions_app.actions.conversation import attachments, chats, comments, planning, queue
-from sessions_app.actions.files import offers, restores
+from sessions_app.actions.files import restore_previews, restores
 from sessions_app.models import Entry, Session, Turn, Version
 from sessions_app.models.payloads import NoteKind
 from sessions_app.runner import checkouts, jobs, limits, turns
@@ -90,7 +90,7 @@ def _cut(at: Point, kind: str, opening: Entry | None, files: Selection | None, t
     with checkouts.held_alone(chat, "a restore"):
         if twin := already_cut(chat, token):
             return twin
-        restore = offers.at_message(at.viewed, at.turn).prepare(files)
+        restore = restore_previews.at_message(at.viewed, at.turn).prepare(files)
         version = _save_cut(at, kind, opening, restore, token)
         checkouts.wait_for_helper_chats(chat)
         restores.carry_out(chat, restore)

@@ -7,7 +7,7 @@ from django.db.models import Exists, F, OuterRef, Q
 from django.utils import timezone
 
 from review_app.errors import Refusal
-from sessions_app.actions.schedules import clearing, verdicts
+from sessions_app.actions.schedules import cleanup, run_results
 from sessions_app.models import Job, Session, Turn
 from sessions_app.models.schedule import ScheduledRun, ScheduledTask
 from sessions_app.record import announce
@@ -19,7 +19,7 @@ TOO_MANY_FAILURES = "Three runs in a row failed."
 PAUSED = "The task is paused until you resume it."
 # Longer than git may take to make or remove a worktree.
 HOLD = timedelta(minutes=15)
-LOOK_AGAIN = timedelta(seconds=3)
+RECHECK_AFTER = timedelta(seconds=3)
 
 
 def hold_end() -> datetime:
@@ -30,42 +30,42 @@ def hold_end() -> datetime:
 def ready() -> list[ScheduledRun]:
     """Those whose turn has ended, those whose process died, and quiet ones that have yet to be cleared away."""
     is_at_work = Exists(Turn.objects.filter(session=OuterRef("chat"), state=Turn.State.RUNNING, attended=False))
-    return list(ScheduledRun.objects.filter(~is_at_work, look_again__lte=timezone.now()))
+    return list(ScheduledRun.objects.filter(~is_at_work, check_at__lte=timezone.now()))
 
 
 def end(run: ScheduledRun) -> None:
     """Safe to repeat, and to call in several processes at once."""
     own_row = ScheduledRun.objects.filter(pk=run.pk)
-    if not own_row.filter(look_again=run.look_again).update(look_again=hold_end()):
+    if not own_row.filter(check_at=run.check_at).update(check_at=hold_end()):
         return
     if run.state == State.STARTING:
         conclude(run, State.FAILED, "Oda was interrupted as it started this run.")
         return
     chat = Session.objects.filter(scheduled_run=run).select_related("workspace", "worktree").first()
     if chat is None or _wind_up(run, chat):
-        own_row.update(look_again=None)
+        own_row.update(check_at=None)
     else:
-        own_row.update(look_again=timezone.now() + LOOK_AGAIN)
+        own_row.update(check_at=timezone.now() + RECHECK_AFTER)
 
 
 def _wind_up(run: ScheduledRun, chat: Session) -> bool:
     """False while something is left to do later."""
-    is_taken_up = clearing.is_taken_up(chat)
+    is_taken_up = cleanup.is_taken_up(chat)
     if not is_taken_up and not _stop_jobs(chat):
         return False
-    verdict = verdicts.of(chat)
+    result = run_results.of(chat)
     # Its worktree must not vanish under someone who is reading it, and may be about to write.
     is_open = chat.open_until is not None and chat.open_until > timezone.now()
-    is_to_stay = verdict.state != State.QUIET or is_taken_up
+    is_to_stay = result.state != State.QUIET or is_taken_up
     if is_to_stay or is_open:
-        conclude(run, verdict.state, verdict.summary)
+        conclude(run, result.state, result.summary)
         return is_to_stay
     try:
-        clearing.clear_away(chat)
+        cleanup.clear_away(chat)
     except Refusal as refusal:
         conclude(run, State.CHANGED, f"Its worktree stays. {refusal}")
     else:
-        conclude(run, verdict.state, verdict.summary)
+        conclude(run, result.state, result.summary)
     return True
 
 
@@ -83,7 +83,7 @@ def conclude(run: ScheduledRun, state: State, summary: str) -> None:
     if is_first_verdict and _count_towards_pause(run, state):
         summary = f"{summary} {TOO_MANY_FAILURES} {PAUSED}"
     own_row.update(state=state, summary=summary, in_inbox=state != State.QUIET)
-    own_row.exclude(state=State.QUIET).update(look_again=None)
+    own_row.exclude(state=State.QUIET).update(check_at=None)
     announce.account_changed(run.owner_id)
 
 

@@ -10,8 +10,8 @@ from django.utils import timezone
 from review_app.errors import Code, Refusal
 from sessions_app import record
 from sessions_app.actions.conversation import chats
-from sessions_app.actions.files import worktrees
 from sessions_app.actions.schedules import ending, tasks
+from sessions_app.actions.worktrees import creation
 from sessions_app.models import Account, Session, Turn
 from sessions_app.models.payloads import NoteKind
 from sessions_app.models.schedule import ScheduledRun, ScheduledTask
@@ -96,7 +96,7 @@ def _claim(task: ScheduledTask) -> ScheduledRun | None:
 
 
 def _new_run(task: ScheduledTask) -> ScheduledRun:
-    return task.runs.create(owner=task.owner, look_again=ending.hold_end())
+    return task.runs.create(owner=task.owner, check_at=ending.hold_end())
 
 
 def _start(run: ScheduledRun, task: ScheduledTask, chat_to_be: Session, *, in_terminal: bool) -> Turn:
@@ -110,7 +110,7 @@ def _start(run: ScheduledRun, task: ScheduledTask, chat_to_be: Session, *, in_te
     try:
         if not task.in_worktree:
             return _open_turn(run, chat, task.prompt, in_terminal=in_terminal)
-        with worktrees.given_for_first_turn(chat, task.prompt):
+        with creation.given_for_first_turn(chat, task.prompt):
             return _open_turn(run, chat, task.prompt, in_terminal=in_terminal)
     except Refusal:
         own_row.update(chat=None)
@@ -126,7 +126,7 @@ def _open_turn(run: ScheduledRun, chat: Session, prompt: str, *, in_terminal: bo
     with record.locked(chat):
         turns.require_idle(chat, "starting the scheduled run")
         still_starting = ScheduledRun.objects.filter(pk=run.pk, state=State.STARTING)
-        if not still_starting.update(state=State.RUNNING, look_again=timezone.now()):
+        if not still_starting.update(state=State.RUNNING, check_at=timezone.now()):
             raise Refusal("The run was given up while its worktree was made. Run the task again.")
         version = chat.current_version()
         turn = turns.open_turn(chat, version, record.message(prompt), claimed=in_terminal, attended=False)

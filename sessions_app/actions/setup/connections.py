@@ -8,9 +8,9 @@ from typing import Any
 
 from review_app.errors import Refusal
 from sessions_app.agents.choices import Choice
-from sessions_app.agents.tokens import COMFORTABLE_WINDOW, leaves_room_for_a_chat
+from sessions_app.agents.llm.tokens import COMFORTABLE_WINDOW, leaves_room_for_a_chat
+from sessions_app.executors import in_thread
 from sessions_app.models import LanguageModel
-from sessions_app.threads import in_thread
 
 TEST_SECONDS = 90
 LIST_SECONDS = 45
@@ -24,7 +24,7 @@ async def test(model: LanguageModel) -> str:
     async with _waiting_for(str(model), TEST_SECONDS):
         await client.ask_server_for_limits()
         await client.request(module.Request.asking("Answer with one word.", "Say OK."), retries=0)
-    about_window = await in_thread(_about_window, client.abilities, choice)
+    about_window = await in_thread(_about_window, client.capabilities, choice)
     return f"Connected. {model} answered. {about_window}".strip()
 
 
@@ -33,18 +33,18 @@ def first_request_tokens(tool_names: Sequence[str]) -> int:
     return tokens
 
 
-def _about_window(abilities: Any, choice: Choice) -> str:
-    if not (abilities.program and abilities.stated_window):
+def _about_window(capabilities: Any, choice: Choice) -> str:
+    if not (capabilities.program and capabilities.stated_window):
         return ""
-    size = f"Its context window in {abilities.program.name} is {abilities.stated_window:,} tokens"
+    size = f"Its context window in {capabilities.program.name} is {capabilities.stated_window:,} tokens"
     needed = first_request_tokens(choice.tools)
-    if not leaves_room_for_a_chat(abilities.stated_window, needed):
+    if not leaves_room_for_a_chat(capabilities.stated_window, needed):
         raise Refusal(
             f"{choice.label} answered. {size}, which is too small: Oda's first request takes about {needed:,}. "
-            f"{abilities.window_remedy} Or offer it fewer tools."
+            f"{capabilities.window_remedy} Or offer it fewer tools."
         )
-    if abilities.stated_window < COMFORTABLE_WINDOW:
-        return f"{size}, so Oda will often have to summarise. {abilities.window_remedy}"
+    if capabilities.stated_window < COMFORTABLE_WINDOW:
+        return f"{size}, so Oda will often have to summarise. {capabilities.window_remedy}"
     return f"{size}."
 
 

@@ -4,7 +4,8 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from sessions_app.agents import choices, learned_limits
+from sessions_app.agents import choices
+from sessions_app.agents.llm import learned_limits
 from sessions_app.models import Account, LanguageModel, Session
 from sessions_app.record import announce
 

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 from django.contrib.auth.models import User
 
 from review_app.errors import Refusal
+from sessions_app.executors import in_database
 from sessions_app.models import Account, McpCredential, McpServer
-from sessions_app.threads import in_database
 from sessions_app.tools import mcp
 from sessions_app.tools.mcp import configuration
 from sessions_app.tools.mcp.launch import Launch

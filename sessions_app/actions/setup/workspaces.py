@@ -13,13 +13,13 @@ from review_app.access import Access
 from review_app.errors import Refusal
 from review_app.fields import storable
 from sessions_app import runtime, sandbox
-from sessions_app.actions.schedules import clearing
+from sessions_app.actions.schedules import cleanup
 from sessions_app.actions.setup import grants
+from sessions_app.executors import in_thread
 from sessions_app.models import Account, Mode, Session, Workspace
 from sessions_app.models.schedule import ScheduledRun, ScheduledTask
 from sessions_app.record import announce
 from sessions_app.sandbox.policy import access_for, home_of, recording_access
-from sessions_app.threads import in_thread
 
 CLONE_SECONDS = 600
 _warmed: set[int] = set()
@@ -112,7 +112,7 @@ def remove(workspace: Workspace) -> None:
     used = workspace.chats.filter(last_seq__gt=0, parent=None)
     if used.exclude(scheduled_run__in=runs.cleared_away()).exists():
         raise Refusal(f"{workspace.name} still has chats. Delete them first; archived ones count too.")
-    clearing.delete_quiet_chats(runs)
+    cleanup.delete_quiet_chats(runs)
     tasks = ScheduledTask.objects.filter(owner=workspace.owner_id, workspace_path=workspace.path)
     tasks.pause("Its workspace was taken off your list.")
     workspace.chats.all().delete()

@@ -13,7 +13,7 @@ from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from review_app.errors import Refusal
-from review_app.git.commit_plan import Item, Take, look
+from review_app.git.commit_plan import CommitItem, Take, state_of
 from review_app.models import ChangedFile, FileWrite, Restore
 from review_app.state import ABSENT, State
 from sessions_app import record
@@ -91,7 +91,7 @@ def _times_of_last_changes(chat: Session) -> list[datetime]:
     return [time for time in (by_turn["at"], by_restore["at"]) if time]
 
 
-def before_commit(chat: Session, items: Sequence[Item]) -> list[Standing]:
+def before_commit(chat: Session, items: Sequence[CommitItem]) -> list[Standing]:
     """Holds each verdict against the files as they are on disk, whoever changed them."""
     verdicts = list(chat.verdicts.select_related("reviewer").order_by("given"))
     if not verdicts:
@@ -109,6 +109,6 @@ def _on_disk(path: Path, recorded: State) -> State:
     if recorded.is_repository:
         return recorded
     try:
-        return look(path, like=recorded)
+        return state_of(path, like=recorded)
     except OSError:
         return ABSENT

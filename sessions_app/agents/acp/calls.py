@@ -14,7 +14,7 @@ from sessions_app.tools.shell.command_card import CommandCard
 
 OUTPUT_CHARACTERS = 1_000_000
 FILE_KINDS = ("edit", "delete", "move")
-LOOKING_KINDS = ("read", "search", "think", "fetch", "switch_mode")
+READ_ONLY_KINDS = ("read", "search", "think", "fetch", "switch_mode")
 VERBS = {"delete": "Delete", "move": "Move", "search": "Search", "think": "Think", "fetch": "Fetch"}
 WISHES = {"execute": "run a command", "edit": "change a file", "delete": "delete a file", "read": "read a file"}
 
@@ -83,7 +83,7 @@ class Call:
 
     @property
     def may_write(self) -> bool:
-        return self.kind not in LOOKING_KINDS
+        return self.kind not in READ_ONLY_KINDS
 
     @property
     def edited_paths(self) -> list[str]:

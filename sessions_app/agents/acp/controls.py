@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from review_app.fields import storable
 from sessions_app.agents.acp import messages
-from sessions_app.models.other_agents import AgentCommand, AgentSetting, Offer
+from sessions_app.models.other_agents import AgentCommand, AgentOptions, AgentSetting
 
 MOST_SETTINGS = 12
 MOST_LISTED = 1000
@@ -37,8 +37,8 @@ class Controls:
         return {setting.id: setting for setting in model_first}
 
     @property
-    def offer(self) -> Offer:
-        return Offer(list(self.settings.values()), self.commands)
+    def offer(self) -> AgentOptions:
+        return AgentOptions(list(self.settings.values()), self.commands)
 
     def take_update(self, update: Any) -> None:
         match update:

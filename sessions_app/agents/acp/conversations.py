@@ -11,9 +11,9 @@ from review_app.errors import Refusal
 from sessions_app import record
 from sessions_app.agents.acp.launch import Launch
 from sessions_app.agents.acp.process import AgentProcess
+from sessions_app.executors import in_database
 from sessions_app.models import Version
 from sessions_app.models.other_agents import AgentConversation
-from sessions_app.threads import in_database
 
 logger = logging.getLogger(__name__)
 # Each is a whole copy in the agent's state folder.

@@ -14,10 +14,10 @@ from sessions_app.agents.acp.picks import Picks
 from sessions_app.agents.acp.process import AgentProcess
 from sessions_app.agents.acp.relay import Relay
 from sessions_app.agents.protocol import Assignment, Recorder
+from sessions_app.executors import in_database, in_thread, uninterrupted
 from sessions_app.models.other_agents import AgentConversation
 from sessions_app.models.payloads import Draft
 from sessions_app.sandbox.policy import modes_wider_than
-from sessions_app.threads import in_database, in_thread, uninterrupted
 
 # A command may be silent for ten minutes.
 SILENT_SECONDS = 15 * 60

@@ -10,9 +10,9 @@ from sessions_app.agents.acp import conversations
 from sessions_app.agents.acp.launch import Launch
 from sessions_app.agents.acp.process import AgentProcess
 from sessions_app.agents.protocol import Assignment
+from sessions_app.executors import in_thread, uninterrupted
 from sessions_app.models import Session
 from sessions_app.models.other_agents import AgentConversation
-from sessions_app.threads import in_thread, uninterrupted
 
 IDLE_SECONDS = 10 * 60
 # Each holds some hundreds of megabytes.

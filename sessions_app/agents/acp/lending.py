@@ -5,7 +5,7 @@ from typing import Any, cast
 
 from review_app.errors import Refusal
 from sessions_app.agents.acp.calls import Call
-from sessions_app.agents.native.calls import checked
+from sessions_app.agents.calls.validation import checked
 from sessions_app.agents.protocol import Assignment, StepRecorder
 from sessions_app.tools import catalog
 from sessions_app.tools.base import Tool, TurnContext

@@ -15,7 +15,7 @@ from io import BytesIO
 from typing import Any
 
 from sessions_app.agents.acp.lending import SERVER_NAME, LentCall, Tools
-from sessions_app.agents.native.schemas import schema_of
+from sessions_app.agents.calls.schemas import schema_of
 
 HOST = "127.0.0.1"
 MCP_VERSION = "2025-06-18"

@@ -94,7 +94,7 @@ class PlanEntry(Message):
     status: str = "pending"
 
 
-class Plan(Message):
+class ChecklistUpdate(Message):
     entries: list[PlanEntry]
 
 

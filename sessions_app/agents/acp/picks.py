@@ -7,10 +7,10 @@ from django.utils import timezone
 from review_app.errors import Refusal
 from sessions_app import record
 from sessions_app.agents.acp.process import AgentProcess, Declined
+from sessions_app.executors import in_database
 from sessions_app.models import Session
-from sessions_app.models.other_agents import MAIN_CATEGORIES, AgentMenu, Offer
+from sessions_app.models.other_agents import MAIN_CATEGORIES, AgentMenu, AgentOptions
 from sessions_app.record import announce
-from sessions_app.threads import in_database
 
 Values = dict[str, str]
 """By the id of their setting."""
@@ -64,7 +64,7 @@ class Picks:
         elif setting.category in MAIN_CATEGORIES:
             raise Refusal(f'{self._agent.name} no longer offers the {setting.category} "{value}". {remedy}')
 
-    def _save(self, offer: Offer, changed: Values) -> None:
+    def _save(self, offer: AgentOptions, changed: Values) -> None:
         with record.locked(self._chat):
             menu, _ = AgentMenu.objects.get_or_create(chat=self._chat, command=self._agent.launch.command)
             if not self._agent.controls.has_listed_commands.is_set():

@@ -22,7 +22,7 @@ from sessions_app.agents.acp.controls import Controls
 from sessions_app.agents.acp.launch import Launch
 from sessions_app.agents.acp.lending import Tools
 from sessions_app.agents.acp.lending_server import LendingServer
-from sessions_app.threads import in_thread, uninterrupted
+from sessions_app.executors import in_thread, uninterrupted
 from sessions_app.tools import ansi
 
 START_SECONDS = 120

@@ -10,9 +10,9 @@ from sessions_app.agents.acp import transcript
 from sessions_app.agents.acp.process import AgentProcess
 from sessions_app.agents.acp.transcript import Block, text_block
 from sessions_app.agents.protocol import Assignment, Recorder
+from sessions_app.executors import in_database, in_thread
 from sessions_app.models import Entry
 from sessions_app.models.payloads import MessageKind, NoteKind
-from sessions_app.threads import in_database, in_thread
 from sessions_app.tools.conventions import commands
 from sessions_app.tools.memory import recall
 

@@ -15,10 +15,10 @@ from sessions_app.agents.acp.calls import Call
 from sessions_app.agents.acp.lending import LentCall
 from sessions_app.agents.acp.process import AgentProcess, Heard
 from sessions_app.agents.protocol import Recorder, Rejected, Reply, StepRecorder, Watch
+from sessions_app.executors import in_thread
 from sessions_app.models import Approval
 from sessions_app.models.payloads import AgentOption, CallData, Draft, Todo
 from sessions_app.models.usage import Usage
-from sessions_app.threads import in_thread
 
 REPLY_CHARACTERS = 2_000_000
 MOST_CALLS = 2000
@@ -70,7 +70,9 @@ class Relay:
             case {"sessionUpdate": "tool_call" | "tool_call_update"}:
                 await self._follow(messages.CallUpdate.model_validate(update), heard.at)
             case {"sessionUpdate": "plan"}:
-                await self._recorder.set_todos(list(map(_todo, messages.Plan.model_validate(update).entries)))
+                await self._recorder.set_todos(
+                    list(map(_todo, messages.ChecklistUpdate.model_validate(update).entries))
+                )
             case {"sessionUpdate": "usage_update"}:
                 self._count_context(messages.ContextUse.model_validate(update))
 
@@ -184,7 +186,7 @@ class Relay:
         if row.call.may_write:
             row.watch = Watch(max(since, self._began))
             row.watching = AsyncExitStack()
-            await row.watching.enter_async_context(row.step.watching_files(row.watch))
+            await row.watching.enter_async_context(row.step.tracking_changes(row.watch))
 
     async def _unwatch(self, row: Row, at: datetime) -> None:
         if row.watch and row.watching:

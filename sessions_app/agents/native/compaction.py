@@ -6,12 +6,12 @@ The new entries stand in for the old ones in the model's context alone. The reco
 from contextlib import suppress
 
 from review_app.errors import Refusal
+from sessions_app.agents.llm.failures import ContextOverflow
 from sessions_app.agents.native import summariser
 from sessions_app.agents.native.conversation import Conversation
-from sessions_app.agents.native.failures import ContextOverflow
 from sessions_app.models import Entry
 from sessions_app.models.payloads import Draft
-from sessions_app.record import entries as new_entry
+from sessions_app.record import new_entry
 
 Type = Entry.Type
 # Shares of the window. Compaction empties the provider's cache, so it is rare and frees a lot.
@@ -44,36 +44,36 @@ async def on_request(conversation: Conversation, focus: str = "") -> None:
 
 
 def _is_fuller_than(share: float, conversation: Conversation) -> bool:
-    return conversation.context.tokens > share * conversation.client.abilities.window
+    return conversation.context.tokens > share * conversation.client.capabilities.window
 
 
 async def _learn_window(conversation: Conversation, overflow: ContextOverflow) -> None:
-    abilities = conversation.client.abilities
+    capabilities = conversation.client.capabilities
     refused_tokens = conversation.context.tokens
-    is_a_surprise = refused_tokens <= abilities.window
+    is_a_surprise = refused_tokens <= capabilities.window
     if overflow.window:
-        await abilities.remember_window(overflow.window)
-        abilities.window = min(abilities.window, overflow.window)
-    if refused_tokens <= abilities.window:
+        await capabilities.remember_window(overflow.window)
+        capabilities.window = min(capabilities.window, overflow.window)
+    if refused_tokens <= capabilities.window:
         # Our count is too low, or the window is smaller than anybody has said.
-        abilities.window = int(FULL * refused_tokens)
+        capabilities.window = int(FULL * refused_tokens)
     # A request with pictures may have been too large in bytes, which says nothing of the window.
     if is_a_surprise and not overflow.window and not conversation.context.has_pictures:
         await _remember_guess(conversation)
 
 
 async def _remember_guess(conversation: Conversation) -> None:
-    abilities = conversation.client.abilities
+    capabilities = conversation.client.capabilities
     # Later chats would summarise at every step.
-    is_too_small_to_work_in = conversation.context.overhead > ROOMY * abilities.window
+    is_too_small_to_work_in = conversation.context.overhead > ROOMY * capabilities.window
     if not is_too_small_to_work_in:
-        await abilities.remember_window(abilities.window)
+        await capabilities.remember_window(capabilities.window)
 
 
 def _older(conversation: Conversation) -> list[Entry]:
     """All but the recent entries. The split never parts a call from its result, nor takes the newest exchange."""
     entries = conversation.context.entries
-    room_for_recent = RECENT * conversation.client.abilities.window
+    room_for_recent = RECENT * conversation.client.capabilities.window
     recent_tokens = 0
     split = 0
     for place in reversed(range(len(entries))):

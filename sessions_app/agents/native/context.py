@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from pydantic_ai import messages as ai
 
 from sessions_app.agents import frames
-from sessions_app.agents.native import entries as convert
-from sessions_app.agents.native import measuring, pictures, portable
+from sessions_app.agents.llm import measuring, pictures, portable
+from sessions_app.agents.native import messages as convert
 from sessions_app.models import Entry, Version
 from sessions_app.models.payloads import NoteKind
 

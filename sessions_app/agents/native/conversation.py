@@ -7,16 +7,16 @@ from pydantic_ai.messages import ModelResponse
 from pydantic_ai.tools import ToolDefinition
 
 from review_app.errors import Refusal
-from sessions_app.agents.native.client import CUT_SHORT, Client
+from sessions_app.agents.calls.toolbox import Toolbox
+from sessions_app.agents.llm.client import CUT_SHORT, Client
 from sessions_app.agents.native.context import Context
-from sessions_app.agents.native.entries import reply_from
+from sessions_app.agents.native.messages import reply_from
 from sessions_app.agents.native.supplements import Supplements
-from sessions_app.agents.native.toolbox import Toolbox
 from sessions_app.agents.protocol import Recorder
+from sessions_app.executors import in_thread
 from sessions_app.models import Entry
 from sessions_app.models.payloads import NoteKind
 from sessions_app.models.usage import Usage
-from sessions_app.threads import in_thread
 
 
 @dataclass
@@ -73,7 +73,7 @@ class Conversation:
     def count_usage(self) -> None:
         used = self.client.unbilled
         self.client.unbilled = Usage()
-        self.recorder.count(replace(used, context=self.context.tokens, window=self.client.abilities.window))
+        self.recorder.count(replace(used, context=self.context.tokens, window=self.client.capabilities.window))
 
 
 def _reports_a_job(entry: Entry) -> bool:

@@ -4,25 +4,26 @@ from collections.abc import Sequence
 from typing import Any
 
 from sessions_app import record
-from sessions_app.agents.native import compaction, first_look, loop, measuring, portable, prompt
-from sessions_app.agents.native.abilities import Feature
-from sessions_app.agents.native.client import Client
+from sessions_app.agents.calls.toolbox import Toolbox
+from sessions_app.agents.llm import measuring, portable
+from sessions_app.agents.llm.capabilities import Feature
+from sessions_app.agents.llm.client import Client
+from sessions_app.agents.native import compaction, folder_overview, loop, prompt
 from sessions_app.agents.native.context import Context
 from sessions_app.agents.native.conversation import Conversation
 from sessions_app.agents.native.supplements import Supplements
-from sessions_app.agents.native.toolbox import Toolbox
 from sessions_app.agents.protocol import Assignment, Recorder
+from sessions_app.executors import in_thread
 from sessions_app.models.payloads import NoteKind
-from sessions_app.threads import in_thread
 from sessions_app.tools import catalog, mcp
 from sessions_app.tools.base import Tool
 from sessions_app.tools.files import read_image
-from sessions_app.tools.mcp.offer import Offer
+from sessions_app.tools.mcp.toolset import Toolset
 from sessions_app.tools.planning import exit_plan_mode
 
 
 async def drive(assignment: Assignment, recorder: Recorder) -> None:
-    await first_look.take_once(assignment.chat)
+    await folder_overview.take_once(assignment.chat)
     client = await in_thread(Client, assignment.choice, assignment.chat.effort)
     await client.ask_server_for_limits(recorder.show)
     async with mcp.offered(assignment.chat) as from_mcp:
@@ -44,14 +45,14 @@ async def _answer(conversation: Conversation, mcp_problems: Sequence[str]) -> No
     await loop.converse(conversation)
 
 
-def _prepare(assignment: Assignment, recorder: Recorder, client: Client, from_mcp: Offer) -> Conversation:
+def _prepare(assignment: Assignment, recorder: Recorder, client: Client, from_mcp: Toolset) -> Conversation:
     tools = _tools_for(assignment, client, from_mcp.tools)
     own_instructions = prompt.instructions_for(assignment.chat, assignment.account, assignment.access)
     instructions = "\n\n".join([own_instructions, *from_mcp.instructions_for(tools)])
     definitions = prompt.definitions_of(tools)
     reader = portable.Reader(client.identity, client.model.system)
     context = Context.load(assignment.version, measuring.overhead_of(instructions, definitions), reader)
-    supplements = Supplements(assignment, context, client.abilities.window)
+    supplements = Supplements(assignment, context, client.capabilities.window)
     return Conversation(recorder, client, context, instructions, definitions, Toolbox(tools, client), supplements)
 
 
@@ -60,6 +61,6 @@ def _tools_for(assignment: Assignment, client: Client, mcp_tools: Sequence[Tool[
     if wanted := assignment.choice.tools:
         # Without its tool, a chat that is planning could never show its plan.
         return [tool for tool in tools if tool.name in wanted or tool is exit_plan_mode.TOOL]
-    if Feature.PICTURES in client.abilities.refused:
+    if Feature.PICTURES in client.capabilities.refused:
         return [tool for tool in tools if tool is not read_image.TOOL]
     return tools

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from sessions_app.agents.native import measuring, prompt
+from sessions_app.agents.llm import measuring
+from sessions_app.agents.native import prompt
 from sessions_app.tools import catalog
 
 

@@ -6,10 +6,10 @@ from itertools import groupby
 from pydantic_ai.messages import ModelResponse
 
 from review_app.errors import Refusal
+from sessions_app.agents.llm.client import CUT_SHORT
+from sessions_app.agents.llm.failures import ContextOverflow
 from sessions_app.agents.native import compaction, requesting
-from sessions_app.agents.native.client import CUT_SHORT
 from sessions_app.agents.native.conversation import Conversation
-from sessions_app.agents.native.failures import ContextOverflow
 from sessions_app.models import Entry
 
 MAX_REQUESTS = 500

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from sessions_app.agents.native.client import Client
-from sessions_app.agents.native.toolbox import Toolbox
+from sessions_app.agents.calls.toolbox import Toolbox
+from sessions_app.agents.llm.client import Client
 from sessions_app.agents.protocol import Assignment, Recorder
-from sessions_app.threads import in_thread
+from sessions_app.executors import in_thread
 from sessions_app.tools.files import read
 from sessions_app.tools.shell import bash
 

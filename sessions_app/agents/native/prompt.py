@@ -7,7 +7,7 @@ from typing import Any
 from pydantic_ai.tools import ToolDefinition
 
 from review_app.access import Access
-from sessions_app.agents.native.schemas import schema_of
+from sessions_app.agents.calls.schemas import schema_of
 from sessions_app.models import Account, Session
 from sessions_app.sandbox.permissions import describe_permissions
 from sessions_app.tools.base import Tool
@@ -62,9 +62,9 @@ def _about_the_project(account: Account, access: Access) -> Iterator[str]:
 
 def _about_the_beginning(chat: Session) -> str:
     beginning = f"This chat began on {chat.created:%Y-%m-%d}."
-    if not chat.first_look.text:
+    if not chat.folder_overview.text:
         return beginning
-    return f"{beginning} This is how things stood then; it is not kept up to date.\n{chat.first_look.text}"
+    return f"{beginning} This is how things stood then; it is not kept up to date.\n{chat.folder_overview.text}"
 
 
 def definitions_of(tools: Iterable[Tool[Any]]) -> list[ToolDefinition]:

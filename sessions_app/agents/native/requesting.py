@@ -4,12 +4,12 @@ from pydantic_ai.messages import ModelResponse
 
 from review_app.errors import Refusal
 from sessions_app import record
-from sessions_app.agents.native import error_texts, pictures, portable
-from sessions_app.agents.native.abilities import Abilities, Feature
-from sessions_app.agents.native.client import Request
+from sessions_app.agents.llm import error_texts, pictures, portable
+from sessions_app.agents.llm.capabilities import Capabilities, Feature
+from sessions_app.agents.llm.client import Request
+from sessions_app.agents.llm.failures import ContextOverflow, RequestRefused
+from sessions_app.agents.llm.tokens import COMFORTABLE_WINDOW, leaves_room_for_a_chat
 from sessions_app.agents.native.conversation import Conversation
-from sessions_app.agents.native.failures import ContextOverflow, RequestRefused
-from sessions_app.agents.tokens import COMFORTABLE_WINDOW, leaves_room_for_a_chat
 from sessions_app.models import Entry
 from sessions_app.models.payloads import NoteKind
 
@@ -18,19 +18,19 @@ SAFE_SHARE_OF_WINDOW = 0.9
 
 
 def require_room_to_begin(conversation: Conversation) -> None:
-    abilities = conversation.client.abilities
+    capabilities = conversation.client.capabilities
     needed = conversation.context.overhead
-    if abilities.stated_window and not leaves_room_for_a_chat(abilities.stated_window, needed):
+    if capabilities.stated_window and not leaves_room_for_a_chat(capabilities.stated_window, needed):
         raise Refusal(
-            f"The context window of {conversation.client.name} is {abilities.stated_window:,} tokens, "
+            f"The context window of {conversation.client.name} is {capabilities.stated_window:,} tokens, "
             f"which is too small: Oda's instructions and tools alone take about {needed:,}. "
-            f"{abilities.window_remedy} Or offer it fewer tools, in Settings or ODA_TOOLS."
+            f"{capabilities.window_remedy} Or offer it fewer tools, in Settings or ODA_TOOLS."
         )
 
 
 async def next_reply(conversation: Conversation) -> ModelResponse:
     client = conversation.client
-    if Feature.PICTURES in client.abilities.refused:
+    if Feature.PICTURES in client.capabilities.refused:
         await _leave_out_pictures(conversation, _cannot_see(conversation))
     await _mention_small_window(conversation)
     if client.ignores_reasoning:
@@ -47,26 +47,26 @@ async def next_reply(conversation: Conversation) -> ModelResponse:
 async def _request(conversation: Conversation) -> ModelResponse:
     client = conversation.client
     context = conversation.context
-    abilities = client.abilities
-    _refuse_what_would_be_cut(abilities, context.tokens)
+    capabilities = client.capabilities
+    _refuse_what_would_be_cut(capabilities, context.tokens)
     request = Request(conversation.instructions, context.messages(), conversation.definitions)
     try:
         response = await client.request(request, conversation.recorder.show)
     except ContextOverflow as overflow:
-        raise ContextOverflow(overflow.window, abilities.window_remedy) from overflow
+        raise ContextOverflow(overflow.window, capabilities.window_remedy) from overflow
     return portable.signed(response, context.reader)
 
 
-def _refuse_what_would_be_cut(abilities: Abilities, tokens: int) -> None:
-    window = abilities.stated_window
-    hides_overflow = abilities.program and abilities.program.hides_overflow
+def _refuse_what_would_be_cut(capabilities: Capabilities, tokens: int) -> None:
+    window = capabilities.stated_window
+    hides_overflow = capabilities.program and capabilities.program.hides_overflow
     if hides_overflow and window and tokens > SAFE_SHARE_OF_WINDOW * window:
-        raise ContextOverflow(window, abilities.window_remedy)
+        raise ContextOverflow(window, capabilities.window_remedy)
 
 
 async def _blame_pictures(conversation: Conversation, refusal: RequestRefused) -> None:
     if error_texts.TEXT_ONLY.search(refusal.text):
-        await conversation.client.abilities.remember_refusal(Feature.PICTURES)
+        await conversation.client.capabilities.remember_refusal(Feature.PICTURES)
         await _leave_out_pictures(conversation, _cannot_see(conversation))
     else:
         # It may be one picture's size or format, or something else altogether. So this holds for this turn alone.
@@ -83,15 +83,15 @@ async def _leave_out_pictures(conversation: Conversation, cause: str) -> None:
 
 
 async def _mention_small_window(conversation: Conversation) -> None:
-    abilities = conversation.client.abilities
-    window = abilities.stated_window
-    if not (abilities.program and window and window < COMFORTABLE_WINDOW):
+    capabilities = conversation.client.capabilities
+    window = capabilities.stated_window
+    if not (capabilities.program and window and window < COMFORTABLE_WINDOW):
         return
     # A summary takes the earlier note out of the context, and such a chat has many of them.
     if conversation.context.entries[0].type == Entry.Type.SUMMARY:
         return
     cause = f"The context window of {conversation.client.name} is only {window:,} tokens"
-    await _tell_once(conversation, f"{cause}, so Oda will often have to summarise. {abilities.window_remedy}")
+    await _tell_once(conversation, f"{cause}, so Oda will often have to summarise. {capabilities.window_remedy}")
 
 
 async def _tell_once(conversation: Conversation, text: str) -> None:

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from pydantic_ai.messages import ToolCallPart
 
-from sessions_app.agents.native import measuring
-from sessions_app.agents.native.client import Client
+from sessions_app.agents.llm import measuring
+from sessions_app.agents.llm.client import Client
+from sessions_app.agents.llm.drafts import Show
+from sessions_app.agents.llm.failures import ContextOverflow
+from sessions_app.agents.llm.tokens import BYTES_A_TOKEN
 from sessions_app.agents.native.context import Context
-from sessions_app.agents.native.drafts import Show
-from sessions_app.agents.native.failures import ContextOverflow
-from sessions_app.agents.tokens import BYTES_A_TOKEN
 from sessions_app.models import Entry
 from sessions_app.models.payloads import Draft
 
@@ -52,7 +52,9 @@ async def summarise(transcript: str, client: Client, show: Show, focus: str = ""
     if focus:
         instructions += f"\n\nThe user asked for this summary, and said: {focus}"
     whole = transcript.encode(errors="replace")
-    room = int(SHARE_OF_WINDOW * client.abilities.window * BYTES_A_TOKEN) - len(instructions.encode(errors="replace"))
+    room = int(SHARE_OF_WINDOW * client.capabilities.window * BYTES_A_TOKEN) - len(
+        instructions.encode(errors="replace")
+    )
     summary = ""
     position = 0
     overflows = 0

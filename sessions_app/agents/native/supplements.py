@@ -6,16 +6,16 @@ Retry and the queue need know nothing of them, and Auto review never takes a fil
 
 from review_app.access import Access
 from sessions_app import record
+from sessions_app.agents.calls.own_words import own_words
+from sessions_app.agents.llm.tokens import BYTES_A_TOKEN
 from sessions_app.agents.native.context import Context
-from sessions_app.agents.native.first_look import current_branch
+from sessions_app.agents.native.folder_overview import current_branch
 from sessions_app.agents.native.mentions import mentioned_files
-from sessions_app.agents.native.own_words import own_words
 from sessions_app.agents.protocol import Assignment
-from sessions_app.agents.tokens import BYTES_A_TOKEN
+from sessions_app.executors import in_thread
 from sessions_app.models import Entry
 from sessions_app.models.payloads import MessageKind, NoteKind
 from sessions_app.sandbox.policy import chat_access
-from sessions_app.threads import in_thread
 from sessions_app.tools.conventions import commands, library
 from sessions_app.tools.conventions.instructions import project_instructions
 from sessions_app.tools.conventions.nested import NestedInstructions
@@ -49,8 +49,8 @@ class Supplements:
     async def for_paths(self, names: list[str]) -> list[Entry]:
         if not self._chat.workspace_id:
             return []
-        if not self._nested.has_looked_at(names):
-            await in_thread(lambda: self._nested.look_at(chat_access(self._chat), names))
+        if not self._nested.has_visited(names):
+            await in_thread(lambda: self._nested.visit(chat_access(self._chat), names))
         return self._about_folders(names)
 
     def _for_new_turn(self) -> list[Entry]:
@@ -73,7 +73,7 @@ class Supplements:
         return self._problem_notes(problems)
 
     def _about_branch(self, access: Access) -> list[Entry]:
-        told = self._notes_in_view(NoteKind.BRANCH) or [_branch_in_words(self._chat.first_look.branch)]
+        told = self._notes_in_view(NoteKind.BRANCH) or [_branch_in_words(self._chat.folder_overview.branch)]
         text = _branch_in_words(current_branch(access))
         if text == told[-1]:
             return []
@@ -91,7 +91,7 @@ class Supplements:
             for text in mentioned_files(access, message.turn, mentioned, self._mention_bytes):
                 notes.append(_note_on(message, NoteKind.MENTION, text))
             all_mentioned += map(str, mentioned)
-        self._nested.look_at(access, all_mentioned)
+        self._nested.visit(access, all_mentioned)
         return notes + self._about_folders(all_mentioned)
 
     def _is_from_the_person(self, entry: Entry) -> bool:

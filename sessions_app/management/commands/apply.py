@@ -3,7 +3,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from review_app.models import Report
-from sessions_app.actions.files import applying
+from sessions_app.actions.worktrees import applying
 from sessions_app.management import reports
 from sessions_app.management.base import OdaCommand, find_chat
 from sessions_app.runner import housekeeping

@@ -3,8 +3,8 @@ from argparse import ArgumentParser
 from typing import Any
 
 from review_app.errors import Refusal
-from sessions_app.actions.files import commits
-from sessions_app.actions.files.commits import Outcome
+from sessions_app.actions.git import commits
+from sessions_app.actions.git.commits import Outcome
 from sessions_app.management import terminal
 from sessions_app.management.base import OdaCommand, find_chat
 from sessions_app.runner import housekeeping

@@ -3,7 +3,7 @@ from typing import Any
 from django.template.defaultfilters import pluralize
 
 from review_app.management.commands import prune_changes
-from sessions_app.actions.files import worktree_pruning
+from sessions_app.actions.worktrees import pruning
 from sessions_app.management import terminal
 
 
@@ -13,7 +13,7 @@ class Command(prune_changes.Command):
     help = f"{prune_changes.Command.help} Also removes worktrees that are idle and hold nothing new."
 
     def handle(self, *args: Any, days: int | None, turns: int | None, dry_run: bool, **options: Any) -> None:
-        pruned = worktree_pruning.prune(worktree_pruning.idle_time(days), dry_run=dry_run)
+        pruned = pruning.prune(pruning.idle_time(days), dry_run=dry_run)
         super().handle(days=days, turns=turns, dry_run=dry_run)
         for worktree in pruned.removed:
             self._say(f"{'Would remove' if dry_run else 'Removed'} the idle worktree {worktree.branch}.")

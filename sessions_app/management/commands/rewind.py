@@ -4,7 +4,7 @@ from typing import Any
 
 from review_app.models import Consent, Report
 from review_app.restoring.selection import Selection
-from sessions_app.actions.files import offers
+from sessions_app.actions.files import restore_previews
 from sessions_app.actions.rewinding import versions
 from sessions_app.management import reports, terminal
 from sessions_app.management.base import OdaCommand, WrongCall, find_chat, find_turn
@@ -38,9 +38,9 @@ class Command(OdaCommand):
             self.stdout.write(reports.as_text(f"Version {version.number} starts just before turn {turn}.", report))
 
     def _selection(self, at: versions.Point, with_commands: bool) -> Selection | None:
-        offer = offers.at_message(at.viewed, at.turn)
-        for problem in offer.problems:
+        preview = restore_previews.at_message(at.viewed, at.turn)
+        for problem in preview.problems:
             self.stderr.write(terminal.line(problem))
-        if not offer.items:
+        if not preview.items:
             return None
         return Selection(consents=[Consent.STEPS, Consent.COMMANDS] if with_commands else [Consent.STEPS])

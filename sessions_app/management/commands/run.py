@@ -8,7 +8,7 @@ from django.db import transaction
 from review_app.errors import Refusal
 from sessions_app import record
 from sessions_app.actions.conversation import chats, export
-from sessions_app.actions.files import attempts, worktrees
+from sessions_app.actions.worktrees import attempts, creation
 from sessions_app.management import attempts as attempt_options
 from sessions_app.management.base import WrongCall, find_chat, find_user
 from sessions_app.management.defaults import usual_model, workspace_at
@@ -90,7 +90,7 @@ def _open_turn_in_worktree(options: dict[str, Any]) -> Turn:
         raise WrongCall("--worktree starts a new chat, so it does not go with --chat.")
     chat = _chat(options)
     try:
-        with worktrees.given_for_first_turn(chat, options["prompt"]):
+        with creation.given_for_first_turn(chat, options["prompt"]):
             return _open_turn(options, chat)
     except Refusal:
         chats.delete(chat)

@@ -4,7 +4,7 @@ from typing import Any
 
 from review_app.models import Consent, Report
 from review_app.restoring.selection import Selection
-from sessions_app.actions.files import offers, restores
+from sessions_app.actions.files import restore_previews, restores
 from sessions_app.actions.rewinding import versions
 from sessions_app.management import reports, terminal
 from sessions_app.management.base import OdaCommand, WrongCall, find_chat
@@ -25,11 +25,11 @@ class Command(OdaCommand):
         version = session.versions.filter(number=number).first()
         if version is None:
             raise WrongCall(f"There is no version {number}. This chat has {session.version_count}, counted from 1.")
-        offer = offers.as_version_left(version)
-        for problem in offer.problems:
+        preview = restore_previews.as_version_left(version)
+        for problem in preview.problems:
             self.stderr.write(terminal.line(problem))
         report = Report()
-        if offer.items:
+        if preview.items:
             report = restores.use_files_of(version, Selection(consents=[Consent.STEPS, Consent.COMMANDS])).report()
         else:
             versions.switch(version)

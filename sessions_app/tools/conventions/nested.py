@@ -16,10 +16,10 @@ class NestedInstructions:
         self._by_folder: dict[str, Instructions] = {}
         self._folders_by_name: dict[str, list[str]] = {}
 
-    def has_looked_at(self, names: list[str]) -> bool:
+    def has_visited(self, names: list[str]) -> bool:
         return all(name in self._folders_by_name for name in names)
 
-    def look_at(self, access: Access, names: list[str]) -> None:
+    def visit(self, access: Access, names: list[str]) -> None:
         """Reads files, so it belongs on a thread. `names` are paths as the model wrote them."""
         for name in names:
             self._folders_by_name[name] = []

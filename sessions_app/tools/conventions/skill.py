@@ -4,9 +4,9 @@ from pydantic import BaseModel, Field
 
 from review_app.access import Access
 from review_app.errors import Refusal
+from sessions_app.executors import in_thread
 from sessions_app.models import Account
 from sessions_app.sandbox.policy import chat_access
-from sessions_app.threads import in_thread
 from sessions_app.tools.base import Result, Tool, TurnContext
 from sessions_app.tools.conventions.library import Recipe, find_skills
 

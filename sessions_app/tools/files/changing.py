@@ -13,8 +13,8 @@ from review_app.models import ChangeSet
 from review_app.state import digest
 from review_app.storage import journal
 from review_app.storage.files import display, resolve
+from sessions_app.executors import in_thread, uninterrupted
 from sessions_app.models import Turn
-from sessions_app.threads import in_thread, uninterrupted
 from sessions_app.tools import wider_retry
 from sessions_app.tools.base import Result, TurnContext
 from sessions_app.tools.files import reads
@@ -52,33 +52,35 @@ class Change:
     """The lines of `content` that the model has still not been shown."""
 
 
-Plan = Callable[[Target], Change]
+Changer = Callable[[Target], Change]
 
 
-async def change_file(context: TurnContext, retry: wider_retry.Retry, name: str, verb: str, plan: Plan) -> Result:
-    """`plan` looks at the file and works out the change, or raises a Refusal. It writes nothing."""
+async def change_file(
+    context: TurnContext, retry: wider_retry.Retry, name: str, verb: str, change_of: Changer
+) -> Result:
+    """`change_of` looks at the file and works out the change, or raises a Refusal. It writes nothing."""
     access = context.access
     path = await in_thread(resolve, access, name)
     if not access.may_write(path):
         widened = await wider_retry.narrowest_for_writing(context, retry, path)
         if access.may_read(path):
             # Nobody should be asked to allow a change that would be refused anyway.
-            await in_thread(plan, Target(access, path, context.turn))
+            await in_thread(change_of, Target(access, path, context.turn))
         overwrites = verb == "write" and await in_thread(lexists, path)
         await wider_retry.ask_to_write(context, widened, path, overwrites=overwrites)
         access = widened
     target = Target(access, path, context.turn)
     change_set = await context.change_set()
     # A write that lands while the turn is being stopped must still be reported as made.
-    return await uninterrupted(in_thread(_apply, change_set, context.step.pk, target, verb, plan))
+    return await uninterrupted(in_thread(_apply, change_set, context.step.pk, target, verb, change_of))
 
 
-def _apply(change_set: ChangeSet, step_key: int, target: Target, verb: str, plan: Plan) -> Result:
+def _apply(change_set: ChangeSet, step_key: int, target: Target, verb: str, change_of: Changer) -> Result:
     with _LOCKS[hash(target.path) % len(_LOCKS)]:
         # The person allowed this path, not wherever a link made in the meantime might lead.
         if resolve(target.access, str(target.path)) != target.path:
             raise Refusal(f'cannot {verb} "{target.name}": its path was replaced by a link; check it, then retry')
-        change = plan(target)
+        change = change_of(target)
         try:
             recording.write_for_step(
                 change_set, target.access, target.path, change.content, expected=change.expected, step_key=step_key

@@ -4,7 +4,7 @@ from pydantic import BaseModel, Field
 
 from review_app.access import Access
 from review_app.storage.files import display, open_regular, resolve
-from sessions_app.threads import in_thread
+from sessions_app.executors import in_thread
 from sessions_app.tools.base import Card, Result, Tool, TurnContext
 
 

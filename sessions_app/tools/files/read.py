@@ -11,8 +11,8 @@ from pydantic import BaseModel, Field
 from review_app.access import Access
 from review_app.errors import Refusal
 from review_app.storage.files import display, explained, open_regular, resolve
+from sessions_app.executors import in_thread
 from sessions_app.models import Turn
-from sessions_app.threads import in_thread
 from sessions_app.tools.base import Card, Result, Tool, TurnContext
 from sessions_app.tools.files import folders, reads, saved_output
 from sessions_app.tools.files.text_files import CHUNK_BYTES, MIB, check_size, new_hash, text_chunks

@@ -2,8 +2,8 @@ from pydantic import BaseModel, Field
 
 from review_app.access import Access
 from review_app.storage.files import display, open_regular, resolve
+from sessions_app.executors import in_thread
 from sessions_app.models import Session
-from sessions_app.threads import in_thread
 from sessions_app.tools import pictures
 from sessions_app.tools.base import Result, Tool, TurnContext
 from sessions_app.tools.files.document_card import DocumentCard, Picture

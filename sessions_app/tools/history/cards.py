@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from sessions_app.history.entries import Trace
+from sessions_app.history.entry_details import Trace
 from sessions_app.history.labels import ChatLabel, EntryLabel
 from sessions_app.history.lineage import Lineage
 from sessions_app.history.searches import Matches

@@ -4,7 +4,7 @@ from pydantic import BaseModel, Field
 
 from review_app.fields import storable
 from sessions_app.history.arguments import Seq, SessionId
-from sessions_app.history.entries import MAX_NEIGHBOURS, Reading, read_entry
+from sessions_app.history.entry_details import MAX_NEIGHBOURS, Reading, read_entry
 from sessions_app.history.labels import EntryLabel, timestamp
 from sessions_app.history.lookup import look_up
 from sessions_app.models import Entry

@@ -1,7 +1,7 @@
 from pydantic import BaseModel
 
 from sessions_app.history.arguments import Seq, SessionId
-from sessions_app.history.entries import trace_entry
+from sessions_app.history.entry_details import trace_entry
 from sessions_app.history.lookup import look_up
 from sessions_app.tools.base import Result, Tool, TurnContext
 from sessions_app.tools.history.cards import TraceCard

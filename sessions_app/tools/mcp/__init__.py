@@ -4,9 +4,9 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib import import_module
 
+from sessions_app.executors import in_database, in_thread
 from sessions_app.models import McpServer, Session
-from sessions_app.threads import in_database, in_thread
-from sessions_app.tools.mcp.offer import Offer
+from sessions_app.tools.mcp.toolset import Toolset
 
 
 async def load_sdk() -> None:
@@ -15,18 +15,18 @@ async def load_sdk() -> None:
 
 
 @asynccontextmanager
-async def offered(chat: Session) -> AsyncIterator[Offer]:
+async def offered(chat: Session) -> AsyncIterator[Toolset]:
     """What the enabled servers offer one turn. They go on running after it, for the chat's next."""
     servers = await in_database(_enabled_servers)
     if not servers:
-        yield Offer()
+        yield Toolset()
         return
     await load_sdk()
     from sessions_app.tools.mcp import kept, tools
 
     async with kept.servers_of(chat) as chat_servers:
         connections = await chat_servers.ready_for_turn(servers, chat)
-        yield tools.offer_of(chat_servers, connections)
+        yield tools.toolset_of(chat_servers, connections)
 
 
 def _enabled_servers() -> list[McpServer]:

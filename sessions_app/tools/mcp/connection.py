@@ -15,9 +15,9 @@ from mcp.client.oauth import AuthorizationRequiredError, Challenge
 from mcp.shared.exceptions import ConnectionClosedError
 
 from review_app.errors import Refusal
-from sessions_app.threads import uninterrupted
+from sessions_app.executors import uninterrupted
 from sessions_app.tools.mcp import configuration, transports
-from sessions_app.tools.mcp.last_words import LastWords
+from sessions_app.tools.mcp.error_output import ErrorOutput
 from sessions_app.tools.mcp.launch import Launch
 
 CONNECT_SECONDS = 30
@@ -42,7 +42,7 @@ class Connection:
         self.challenge: Challenge | None = None
         """The server's demand for a sign-in, if that was the problem."""
         self._client: Client | None = None
-        self._said = LastWords(tempfile.TemporaryFile("a+"))  # noqa: SIM115 - `_hold` closes it.
+        self._said = ErrorOutput(tempfile.TemporaryFile("a+"))  # noqa: SIM115 - `_hold` closes it.
         self._settled = asyncio.Event()
         self._patience = FETCH_SECONDS if FETCHING_COMMAND.match(self.server.target) else CONNECT_SECONDS
         # The SDK cleans up after this kind of cancellation, and not always after asyncio's.

@@ -9,8 +9,8 @@ from uuid import UUID
 
 from review_app.errors import Refusal
 from sessions_app import runtime
+from sessions_app.executors import in_database, uninterrupted
 from sessions_app.models import McpServer, Session
-from sessions_app.threads import in_database, uninterrupted
 from sessions_app.tools.mcp.connection import Connection
 from sessions_app.tools.mcp.launch import Launch
 

@@ -8,8 +8,8 @@ from django.utils import timezone
 from mcp.client.oauth import OAuthApp, StoreKey, UserAuth
 
 from review_app.errors import Refusal
+from sessions_app.executors import in_database
 from sessions_app.models import McpCredential, McpServer
-from sessions_app.threads import in_database
 
 
 def app_for(server: McpServer, owner_id: int) -> OAuthApp:

@@ -8,14 +8,14 @@ from mcp import types
 from pydantic import RootModel
 
 from review_app.errors import Refusal
+from sessions_app.executors import in_database, in_thread
 from sessions_app.models import McpServer, Mode
-from sessions_app.threads import in_database, in_thread
 from sessions_app.tools.base import Result, Tool, TurnContext
 from sessions_app.tools.mcp import schemas
 from sessions_app.tools.mcp.connection import Connection
 from sessions_app.tools.mcp.kept import ChatServers
-from sessions_app.tools.mcp.offer import Offer, tool_prefix
 from sessions_app.tools.mcp.results import result_of
+from sessions_app.tools.mcp.toolset import Toolset, tool_prefix
 
 DESCRIPTION_CHARACTERS = 4000
 INSTRUCTION_CHARACTERS = 8000
@@ -25,18 +25,18 @@ class Arguments(RootModel[dict[str, Any]]):
     """The server checks them against its own schema."""
 
 
-def offer_of(chat_servers: ChatServers, connections: Sequence[Connection]) -> Offer:
-    offer = Offer()
+def toolset_of(chat_servers: ChatServers, connections: Sequence[Connection]) -> Toolset:
+    toolset = Toolset()
     for connection in connections:
         if connection.problem:
-            offer.problems.append(connection.unavailable)
+            toolset.problems.append(connection.unavailable)
             continue
         server = connection.server
         listed_once = {tool.name: tool for tool in connection.tools}
-        offer.tools += [_as_tool(chat_servers, server, tool) for tool in listed_once.values()]
+        toolset.tools += [_as_tool(chat_servers, server, tool) for tool in listed_once.values()]
         if connection.instructions:
-            offer.instructions[server.name] = connection.instructions[:INSTRUCTION_CHARACTERS]
-    return offer
+            toolset.instructions[server.name] = connection.instructions[:INSTRUCTION_CHARACTERS]
+    return toolset
 
 
 def tool_name(server: str, tool: str) -> str:

@@ -16,10 +16,10 @@ from mcp.client.streamable_http import streamable_http_client
 
 from review_app.access import Access
 from review_app.errors import Refusal
+from sessions_app.executors import in_thread
 from sessions_app.sandbox import argv_for
-from sessions_app.threads import in_thread
 from sessions_app.tools.mcp import configuration, oauth
-from sessions_app.tools.mcp.last_words import LastWords
+from sessions_app.tools.mcp.error_output import ErrorOutput
 from sessions_app.tools.mcp.launch import Launch
 
 # The protocol's own rule: an address that answers a first request with one of these may speak the older transport.
@@ -28,7 +28,7 @@ LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
 @asynccontextmanager
-async def connect(launch: Launch, secrets: dict[str, str], last_words: LastWords) -> AsyncIterator[Client]:
+async def connect(launch: Launch, secrets: dict[str, str], last_words: ErrorOutput) -> AsyncIterator[Client]:
     async with AsyncExitStack() as stack:
         if launch.access:
             command = await in_thread(_sandboxed, launch.server.target, launch.access, secrets)
@@ -38,14 +38,14 @@ async def connect(launch: Launch, secrets: dict[str, str], last_words: LastWords
         yield client
 
 
-def _client(transport: Any, last_words: LastWords, mode: str = "auto") -> Client:
+def _client(transport: Any, last_words: ErrorOutput, mode: str = "auto") -> Client:
     # A result that does not fit its schema comes from a call that has had its effect, and so is no failure.
     return Client(
         transport, mode=mode, message_handler=last_words.note_message, validate_tool_results=False, cache=None
     )
 
 
-async def _over_http(stack: AsyncExitStack, launch: Launch, headers: dict[str, str], last_words: LastWords) -> Client:
+async def _over_http(stack: AsyncExitStack, launch: Launch, headers: dict[str, str], last_words: ErrorOutput) -> Client:
     address = launch.server.target
     auth = None if configuration.has_own_key(launch.server) else oauth.auth_for(launch.server, launch.owner_id)
 

@@ -1,9 +1,9 @@
 from pydantic import BaseModel
 
 from review_app.errors import Refusal
+from sessions_app.executors import in_database
 from sessions_app.models import Memory
 from sessions_app.models.memory import EVERYWHERE
-from sessions_app.threads import in_database
 from sessions_app.tools.base import Result, Tool, TurnContext
 from sessions_app.tools.memory.note_card import NoteCard
 

@@ -1,8 +1,8 @@
 from pydantic import BaseModel, Field
 
+from sessions_app.executors import in_database
 from sessions_app.models import Memory
 from sessions_app.models.memory import EVERYWHERE, as_note
-from sessions_app.threads import in_database
 from sessions_app.tools.base import Result, Tool, TurnContext
 from sessions_app.tools.memory.note_card import NoteCard
 

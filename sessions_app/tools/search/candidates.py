@@ -16,7 +16,7 @@ from review_app.access import Access, Denied
 from review_app.errors import Refusal
 from review_app.recording.snapshots import listing, private_git, repository
 from review_app.storage.files import cause, display, resolve
-from sessions_app.threads import in_thread
+from sessions_app.executors import in_thread
 
 SECONDS = 30
 

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from review_app.access import Access, Denied
 from review_app.storage.files import display, resolve
-from sessions_app.threads import in_thread
+from sessions_app.executors import in_thread
 from sessions_app.tools.base import Card, Result, Tool, TurnContext
 from sessions_app.tools.search.candidates import files_under, search_root, time_limit
 from sessions_app.tools.search.patterns import Pattern

@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 from review_app.access import Access
 from review_app.errors import Refusal
 from review_app.storage.files import display, open_regular
-from sessions_app.threads import in_thread
+from sessions_app.executors import in_thread
 from sessions_app.tools.base import Card, Result, Tool, TurnContext
 from sessions_app.tools.files.text_files import SNIFFED_BYTES, is_binary
 from sessions_app.tools.search import matching_lines

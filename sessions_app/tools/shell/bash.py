@@ -10,10 +10,10 @@ from review_app.access import Access, Denied
 from review_app.errors import Refusal
 from review_app.storage.files import display, resolve
 from sessions_app import sandbox
+from sessions_app.executors import in_database, in_thread
 from sessions_app.models import Job, Session
 from sessions_app.sandbox.caps import about_file_cap
 from sessions_app.sandbox.policy import modes_wider_than, sandbox_mode
-from sessions_app.threads import in_database, in_thread
 from sessions_app.tools import ansi, wider_retry
 from sessions_app.tools.base import Result, Tool, TurnContext
 from sessions_app.tools.shell.command_card import CommandCard
@@ -74,7 +74,7 @@ async def _in_foreground(context: TurnContext, command: ReadyCommand, millisecon
     started = time.monotonic()
     with Capture(context.result_path) as capture:
         try:
-            async with context.watching_files(), asyncio.timeout(milliseconds / 1000):
+            async with context.tracking_changes(), asyncio.timeout(milliseconds / 1000):
                 code = await command.process.stream(show)
             ending = f"exit code: {code}"
         except TimeoutError:

@@ -8,8 +8,8 @@ from pathlib import Path
 from pydantic import BaseModel, Field
 
 from review_app.errors import Refusal
+from sessions_app.executors import in_database, in_thread
 from sessions_app.models import Job, Session
-from sessions_app.threads import in_database, in_thread
 from sessions_app.tools import ansi
 from sessions_app.tools.base import Result, Tool, TurnContext
 from sessions_app.tools.files import saved_output

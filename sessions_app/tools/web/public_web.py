@@ -12,7 +12,7 @@ from ipaddress import IPv4Address, IPv6Address, IPv6Network, ip_address
 from typing import TYPE_CHECKING
 
 from review_app.errors import Refusal
-from sessions_app.threads import in_thread
+from sessions_app.executors import in_thread
 from sessions_app.tools.web.web_card import Link
 
 if TYPE_CHECKING:

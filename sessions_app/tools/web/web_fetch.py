@@ -4,7 +4,7 @@ from urllib.parse import urljoin
 from pydantic import BaseModel, Field
 
 from review_app.errors import Refusal
-from sessions_app.threads import in_thread
+from sessions_app.executors import in_thread
 from sessions_app.tools.base import Result, Tool, TurnContext
 from sessions_app.tools.web import public_web
 from sessions_app.tools.web.web_card import WebCard

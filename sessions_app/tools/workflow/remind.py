@@ -4,9 +4,9 @@ from django.utils import timezone
 from pydantic import BaseModel, Field
 
 from review_app.errors import Refusal
+from sessions_app.executors import in_database
 from sessions_app.models import Reminder
 from sessions_app.models.schedule import is_scheduled_run
-from sessions_app.threads import in_database
 from sessions_app.tools.base import Result, Tool, TurnContext
 
 A_YEAR = 366 * 24 * 3600

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from pydantic import BaseModel, Field, JsonValue, TypeAdapter
 
 from review_app.errors import Refusal
-from sessions_app.threads import in_thread
+from sessions_app.executors import in_thread
 from sessions_app.tools.base import PrintedCard, Result, Tool, TurnContext
 from sessions_app.tools.files import saved_output
 from sessions_app.tools.truncation import Capture, with_advice

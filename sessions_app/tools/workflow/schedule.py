@@ -3,11 +3,11 @@ from dataclasses import dataclass
 from pydantic import BaseModel
 
 from review_app.recording.snapshots.repository import find_root
+from sessions_app.executors import in_thread
 from sessions_app.models import Mode, Session
 from sessions_app.models.schedule import MODES, ScheduledTask, SeenZone
 from sessions_app.record import announce
 from sessions_app.sandbox.policy import workspace_access
-from sessions_app.threads import in_thread
 from sessions_app.tools.base import Card, Result, Tool, TurnContext
 
 

@@ -7,13 +7,13 @@ from sessions_app.models.payloads import Checklist, Todo
 from sessions_app.tools.base import Card, Result, Tool, TurnContext
 
 
-class Item(BaseModel, str_strip_whitespace=True):
+class TodoItem(BaseModel, str_strip_whitespace=True):
     content: str = Field(min_length=1, max_length=1000)
     status: Literal["pending", "in_progress", "completed"]
 
 
 class Arguments(BaseModel):
-    todos: list[Item] = Field(max_length=200)
+    todos: list[TodoItem] = Field(max_length=200)
 
 
 @dataclass(frozen=True)

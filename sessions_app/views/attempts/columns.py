@@ -7,11 +7,11 @@ from django.utils import timezone
 
 from review_app.errors import Refusal
 from review_app.storage.files import display
-from sessions_app.actions.files import attempts
+from sessions_app.actions.worktrees import attempts
 from sessions_app.agents import choices
-from sessions_app.live.rows import Row
 from sessions_app.models import Approval, Attempt, Step, Turn
 from sessions_app.models.usage import Usage
+from sessions_app.pages.rows import Row
 
 LISTED_FILES = 50
 FRESH_SECONDS = 20

@@ -7,10 +7,10 @@ from django.shortcuts import render
 from django.urls import reverse
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
-from sessions_app.actions.files import attempts
-from sessions_app.views import tidying
+from sessions_app.actions.worktrees import attempts
 from sessions_app.views.attempts.pages import attempt_for
 from sessions_app.views.responses import done, go_to
+from sessions_app.views.worktrees import removing
 
 
 @require_GET
@@ -39,7 +39,7 @@ def put_away(request: HttpRequest, chat_id: UUID) -> HttpResponse:
     deletes = "delete" in request.GET
     if request.method == "GET":
         worktrees = [(sibling, sibling.chat.worktree) for sibling in siblings]
-        found = [(each, tidying.findings(tree)) for each, tree in worktrees if tree and not tree.removed_at]
+        found = [(each, removing.findings(tree)) for each, tree in worktrees if tree and not tree.removed_at]
         context = {"chat": attempt.chat, "count": len(siblings), "deletes": deletes, "with_worktrees": found}
         return render(request, "attempts/put_away.html", context)
     open_address = request.headers.get("HX-Current-URL", "")

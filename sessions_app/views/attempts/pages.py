@@ -11,17 +11,17 @@ from django.views.decorators.http import require_GET, require_http_methods, requ
 
 from review_app.errors import Refusal
 from sessions_app.actions.conversation import attachments
-from sessions_app.actions.files import attempts, worktrees
 from sessions_app.actions.setup import workspace_settings
+from sessions_app.actions.worktrees import attempts, creation
 from sessions_app.agents import choices
 from sessions_app.models import Attempt, Session, Workspace
-from sessions_app.views import tidying
 from sessions_app.views.access import chat_for
 from sessions_app.views.attempts.columns import Column
 from sessions_app.views.pages import page
 from sessions_app.views.responses import go_to, number_in, request_token, typed, uuids
 from sessions_app.views.review import comparisons
 from sessions_app.views.worktrees import applying as apply_views
+from sessions_app.views.worktrees import removing
 
 COMPARED_FILES = 200
 
@@ -65,7 +65,7 @@ def _offer(chat: Session) -> dict[str, object]:
     models = [first, *(model for model in choices.available_for(chat) if model.key != first.key)]
     picked = attempts.models_in_turn(2, [model.key for model in models])
     unused = [""] * (attempts.MOST - len(picked))
-    branches = worktrees.branches_to_start_from(chat)
+    branches = creation.branches_to_start_from(chat)
     return {"chat": chat, "models": models, "picked": picked + unused, "branches": branches}
 
 
@@ -154,5 +154,5 @@ def clear_away(request: HttpRequest, chat_id: UUID) -> HttpResponse:
         attempts.clear_away(kept, request.POST.getlist("consent"))
         return _to_page(request, chat_id)
     others = attempts.to_clear_away(kept)
-    found = [(other, tidying.findings(other.chat.worktree)) for other in others if other.chat.worktree]
+    found = [(other, removing.findings(other.chat.worktree)) for other in others if other.chat.worktree]
     return render(request, "attempts/clear_away.html", {"others": found})

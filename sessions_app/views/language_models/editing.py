@@ -7,7 +7,8 @@ from django.views.decorators.http import require_http_methods, require_POST
 
 from sessions_app import runtime
 from sessions_app.actions.setup import connections, language_models
-from sessions_app.agents import choices, learned_limits
+from sessions_app.agents import choices
+from sessions_app.agents.llm import learned_limits
 from sessions_app.models import LanguageModel
 from sessions_app.views.access import require_trusted
 from sessions_app.views.forms import require_valid

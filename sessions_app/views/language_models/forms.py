@@ -4,7 +4,7 @@ from django import forms
 
 from sessions_app.actions.setup import connections
 from sessions_app.agents import choices, tool_lists
-from sessions_app.agents.tokens import COMFORTABLE_WINDOW, leaves_room_for_a_chat
+from sessions_app.agents.llm.tokens import COMFORTABLE_WINDOW, leaves_room_for_a_chat
 from sessions_app.models import LanguageModel
 from sessions_app.views.forms import ServiceForm
 

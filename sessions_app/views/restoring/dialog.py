@@ -12,8 +12,8 @@ from review_app.models import Consent, Restore
 from review_app.restoring import selection
 from review_app.restoring.restore_plan import Group
 from review_app.restoring.selection import Selection
-from sessions_app.actions.files import offers, restores
-from sessions_app.actions.files.offers import Offer
+from sessions_app.actions.files import restore_previews, restores
+from sessions_app.actions.files.restore_previews import RestorePreview
 from sessions_app.actions.rewinding import versions
 from sessions_app.models import Account
 from sessions_app.views.access import account_of, version_for
@@ -21,15 +21,15 @@ from sessions_app.views.responses import go_to
 from sessions_app.views.review import comparisons
 
 
-def ask(request: HttpRequest, offer: Offer, context: dict[str, Any]) -> HttpResponse:
+def ask(request: HttpRequest, planned: RestorePreview, context: dict[str, Any]) -> HttpResponse:
     """`context` has the addresses `preview_url` and `folder_url`, and whatever else the form must send back."""
-    sections = selection.sections(offer.items)
+    sections = selection.sections(planned.items)
     consents = {section.consent for section in sections}
-    is_use = offer.kind == Restore.Kind.USE
+    is_use = planned.kind == Restore.Kind.USE
     with_commands = is_use or account_of(request).undoes_commands
     context = context | {
         "is_use": is_use,
-        "problems": offer.problems,
+        "problems": planned.problems,
         "by_steps": [section for section in sections if section.group == Group.FILE_STEPS],
         "by_commands": [section for section in sections if section.group == Group.COMMANDS],
         "by_others": [section for section in sections if section.group == Group.REST],
@@ -56,9 +56,9 @@ def use(request: HttpRequest, chat_id: UUID, number: int) -> HttpResponse:
     chosen = None
     if "confirmed" in request.POST:
         chosen = answer_in(request)
-    elif (offer := offers.as_version_left(version)).items:
+    elif (planned := restore_previews.as_version_left(version)).items:
         addresses = {"preview_url": f"{request.path}preview/", "folder_url": f"{request.path}folder/"}
-        return ask(request, offer, {"version": version} | addresses)
+        return ask(request, planned, {"version": version} | addresses)
     if chosen:
         restores.use_files_of(version, chosen)
     else:
@@ -69,21 +69,21 @@ def use(request: HttpRequest, chat_id: UUID, number: int) -> HttpResponse:
 @require_GET
 def preview(request: HttpRequest, chat_id: UUID, number: int, seq: int | None = None) -> HttpResponse:
     key = request.GET.get("key", "")
-    return comparisons.respond(request, _offer(request, chat_id, number, seq).preview(key), {"key": key})
+    return comparisons.respond(request, _preview(request, chat_id, number, seq).preview(key), {"key": key})
 
 
 @require_GET
 def folder(request: HttpRequest, chat_id: UUID, number: int, seq: int | None = None) -> HttpResponse:
-    found = selection.find_folder(_offer(request, chat_id, number, seq).items, request.GET.get("key", ""))
+    found = selection.find_folder(_preview(request, chat_id, number, seq).items, request.GET.get("key", ""))
     if found is None:
         raise Http404
     addresses = {"preview_url": request.path.removesuffix("folder/") + "preview/", "folder_url": request.path}
     return render(request, "restoring/rows.html", {"folder": found} | addresses)
 
 
-def _offer(request: HttpRequest, chat_id: UUID, number: int, seq: int | None) -> Offer:
+def _preview(request: HttpRequest, chat_id: UUID, number: int, seq: int | None) -> RestorePreview:
     """With `seq`, for the restore to that message."""
     version = version_for(request, chat_id, number)
     if seq is None:
-        return offers.as_version_left(version)
-    return offers.at_message(version, get_object_or_404(version.path_turns(), seq=seq))
+        return restore_previews.as_version_left(version)
+    return restore_previews.at_message(version, get_object_or_404(version.path_turns(), seq=seq))

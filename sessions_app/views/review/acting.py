@@ -17,11 +17,11 @@ from review_app.models import Comment
 from sessions_app.actions.conversation import comments
 from sessions_app.actions.files import reverts
 from sessions_app.actions.sharing import threads
-from sessions_app.live import private_files, withheld
-from sessions_app.live.discussion import Discussion, ThreadView
-from sessions_app.live.rows import Row
 from sessions_app.models import Session, Step
 from sessions_app.models.payloads import SentComment
+from sessions_app.pages import private_files, redaction
+from sessions_app.pages.discussion import Discussion, ThreadView
+from sessions_app.pages.rows import Row
 from sessions_app.views.access import admits, open_to_reviewers, user_of
 from sessions_app.views.responses import done, typed
 from sessions_app.views.review.comparisons import require_unchanged
@@ -87,7 +87,7 @@ def notes(request: HttpRequest, span: Span, key: str) -> HttpResponse:
     """With `origins`, also the step behind each hunk, which takes longer to find and never changes."""
     chat = span.version.session
     diff = span.file(key)
-    if isinstance(diff, withheld.WithheldDiff):
+    if isinstance(diff, redaction.RedactedDiff):
         return JsonResponse({})
     marks = reverts.marks(chat, diff)
     discussed = Discussion(span.version, user_of(request)).threads(diff.name)

@@ -10,7 +10,7 @@ from django.views.decorators.http import require_GET
 from review_app.diffs import render as rows
 from review_app.diffs.ranges import RETIRED, FileDiff
 from review_app.errors import Refusal
-from sessions_app.live import withheld
+from sessions_app.pages import redaction
 from sessions_app.views.access import open_to_reviewers
 from sessions_app.views.responses import number_in
 from sessions_app.views.review import previews
@@ -76,8 +76,8 @@ def _layout(options: dict[str, Any]) -> dict[str, Any]:
 def first_rows(diff: FileDiff, address: str, options: dict[str, str]) -> dict[str, Any]:
     layout, colour = _layout(options), diff.before.size + diff.after.size <= COLOURED_AT_ONCE_BYTES
     first = rows.rows(diff, count=rows.FIRST_ROWS, colour=colour, **layout)
-    if isinstance(diff, withheld.WithheldDiff):
-        notices = [withheld.PRIVATE_FILE]
+    if isinstance(diff, redaction.RedactedDiff):
+        notices = [redaction.PRIVATE_FILE]
     else:
         notices = rows.notices(diff, ignore_whitespace=layout["ignore_whitespace"])
     return {

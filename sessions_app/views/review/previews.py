@@ -21,8 +21,8 @@ from review_app.state import path_key
 from review_app.storage.files import display, open_regular, resolve
 from sessions_app.actions.files import desktop
 from sessions_app.history.changed_files import Changers, changers_of
-from sessions_app.live.rows import Row
 from sessions_app.models import Step
+from sessions_app.pages.rows import Row
 from sessions_app.sandbox.policy import chat_access
 from sessions_app.views.access import chat_for, step_for, user_of
 from sessions_app.views.responses import done, number_in

@@ -13,8 +13,8 @@ from django.urls import reverse
 from review_app.diffs import ranges
 from review_app.diffs.ranges import FileDiff
 from review_app.models import ChangeSet
-from sessions_app.live import withheld
 from sessions_app.models import Turn, Version
+from sessions_app.pages import redaction
 from sessions_app.views.access import version_for
 from sessions_app.views.review.git_spans import LABELS, GitSpan
 
@@ -61,7 +61,7 @@ class Span:
 
     def _as_allowed(self, diffs: list[FileDiff]) -> list[FileDiff]:
         chat = self.version.session
-        return withheld.for_reviewer(chat, diffs) if chat.reviewer else diffs
+        return redaction.for_reviewer(chat, diffs) if chat.reviewer else diffs
 
     @property
     def route(self) -> list[UUID | int]:

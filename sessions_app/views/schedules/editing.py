@@ -10,9 +10,9 @@ from review_app.errors import Refusal
 from review_app.fields import storable
 from sessions_app.actions.schedules import tasks
 from sessions_app.agents import choices
-from sessions_app.live import sidebar
 from sessions_app.models import Session, cron
 from sessions_app.models.schedule import MODES, ScheduledTask, SeenZone
+from sessions_app.pages import sidebar
 from sessions_app.views.access import account_of, user_of
 from sessions_app.views.pages import page
 from sessions_app.views.responses import go_to, typed

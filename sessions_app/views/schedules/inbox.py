@@ -3,7 +3,7 @@ from django.shortcuts import get_object_or_404
 from django.views.decorators.http import require_GET, require_POST
 
 from sessions_app.actions.schedules import tasks
-from sessions_app.live import inbox
+from sessions_app.pages import inbox
 from sessions_app.views.access import user_of
 from sessions_app.views.pages import page
 from sessions_app.views.responses import done

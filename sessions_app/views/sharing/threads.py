@@ -7,9 +7,9 @@ from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_GET, require_POST
 
 from sessions_app.actions.sharing import threads, verdicts
-from sessions_app.live import private_files
-from sessions_app.live.discussion import Discussion
 from sessions_app.models.sharing import Remark, Thread
+from sessions_app.pages import private_files
+from sessions_app.pages.discussion import Discussion
 from sessions_app.views.access import chat_for, open_to_reviewers, user_of, version_for
 from sessions_app.views.responses import done, number_in, typed
 from sessions_app.views.review.tabs import tab

@@ -8,7 +8,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_GET, require_POST
 
 from review_app.errors import Refusal
-from sessions_app.actions.files import applying
+from sessions_app.actions.worktrees import applying
 from sessions_app.models import Version
 from sessions_app.views.access import version_for
 from sessions_app.views.responses import go_to

@@ -6,9 +6,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_GET, require_POST
 
-from sessions_app.actions.files import worktrees
 from sessions_app.actions.rewinding import branches
 from sessions_app.actions.setup import workspace_settings
+from sessions_app.actions.worktrees import creation
 from sessions_app.views.access import chat_for, user_of, version_for
 from sessions_app.views.responses import go_to
 
@@ -17,7 +17,7 @@ LISTED_BRANCHES = 200
 
 @require_GET
 def starting_points(request: HttpRequest, chat_id: UUID, number: int) -> HttpResponse:
-    names = worktrees.branches_to_start_from(chat_for(request, chat_id))
+    names = creation.branches_to_start_from(chat_for(request, chat_id))
     return render(request, "worktrees/choice.html#options", {"branches": names[:LISTED_BRANCHES]})
 
 

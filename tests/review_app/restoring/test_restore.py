@@ -9,8 +9,8 @@ from review_app.errors import Refusal
 from review_app.models import Checkout, Report
 from review_app.recording import retention
 from review_app.restoring import restore, restore_plan, rewriting
-from sessions_app.live.reports import ReportView
 from sessions_app.models import Entry
+from sessions_app.pages.restore_reports import ReportView
 from tests.review_app.chat import Chat, access_to, card, fingerprint
 from tests.support.git import commit_all, git
 

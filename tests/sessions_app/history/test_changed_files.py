@@ -2,7 +2,7 @@
 
 from django.urls import reverse
 
-from sessions_app.actions.files import worktrees
+from sessions_app.actions.worktrees import creation
 from sessions_app.history import index, people
 from tests.support.git import commit_all
 from tests.support.waiting import eventually
@@ -45,7 +45,7 @@ def test_what_the_person_changed_during_a_turn_is_not_the_chats(chat, model, own
     model.will_call("ask_user_question", questions=[{"id": "go", "question": "Go on?"}])
     chat.start("Work")
     chat.approval()
-    eventually(lambda: chat.turns[-1].change_set.commands.filter(looked_at=True).exists())
+    eventually(lambda: chat.turns[-1].change_set.commands.filter(scanned=True).exists())
     (folder / "mine.txt").write_text("mine\n")
     chat.stop()
     turn = chat.turns[-1]
@@ -58,7 +58,7 @@ def test_what_the_person_changed_during_a_turn_is_not_the_chats(chat, model, own
 def test_a_helpers_change_in_a_worktree_is_its_chats_and_shows_in_the_folders_preview(
     chat, make_chat, model, owner, folder
 ):
-    worktrees.give(chat.session)
+    creation.give(chat.session)
     model.will_call("subagent", description="Write", prompt="Write the notes")
     model.will_call("bash", command="echo more >> READ*", description="Add a line")
     turn = chat.send("Go")

@@ -7,9 +7,9 @@ from bs4 import BeautifulSoup
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sessions_app.live import markdown
 from sessions_app.live.streaming import DraftFollower
 from sessions_app.models.payloads import Draft
+from sessions_app.pages import markdown
 
 BLOCKS = ["", "", "text 🙂", "# Head", "> quote", "```", "    code", "===", "| a |", "|---|", "| a | b |\n|--:|---|"]
 ITEMS = ["- item", "- [x] task", "  more", "  - inner", "* other", "1. one", "2. two", "| c | d |"]

@@ -5,8 +5,8 @@ import shutil
 import pytest
 
 from sessions_app import sandbox
-from sessions_app.live import outcomes
 from sessions_app.models import Job
+from sessions_app.pages import outcomes
 from tests.support.programs import cannot_run
 from tests.support.waiting import eventually
 

@@ -1,7 +1,7 @@
 import pytest
 from django.urls import reverse
 
-from sessions_app.agents import learned_limits
+from sessions_app.agents.llm import learned_limits
 from sessions_app.models import LanguageModel, ModelLimits, Session
 from tests.support.model_server import KEY
 

@@ -1,7 +1,7 @@
 import gc
 
 from sessions_app.agents import preloading
-from sessions_app.agents.native.providers import endpoint_for
+from sessions_app.agents.llm.providers import endpoint_for
 from tests.support.waiting import eventually
 
 

@@ -6,7 +6,7 @@ from django.db.backends.utils import CursorWrapper
 from django.test.utils import CaptureQueriesContext
 
 from sessions_app.actions.conversation import chats
-from sessions_app.live import sidebar
+from sessions_app.pages import sidebar
 from tests.support.records import answered
 
 

@@ -16,7 +16,7 @@ from django.utils import timezone
 
 from oda_site.asgi import application
 from review_app.models import Comment
-from sessions_app.actions.files import worktrees
+from sessions_app.actions.worktrees import creation
 from sessions_app.live.socket import NO_LONGER_SHARED, SIGNED_OUT
 from sessions_app.models import Step
 from sessions_app.models.audit import AuditEntry
@@ -273,7 +273,7 @@ def test_the_commit_dialog_shows_the_verdict_and_what_has_changed_since(chat, fo
 
 def test_a_worktree_chat_can_still_be_reviewed_once_its_worktree_is_gone(chat, model, folder, reviewer):
     commit(folder, {".gitignore": "*.env\n"})
-    worktrees.give(chat.session)
+    creation.give(chat.session)
     worktree = chat.session.worktree
     paths = {str(worktree.folder / "a.txt"): "shown change", str(worktree.folder / "a.env"): SECRET}
     model.will_call_all(*(("write", {"file_path": path, "content": text}) for path, text in paths.items()))

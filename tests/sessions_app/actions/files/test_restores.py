@@ -132,7 +132,7 @@ def test_a_command_before_a_file_step_is_put_back_with_it(chat, model, folder):
         model.will_call("edit", file_path=name, old_string="#", new_string="##")
     model.will_call("edit", file_path="other.md", old_string="##", new_string="#")
     turn = chat.send("Go")
-    offer = chat.restore_offer(turn)
+    offer = chat.restore_preview(turn)
     assert [(item.group, item.ticked) for item in offer.values()] == [(1, True), (1, True)]
     chat.rewind(turn, restore=offer)
     assert [(folder / name).read_text() for name in offer] == ["# Sample\n", "# Sample\n"]

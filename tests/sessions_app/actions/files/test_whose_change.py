@@ -18,7 +18,7 @@ from review_app.recording import retention
 from review_app.recording.snapshots import snapshot
 from sessions_app.actions.setup import workspaces
 from sessions_app.models import Account, Job, Turn
-from sessions_app.runner import housekeeping, watching
+from sessions_app.runner import change_tracking, housekeeping
 from tests.support.git import commit_all, git
 from tests.support.model_server import Call, Reply
 from tests.support.restoring import contents, dialog_for, lose_the_runner, opened_folder, run, write
@@ -36,7 +36,7 @@ def turn_of(chat, model, *calls):
 
 
 def offered(chat, turn):
-    return {name: (item.group, item.consent) for name, item in chat.restore_offer(turn).items()}
+    return {name: (item.group, item.consent) for name, item in chat.restore_preview(turn).items()}
 
 
 def test_a_file_that_a_command_removed_and_a_step_made_again_is_not_deleted(chat, model, folder):
@@ -92,7 +92,7 @@ def test_what_an_edit_left_on_disk_is_part_of_the_folder_at_the_edited_message(c
     chat.will_write("second", "2")
     chat.edit(first, "Other words")
     chat.will_write("third", "3")
-    assert list(chat.restore_offer(chat.retry())) == ["second", "third"]
+    assert list(chat.restore_preview(chat.retry())) == ["second", "third"]
 
 
 def test_a_quick_formatter_goes_with_the_step_and_a_long_command_needs_the_second_tick(chat, model):
@@ -102,10 +102,10 @@ def test_a_quick_formatter_goes_with_the_step_and_a_long_command_needs_the_secon
     assert offered(chat, turn) == {"a.py": (1, "commands")}
 
 
-@pytest.mark.parametrize("looks_first", [True, False])
-def test_the_persons_edit_just_before_a_command_is_not_the_commands(chat, model, folder, monkeypatch, looks_first):
-    if not looks_first:
-        monkeypatch.setattr(watching, "SHORTEST_IDLE_SECONDS", 600)
+@pytest.mark.parametrize("scans_first", [True, False])
+def test_the_persons_edit_just_before_a_command_is_not_the_commands(chat, model, folder, monkeypatch, scans_first):
+    if not scans_first:
+        monkeypatch.setattr(change_tracking, "SHORTEST_IDLE_SECONDS", 600)
     model.will_call_all(run("true"))
     model.will(Reply([lambda: (folder / "mine.txt").write_text("mine")], [Call(*run("touch made.txt"))]))
     turn = chat.send("Go")
@@ -327,7 +327,7 @@ def test_a_restore_revert_or_undo_is_refused_while_another_chat_works_in_the_fol
     gate = model.will_hang()
     make_chat(owner, folder / "sub").start("Busy")
     gate.wait()
-    key = chat.restore_offer(turn)["b"].key
+    key = chat.restore_preview(turn)["b"].key
     assert "“Busy” is working in this folder" in chat.refusal("rewind", 2, turn.seq, confirmed="", file=key)
     assert "is working in this folder" in chat.refusal("undo_restore", 2, chat.version.entries.first().seq)
     assert (chat.version.number, set(contents(folder))) == (2, {"README.md", "b"})

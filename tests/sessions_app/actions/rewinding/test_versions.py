@@ -91,7 +91,7 @@ def test_a_point_off_the_viewed_path_is_refused(chat, three):
 def test_an_edit_that_cannot_start_leaves_no_version_and_restores_nothing(chat, folder, settings):
     turn = chat.write("a.txt", "made\n")
     settings.ODA_MODEL = ""
-    key = chat.restore_offer(turn)["a.txt"].key
+    key = chat.restore_preview(turn)["a.txt"].key
     assert "No model is set up" in chat.refusal("edit", 1, turn.seq, text="x", confirmed="", file=key)
     assert chat.session.versions.count() == 1
     assert (folder / "a.txt").exists()

@@ -40,7 +40,7 @@ class Walk:
         if not self.chat.turns:
             return
         turn, before = self.random.choice(self.chat.turns), self.disk()
-        offer = {name: item for name, item in self.chat.restore_offer(turn).items() if item.action}
+        offer = {name: item for name, item in self.chat.restore_preview(turn).items() if item.action}
         asked = {name for name, item in offer.items() if not item.ticked and self.random.random() < 0.3}
         ticked = asked | {name for name, item in offer.items() if item.ticked}
         if self.random.random() < 0.5:

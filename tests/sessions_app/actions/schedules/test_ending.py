@@ -7,10 +7,10 @@ from django.urls import reverse
 from django.utils import timezone
 
 from sessions_app.actions import chores
-from sessions_app.actions.files import applying, worktrees
-from sessions_app.live import inbox, sidebar
+from sessions_app.actions.worktrees import applying, creation
 from sessions_app.models import Reminder, Session, Turn, Workspace, Worktree
 from sessions_app.models.schedule import ScheduledRun
+from sessions_app.pages import inbox, sidebar
 from tests.support.git import commit_all, git
 
 
@@ -39,7 +39,7 @@ def test_a_quiet_run_leaves_nothing_in_the_repository_and_its_answer_stays(tasks
     model.will_say("All is up to date.")
     run = tasks.run_when_due(task)
 
-    assert (run.state, run.summary, run.look_again) == ("quiet", "All is up to date.", None)
+    assert (run.state, run.summary, run.check_at) == ("quiet", "All is up to date.", None)
     assert "This turn is a scheduled run" in model.last_seen
     assert (run.chat.archived, run.chat.jobs.get().state, Reminder.objects.count()) == (True, "stopped", 0)
     assert git(folder, "for-each-ref") == refs
@@ -110,9 +110,9 @@ def test_a_quiet_run_stays_while_its_chat_is_open_and_for_good_once_it_is_writte
     tasks.client.post(reverse("send", args=[chat.pk, 1]), {"text": "Tell me more"})
     tasks.wait_for_turns()
     Session.objects.update(open_until=None)
-    ScheduledRun.objects.update(look_again=timezone.now())
+    ScheduledRun.objects.update(check_at=timezone.now())
     tasks.tend()
-    assert (task.runs.get().look_again, chat.worktree.root.is_dir()) == (None, True)
+    assert (task.runs.get().check_at, chat.worktree.root.is_dir()) == (None, True)
     assert list(Turn.objects.order_by("pk").values_list("attended", flat=True)) == [False, True]
 
 
@@ -129,7 +129,7 @@ def test_outside_git_a_run_works_in_the_folder_and_its_commands_are_recorded(tas
 
 
 def test_the_daily_pruning_removes_an_idle_worktree(chat, on_loop, settings):
-    worktree = worktrees.give(chat.session)
+    worktree = creation.give(chat.session)
     settings.ODA_KEEP_DAYS = 0
     on_loop(chores.prune())
     assert not worktree.root.exists()

@@ -58,7 +58,7 @@ def test_three_failures_in_a_row_pause_the_task_until_it_is_resumed(tasks, model
     assert "tokens for today" in refused.summary
 
     # A run whose process died as it started counts too.
-    task.runs.create(owner=owner, look_again=timezone.now())
+    task.runs.create(owner=owner, check_at=timezone.now())
     tasks.tend()
     task.refresh_from_db()
     assert (task.is_paused, task.paused_because) == (True, "Three runs in a row failed.")

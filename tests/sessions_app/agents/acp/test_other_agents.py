@@ -62,7 +62,7 @@ def test_an_edits_file_is_ticked_in_a_restore_and_the_persons_own_change_is_not(
     time.sleep(relay.ANNOUNCING_TAKES.total_seconds())
     agent.answer("reject")
     turn = agent.wait()
-    consents = {name: item.consent for name, item in agent.restore_offer(turn).items()}
+    consents = {name: item.consent for name, item in agent.restore_preview(turn).items()}
     assert consents.pop("mine.txt") == Consent.EACH
     assert consents == {"edited.txt": Consent.STEPS, "last.txt": Consent.STEPS, "made.txt": Consent.COMMANDS}
     agent.rewind(turn, restore=list(consents))

@@ -45,7 +45,7 @@ def test_its_edits_outside_git_can_be_restored(agent, make_chat, owner, scratch)
     chat = make_chat(owner, plain)
     chat.post("set_model", model=agent.session.model_key)
     turn = chat.send("do edit('a.txt', 'new')")
-    assert chat.restore_offer(turn)["a.txt"].consent == Consent.STEPS
+    assert chat.restore_preview(turn)["a.txt"].consent == Consent.STEPS
     chat.rewind(turn, restore=["a.txt"])
     assert (plain / "a.txt").read_text() == "mine"
 

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from sessions_app.live.rows import Row
+from sessions_app.pages.rows import Row
 
 DENIED = "Error: [sandbox: file access denied under workspace-write mode]"
 

@@ -2,7 +2,7 @@ import json
 
 from django.urls import reverse
 
-from sessions_app.live import inbox
+from sessions_app.pages import inbox
 
 
 def test_a_task_is_made_only_once_the_person_allows_it_and_in_their_time_zone(chat, model, owner):

@@ -2,8 +2,8 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from sessions_app.live.rows import Row
 from sessions_app.models import Account, Session
+from sessions_app.pages.rows import Row
 from sessions_app.tools.workflow import remind, subagent
 from tests.support.waiting import eventually
 

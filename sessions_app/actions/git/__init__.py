@@ -1,0 +1,1 @@
+"""Committing and pushing a chat's changes."""

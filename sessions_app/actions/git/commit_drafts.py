@@ -1,0 +1,55 @@
+"""Has the chat's model draft a commit message, without tools."""
+
+import asyncio
+from collections.abc import Collection
+from importlib import import_module
+
+from review_app.errors import Refusal
+from review_app.git import excerpts
+from sessions_app import record, runtime
+from sessions_app.actions.git import commits
+from sessions_app.agents import choices
+from sessions_app.models import Account, Effort, Entry, Session
+from sessions_app.models.usage import Usage
+from sessions_app.runner import limits
+
+PATIENCE_SECONDS = 90
+REQUESTS = 5
+REQUEST_CHARACTERS = 500
+
+
+def can_draft(chat: Session) -> bool:
+    choice = choices.pick_for(chat, choices.available_for(chat))
+    return chat.model_key != choices.TOUR_KEY and not (choice and choice.is_agent)
+
+
+def draft(chat: Session, keys: Collection[str]) -> str:
+    if not can_draft(chat):
+        raise Refusal("This chat has no model that can draft a message. Write one yourself.")
+    choice = choices.require_for(chat)
+    limits.check_tokens(Account.of(chat.owner))
+    plan = commits.plan(chat)
+    changes = excerpts.description(plan.checkout, plan.chosen(keys))
+    examples = excerpts.recent_messages(plan.checkout)
+    # The model libraries take seconds to import, and pages must not load them.
+    client = import_module("sessions_app.agents.llm.client").Client(choice, Effort.OFF)
+    drafter = import_module("sessions_app.agents.llm.commit_messages")
+    asking = drafter.draft(client, examples, _latest_requests(chat), changes)
+    try:
+        message: str = runtime.wait_for(asyncio.wait_for(asking, PATIENCE_SECONDS))
+    except TimeoutError:
+        raise Refusal(f"The model drafted no message in {PATIENCE_SECONDS} seconds. Write one yourself.") from None
+    finally:
+        _bill(chat, client.unbilled)
+    return message
+
+
+def _latest_requests(chat: Session) -> list[str]:
+    messages = chat.current_version().path_entries().filter(type=Entry.Type.MESSAGE, shown=True)
+    return [message.typed_text[:REQUEST_CHARACTERS] for message in reversed(messages.reverse()[:REQUESTS])]
+
+
+def _bill(chat: Session, used: Usage) -> None:
+    with record.locked(chat):
+        Session.objects.filter(pk=chat.pk).update(usage_between_turns=chat.usage_between_turns + used)
+        limits.count_usage(Account.of(chat.owner), used)

@@ -1,0 +1,90 @@
+"""Pushes the branch of a chat's checkout."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from review_app.access import Access
+from review_app.errors import Refusal
+from review_app.git import branch_state, outside, pushing, remotes, upstream
+from review_app.git.branch_state import OnBranch
+from review_app.git.pushing import Push
+from review_app.git.remotes import Remote
+from review_app.recording.snapshots import repository
+from sessions_app.actions.git import commits
+from sessions_app.models import Account, Session
+from sessions_app.sandbox.git import git_under
+from sessions_app.sandbox.repository import RUNS_CODE
+
+OUT_OF_DATE = "The branch has changed since this dialog was opened, so nothing was pushed. Open Commit again."
+
+
+@dataclass(frozen=True)
+class Standing:
+    """How a branch stands to its remote, as far as is known without asking that."""
+
+    checkout: OnBranch
+    remote: Remote
+    unpushed: int
+    pull_request_link: str
+
+
+def checkout_of(chat: Session) -> OnBranch:
+    access = commits.git_access(chat)
+    return branch_state.on_branch(git_under(access), access)
+
+
+def standing_of(checkout: OnBranch) -> Standing | None:
+    """None without a remote."""
+    try:
+        remote = remotes.remote_of(checkout)
+    except Refusal:
+        return None
+    git = checkout.git
+    tracking = f"refs/remotes/{remote.name}/{checkout.branch}"
+    is_there = git.attempt("show-ref", "--verify", "--quiet", tracking).returncode == 0
+    known = tracking if is_there else f"--remotes={remote.name}"
+    unpushed = int(git.line("rev-list", "--count", checkout.head, "--not", known, "--"))
+    link = ""
+    if is_there and not remotes.is_base_branch(checkout, remote):
+        link = remotes.pull_request_link(remote.url, checkout.branch)
+    return Standing(checkout, remote, unpushed, link)
+
+
+def push(chat: Session, shown: str) -> Push:
+    """`shown` is the `position` of the branch that the person saw."""
+    checkout = checkout_of(chat)
+    if shown != checkout.position:
+        raise Refusal(OUT_OF_DATE)
+    pushed = _push(chat, checkout, remotes.remote_of(checkout))
+    upstream.set_if_missing(checkout, pushed.remote, commits.git_access(chat))
+    if not pushed.was_up_to_date:
+        commits.note(chat, f"Pushed {pushed.branch} to {pushed.remote.name}, at {checkout.head[:7]}.")
+    return pushed
+
+
+def _push(chat: Session, checkout: OnBranch, remote: Remote) -> Push:
+    account = Account.of(chat.owner)
+    folder = remote.folder(checkout.root)
+    if folder:
+        # Such a remote's own hooks run on this machine, and may be the agent's work, so they stay in the sandbox.
+        access = commits.git_access(chat)
+        if account.is_trusted:
+            access = _with_repository(access, folder)
+        return pushing.push(checkout, remote, git_under(access).at(checkout.root))
+    if not account.has_network:
+        raise Refusal("Your account has no network access, which pushing needs. Ask an administrator.")
+    unconfined = commits.unconfined_git(chat)
+    if unconfined is None:
+        return pushing.push(checkout, remote, checkout.git)
+    with outside.git_for(checkout, unconfined) as git:
+        return pushing.push(checkout, remote, git.with_variables(GIT_ALLOW_PROTOCOL=pushing.NETWORK_PROTOCOLS))
+
+
+def _with_repository(access: Access, folder: Path) -> Access:
+    if repository.is_root(folder):
+        folder = repository.git_folder(folder)
+    is_repository = (folder / "HEAD").is_file() and (folder / "objects").is_dir()
+    if access.writable is None or not is_repository:
+        return access
+    protected = (*access.protected, *(folder / name for name in RUNS_CODE))
+    return replace(access, writable=(*access.writable, folder), protected=protected)

@@ -1,0 +1,1 @@
+"""Creating, applying and removing worktrees, and the attempts that run in them."""

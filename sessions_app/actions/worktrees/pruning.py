@@ -1,0 +1,121 @@
+"""Removes the worktrees that are idle and hold nothing new, and lets go of what was kept for 30 days."""
+
+import os
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import timedelta
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from django.conf import settings
+from django.db.models import Max
+from django.utils import timezone
+
+from review_app.errors import Refusal
+from review_app.git import worktrees
+from sessions_app.actions.worktrees import unfinished_folders
+from sessions_app.actions.worktrees.removing import alone_in, forget, in_place, keep_and_remove
+from sessions_app.actions.worktrees.unsaved_work import Survey, access_to, has_index, is_forsaken, is_in_folder, survey
+from sessions_app.models import Removal, Session, Workspace, Worktree
+from sessions_app.models.removal import KEPT_FOR
+from sessions_app.sandbox.git import git_under
+
+# Tools make these again, so they do not count as new work.
+REMADE = (
+    *("node_modules", ".next", ".turbo", ".eslintcache", "*.tsbuildinfo", ".gradle"),
+    *(".venv", ".tox", ".nox", "__pycache__", "*.egg-info", ".coverage", ".hypothesis"),
+    *(".pytest_cache", ".mypy_cache", ".ruff_cache"),
+)
+# By convention a folder with this file is a cache. Cargo's `target` has one.
+CACHE_TAG = "CACHEDIR.TAG"
+LONGEST_DAYS = 365_000
+
+
+@dataclass
+class Pruned:
+    removed: list[Worktree] = field(default_factory=list)
+    left: list[tuple[Worktree, str]] = field(default_factory=list)
+    expired: int = 0
+
+
+def idle_time(days: int | None = None) -> timedelta:
+    """After which a worktree may be pruned."""
+    if days is None:
+        days = settings.ODA_KEEP_DAYS
+    return timedelta(days=min(days, LONGEST_DAYS))
+
+
+def prune(idle_for: timedelta, *, dry_run: bool = False) -> Pruned:
+    if not dry_run:
+        for workspace in Workspace.objects.select_related("owner"):
+            unfinished_folders.clear_away(workspace)
+    pruned = Pruned()
+    for removal in Removal.objects.filter(created__lt=timezone.now() - KEPT_FOR):
+        pruned.expired += 1
+        if not dry_run:
+            _expire(removal)
+    since = timezone.now() - idle_for
+    for worktree in in_place().filter(created__lt=since).annotate(used=Max("chats__updated")):
+        if worktree.used and worktree.used > since:
+            continue
+        try:
+            with alone_in(worktree):
+                # Another process may have pruned it meanwhile.
+                if worktree.removed_at:
+                    continue
+                _prune_one(worktree, dry_run=dry_run)
+        except Refusal as refusal:
+            pruned.left.append((worktree, str(refusal)))
+        else:
+            pruned.removed.append(worktree)
+    return pruned
+
+
+def _prune_one(worktree: Worktree, *, dry_run: bool) -> None:
+    if is_forsaken(worktree):
+        if not dry_run:
+            worktree.delete()
+        return
+    found = survey(worktree)
+    require_nothing_new(found)
+    if not dry_run:
+        keep_and_remove(found)
+
+
+def require_nothing_new(found: Survey) -> None:
+    if found.only_here:
+        raise Refusal("It holds changes that were never applied or committed.")
+    if found.own_commits:
+        raise Refusal("It holds commits that no other branch has.")
+    if found.git.attempt("diff-index", "--cached", "--quiet", found.head, "--").returncode and has_index(found):
+        raise Refusal("It holds staged changes.")
+    root = found.worktree.root
+    own = [name for name in found.contents.cannot_keep if not _is_remade(root, name)]
+    files = [name for name in found.contents.ignored if not _is_remade(root, name)]
+    if own or not all(is_in_folder(found, name) for name in files):
+        raise Refusal("It holds ignored files or a repository of its own.")
+
+
+def _is_remade(root: Path, name: Path) -> bool:
+    if any(fnmatchcase(part, pattern) for part in name.parts for pattern in REMADE):
+        return True
+    return any(os.path.isfile(root / folder / CACHE_TAG) for folder in (name, *name.parents[:-1]))
+
+
+def remove_without_trace(found: Survey) -> None:
+    """For a worktree that holds nothing new, and that no chat works in any more."""
+    keep_and_remove(found)
+    for removal in found.worktree.removals.all():
+        _expire(removal)
+
+
+def _expire(removal: Removal) -> None:
+    worktree = removal.worktree
+    forget(removal)
+    if worktree.removed_at is None or worktree.removals.exists():
+        return
+    if removal.workspace:
+        with suppress(Refusal):
+            git_under(access_to(removal.workspace)).attempt("update-ref", "-d", worktrees.start_ref(worktree.branch))
+    if not Session.objects.filter(worktree=worktree).exists():
+        worktree.delete()

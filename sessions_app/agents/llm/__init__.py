@@ -1,0 +1,1 @@
+"""Requests to language models: providers, retries, limits and token counts."""

@@ -1,0 +1,110 @@
+"""Builds the library's model for a connection. Each provider's SDK takes a second to import, so each loads on use."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import httpx2
+from pydantic_ai.models import Model
+from pydantic_ai.profiles.openai import OpenAIModelProfile
+
+from sessions_app.agents.choices import TOUR_KEY, Connection, Provider
+from sessions_app.agents.llm import network, shortcuts
+
+# Without this, a stream that was cut off passes for a whole reply.
+WHOLE_STREAMS = OpenAIModelProfile(openai_chat_streaming_requires_finish_reason=True)
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    model: Model
+    http: httpx2.AsyncClient
+
+
+@lru_cache(maxsize=16)
+def endpoint_for(connection: Connection) -> Endpoint:
+    http = network.client_for(connection.base_url)
+    # Given no key, the OpenAI client would send OPENAI_API_KEY to somebody else's server.
+    access = {"api_key": connection.api_key or "none", "base_url": connection.base_url or None, "http_client": http}
+    build = BUILDERS[connection.provider]
+    model = build(connection.name, access)
+    shortcuts.adapt_tools_once(model)
+    return Endpoint(model, http)
+
+
+def _tour(name: str, access: dict[str, Any]) -> Model:
+    from sessions_app.agents.tour.model import scripted_model
+
+    return scripted_model(name)
+
+
+def _anthropic(name: str, access: dict[str, Any]) -> Model:
+    from pydantic_ai.models.anthropic import AnthropicModel
+    from pydantic_ai.providers.anthropic import AnthropicProvider
+
+    return AnthropicModel(name, provider=AnthropicProvider(**access))
+
+
+def _google(name: str, access: dict[str, Any]) -> Model:
+    from pydantic_ai.models.google import GoogleModel
+    from pydantic_ai.providers.google import GoogleProvider
+
+    return GoogleModel(name, provider=GoogleProvider(**access))
+
+
+def _openai(name: str, access: dict[str, Any]) -> Model:
+    from pydantic_ai.models.openai import OpenAIResponsesModel
+    from pydantic_ai.providers.openai import OpenAIProvider
+
+    provider = OpenAIProvider(**access)
+    provider.client.max_retries = 0
+    shortcuts.send_as_it_is(provider.client.responses)
+    return OpenAIResponsesModel(name, provider=provider)
+
+
+def _deepseek(name: str, access: dict[str, Any]) -> Model:
+    from pydantic_ai.models.deepseek import DeepSeekChatModel
+    from pydantic_ai.providers.deepseek import DeepSeekProvider
+
+    return _chat_completions(DeepSeekChatModel, name, DeepSeekProvider(**access))
+
+
+def _openrouter(name: str, access: dict[str, Any]) -> Model:
+    from pydantic_ai.models.openrouter import OpenRouterModel
+    from pydantic_ai.providers.openrouter import OpenRouterProvider
+
+    return _chat_completions(OpenRouterModel, name, OpenRouterProvider(**access))
+
+
+def _ollama(name: str, access: dict[str, Any]) -> Model:
+    from pydantic_ai.models.ollama import OllamaModel
+    from pydantic_ai.providers.ollama import OllamaProvider
+
+    return _chat_completions(OllamaModel, name, OllamaProvider(**access))
+
+
+def _compatible(name: str, access: dict[str, Any]) -> Model:
+    from pydantic_ai.models.openai import OpenAIChatModel
+    from pydantic_ai.providers.openai import OpenAIProvider
+
+    return _chat_completions(OpenAIChatModel, name, OpenAIProvider(**access))
+
+
+def _chat_completions(model_class: Any, name: str, provider: Any) -> Model:
+    from sessions_app.agents.llm.call_fragments import sorting_calls
+
+    provider.client.max_retries = 0
+    shortcuts.send_as_it_is(provider.client.chat.completions)
+    return sorting_calls(model_class)(name, provider=provider, profile=WHOLE_STREAMS)
+
+
+BUILDERS = {
+    TOUR_KEY: _tour,
+    Provider.ANTHROPIC: _anthropic,
+    Provider.GOOGLE: _google,
+    Provider.OPENAI: _openai,
+    Provider.DEEPSEEK: _deepseek,
+    Provider.OPENROUTER: _openrouter,
+    Provider.OLLAMA: _ollama,
+    Provider.COMPATIBLE: _compatible,
+}

@@ -1,0 +1,89 @@
+"""The folder as the chat found it. It is kept with the chat, so that the prompt's cached prefix stays the same."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from review_app.access import Access
+from review_app.errors import Refusal
+from review_app.recording.snapshots import repository
+from sessions_app import sandbox
+from sessions_app.executors import in_database, in_thread
+from sessions_app.models import Session
+from sessions_app.models.payloads import FolderOverview
+from sessions_app.sandbox.policy import recording_access
+from sessions_app.tools.files.folders import names_in
+
+STATUS_LINES = 15
+TOP_NAMES = 40
+NAME_CHARACTERS = 100
+# The first request waits for git.
+STATUS_SECONDS = 2
+GIT_STATUS = (
+    *(
+        "git",
+        "--no-optional-locks",
+        "-c",
+        "core.fsmonitor=false",
+        "-c",
+        "core.quotePath=false",
+        "-c",
+        "color.status=no",
+    ),
+    *("status", "--short", "--no-branch", "--untracked-files=normal", "--ignore-submodules=dirty"),
+)
+
+
+async def take_once(chat: Session) -> None:
+    if not chat.workspace_id or chat.folder_overview.text:
+        return
+    access = await in_thread(recording_access, chat)
+    branch = await in_thread(current_branch, access)
+    lines = [f"Top of the workspace: {await in_thread(_top_of_tree, access)}"]
+    if branch:
+        lines.append(f"Git branch: {branch}")
+        lines += await _status(access)
+    chat.folder_overview = FolderOverview("\n".join(lines), branch)
+    await in_database(Session.objects.filter(pk=chat.pk).update, folder_overview=chat.folder_overview)
+
+
+def current_branch(access: Access) -> str:
+    """Empty outside git. It is read from a file, so it costs no process."""
+    root = repository.find_root(access)
+    if root is None:
+        return ""
+    head_file = repository.git_folder(root) / "HEAD"
+    if not access.may_read(head_file):
+        return ""
+    head = repository.read_small(head_file).decode(errors="replace").strip()
+    if head.startswith("ref: "):
+        return head.removeprefix("ref: refs/heads/")[:NAME_CHARACTERS]
+    return "none (detached HEAD)"
+
+
+def _top_of_tree(access: Access) -> str:
+    names = []
+    with suppress(Refusal):
+        names = [name for name in names_in(access, access.workspace) if name.rstrip("/") != ".git"]
+    # Where there are too many, folders and visible files say the most about a project.
+    names.sort(key=lambda name: (name.startswith("."), not name.endswith("/")))
+    return ", ".join(_first_of(names, TOP_NAMES)) or "(empty)"
+
+
+async def _status(access: Access) -> list[str]:
+    """The repository's config can make git run programs, so it runs in a read-only sandbox or not at all."""
+    try:
+        exit_code, output = await sandbox.run(replace(access, network=False), GIT_STATUS, timeout=STATUS_SECONDS)
+    except Refusal:
+        return []
+    if exit_code:
+        return []
+    if not output:
+        return ["git status: clean"]
+    return ["git status:", *_first_of(output.splitlines(), STATUS_LINES)]
+
+
+def _first_of(items: list[str], most: int) -> list[str]:
+    shown = [item[:NAME_CHARACTERS] for item in items[:most]]
+    if len(items) > most:
+        shown.append(f"… and {len(items) - most} more")
+    return shown

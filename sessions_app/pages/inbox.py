@@ -1,0 +1,82 @@
+"""What waits for a person: chats that need an answer, reviews, and scheduled runs that changed something or failed."""
+
+from django.db.models import Exists, OuterRef, Q
+from django.urls import reverse
+
+from review_app.models import Restore
+from sessions_app.models import Approval, Turn
+from sessions_app.models.schedule import ScheduledRun
+from sessions_app.pages import holdings, review_inbox
+from sessions_app.pages.holdings import Holdings
+from sessions_app.pages.inbox_item import InboxItem
+
+LISTED_RUNS = 100
+
+
+def items(user_id: int, held: Holdings | None = None) -> list[InboxItem]:
+    """The urgent ones first, and then the newest."""
+    held = held or holdings.of(user_id)
+    sources = [
+        (held.unanswered_approvals, _waiting_chats),
+        (held.runs_in_inbox, _runs),
+        (held.shared_chats, review_inbox.requests),
+        (held.verdicts, review_inbox.verdicts),
+    ]
+    found = [item for may_have_some, source in sources if may_have_some for item in source(user_id)]
+    return sorted(found, key=lambda item: (item.is_urgent, item.since), reverse=True)
+
+
+def _waiting_chats(user_id: int) -> list[InboxItem]:
+    unanswered = Approval.objects.filter(answer="", step__turn__session__owner=user_id).order_by("-pk")
+    rows = unanswered.values_list("step__turn__session", "step__turn__session__title", "question", "step__started")
+    by_chat = {}
+    for chat_id, title, question, started in rows:
+        by_chat[chat_id] = InboxItem(
+            key=f"chat-{chat_id}",
+            title=title,
+            url=reverse("chat", args=[chat_id]),
+            label="Waits for your answer",
+            detail=f"Oda wants to {question}",
+            since=started,
+            is_urgent=True,
+        )
+    return list(by_chat.values())
+
+
+def _runs(user_id: int) -> list[InboxItem]:
+    """A run leaves when it is applied, discarded or dismissed, and so makes room for an older one."""
+    runs = ScheduledRun.objects.filter(owner=user_id, in_inbox=True)
+    applies = Restore.objects.filter(chat_key=OuterRef("chat"), kind=Restore.Kind.APPLY)
+    is_applied = Exists(applies.filter(files__written=True, files__undone=False))
+    is_discarded = Q(chat__archived=True) | Q(chat__worktree__removed_at__isnull=False) | Q(chat=None, task=None)
+    waiting = runs.exclude(is_discarded).filter(~is_applied).select_related("task", "chat__worktree")
+    listed = list(waiting.order_by("-pk")[:LISTED_RUNS])
+    first_turns = Turn.objects.filter(session__in=[run.chat_id for run in listed], version__number=1, number=1)
+    with_changes = first_turns.filter(change_set__total_files__gt=0)
+    card_seqs = dict(with_changes.values_list("session__scheduled_run", "seq"))
+    return [_item_for(run, card_seqs.get(run.pk)) for run in listed]
+
+
+def _item_for(run: ScheduledRun, card_seq: int | None) -> InboxItem:
+    subject = run.chat or run.task
+    assert subject
+    review_url = ""
+    if card_seq:
+        tab = reverse("review", args=[run.chat_id, 1, card_seq])
+        review_url = f"{reverse('version', args=[run.chat_id, 1])}?tab={tab}"
+    return InboxItem(
+        key=f"run-{run.pk}",
+        title=_title_of(run),
+        url=subject.get_absolute_url(),
+        label=run.get_state_display(),
+        detail=run.summary,
+        since=run.started,
+        run=run,
+        review_url=review_url,
+    )
+
+
+def _title_of(run: ScheduledRun) -> str:
+    if run.task is None:
+        return str(run.chat)
+    return f"{run.task.workspace_name}: {run.task}"

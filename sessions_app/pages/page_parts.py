@@ -1,0 +1,82 @@
+"""All that a chat's page shows around its turns: the header, the dock and the message box's controls."""
+
+from typing import Any
+
+from django.db.models import Exists
+
+from sessions_app.actions.conversation import comments
+from sessions_app.actions.sharing import shares
+from sessions_app.agents import choices
+from sessions_app.agents.tour import tour_script
+from sessions_app.models import Account, Effort, Job, Session, Turn, Version
+from sessions_app.models.payloads import Checklist
+from sessions_app.models.usage import Usage
+from sessions_app.pages import sharing
+from sessions_app.pages.switchers import switcher_at_end
+from sessions_app.runner import turns
+from sessions_app.sandbox.policy import modes_for
+
+PARTS = ("head", "end", "verdicts", "dock", "controls", "usage")
+
+
+def names_for(chat: Session) -> tuple[str, ...]:
+    """A reviewer has no message box."""
+    if chat.reviewer:
+        return tuple(part for part in PARTS if part != "controls")
+    return PARTS
+
+
+def of(version: Version, last_turn: Turn | None) -> dict[str, Any]:
+    chat = version.session
+    is_untouched = last_turn is None or last_turn.version_id != version.pk
+    busy, has_colleagues = _is_busy_and_has_colleagues(chat)
+    context = {
+        "chat": chat,
+        "version": version,
+        "last_turn": last_turn,
+        "busy": busy,
+        "end_switcher": switcher_at_end(version) if is_untouched else None,
+        "running_jobs": chat.jobs.filter(state=Job.State.RUNNING).count(),
+    } | progress(chat, last_turn)
+    if has_colleagues and chat.parent_id is None and (last_turn or chat.last_seq):
+        context["sharing"] = sharing.of(version)
+    if chat.reviewer is None:
+        context |= _owners_own(version, is_untouched)
+    return context
+
+
+def _is_busy_and_has_colleagues(chat: Session) -> tuple[bool, bool]:
+    """In one query, so that a personal Oda pays nothing for sharing."""
+    running = chat.turns.filter(state=Turn.State.RUNNING)
+    colleagues = shares.colleagues_of(chat.owner_id)
+    row = Session.objects.filter(pk=chat.pk).values_list(Exists(running), Exists(colleagues)).first()
+    return row or (False, False)
+
+
+def _owners_own(version: Version, is_untouched: bool) -> dict[str, Any]:
+    chat = version.session
+    models = choices.available_for(chat)
+    model = choices.pick_for(chat, models)
+    return {
+        "returned": version.returned if is_untouched else {},
+        "queue": list(turns.waiting_messages(chat)),
+        "comments": list(comments.unsent(chat)),
+        "helper_job": _job_of_helper(chat),
+        "modes": modes_for(Account.of(chat.owner)),
+        "model": model,
+        "models": models,
+        "efforts": list(Effort),
+        "tour_stops": tour_script.offered() if model is choices.TOUR else [],
+    }
+
+
+def _job_of_helper(chat: Session) -> Job | None:
+    """A helper in the background is stopped through the job that runs it."""
+    return Job.objects.filter(helper=chat).first() if chat.parent_id else None
+
+
+def progress(chat: Session, last_turn: Turn | None) -> dict[str, Any]:
+    """The part that moves with each step."""
+    if last_turn is None:
+        return {"usage": Usage(), "checklist": Checklist([])}
+    return {"usage": last_turn.usage + chat.usage_between_turns, "checklist": Checklist(last_turn.todos)}

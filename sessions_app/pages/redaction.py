@@ -1,0 +1,120 @@
+"""The parts of a shared chat's record that stay its owner's: memory, history lookups, skills and private files."""
+
+import re
+from copy import copy
+from dataclasses import replace
+
+from review_app.diffs.ranges import FileDiff
+from review_app.models import ChangedFile
+from sessions_app.models import Session, Step
+from sessions_app.models.command_files import CommandFiles
+from sessions_app.pages import private_files
+from sessions_app.tools.catalog import TOOLS
+from sessions_app.tools.files import saved_output
+
+LOOKUP_OR_MEMORY = "This step used its owner's other chats or memory, so it is not shared."
+INSTRUCTIONS = "This step loaded instructions for the agent, which are not shared."
+PRIVATE_FILE = "This file is not shared: git ignores it or did so earlier, or it is not known to lie in the project."
+PRIVATE_TOOLS = [name for name, tool in TOOLS.items() if tool.private]
+AGENTS_NAMES_FOR_A_FILE = ("path", "file_path", "filePath")
+NAMES_A_PRIVATE_TOOL = re.compile(rf"\b({'|'.join(PRIVATE_TOOLS)})\b")
+
+
+def uses_history_or_memory(step: Step) -> bool:
+    """Code that names such a tool may print what it returns, or pass that to the other steps that it runs."""
+    if step.tool in PRIVATE_TOOLS:
+        return True
+    if step.tool == "run_code" and NAMES_A_PRIVATE_TOOL.search(_argument(step, "code")):
+        return True
+    # Another agent's call to one of them that never reached Oda is known only by its title.
+    if step.tool == "Step" and any(tool in _argument(step, "description") for tool in PRIVATE_TOOLS):
+        return True
+    return step.parent is not None and uses_history_or_memory(step.parent)
+
+
+def _argument(step: Step, name: str) -> str:
+    arguments = step.arguments
+    return arguments if isinstance(arguments, str) else str(arguments.get(name))
+
+
+def for_row(step: Step) -> Step:
+    """A copy that holds only what a reviewer's row may say. Rows never show a file's contents."""
+    shown = copy(step)
+    shown.changed_files = _without_safety_copies(step.changed_files)
+    if uses_history_or_memory(step):
+        shown.call_entry = None
+        shown.own_arguments = {}
+        shown.card = {}
+        shown.result = shown.note = ""
+        shown.changed_files = CommandFiles()
+    return shown
+
+
+def _without_safety_copies(files: CommandFiles) -> CommandFiles:
+    listed = [file for file in files.listed if not file["is_safety_copy"]]
+    return replace(files, total=files.total - len(files.listed) + len(listed), listed=listed)
+
+
+def reason_for_step(step: Step) -> str:
+    """Why a reviewer may not open it. Empty if they may."""
+    chat = step.turn.session
+    steps = [step, *step.children.all()]
+    if any(map(uses_history_or_memory, steps)):
+        return LOOKUP_OR_MEMORY
+    if any(each.tool == "skill" for each in steps):
+        return INSTRUCTIONS
+    names = {name for each in steps for name in _files_named_by(each)}
+    outputs = set(filter(saved_output.is_named, names))
+    for output in outputs:
+        saved_by = Step.objects.filter(turn__session=chat, stored_result__endswith=output.replace("output:", "/"))
+        for source in saved_by.filter(pk__lt=step.pk):
+            if reason := reason_for_step(source):
+                return reason
+    if private_files.among(chat, names - outputs):
+        return PRIVATE_FILE
+    return ""
+
+
+def _files_named_by(step: Step) -> list[str]:
+    arguments = step.arguments
+    if not isinstance(arguments, dict):
+        return []
+    names = [arguments.get("file_path")]
+    if step.tool == "grep":
+        names.append(arguments.get("path"))
+    if step.tool not in TOOLS:
+        # Another agent's edit of several files holds all their changes.
+        names += [file["name"] for file in step.changed_files.listed if file["is_safety_copy"]]
+        names += arguments.get("paths", [])
+        given = arguments.get("input")
+        for part in given if isinstance(given, list) else [given]:
+            if isinstance(part, dict):
+                names += [part.get(key) for key in AGENTS_NAMES_FOR_A_FILE]
+    return [name for name in names if name and isinstance(name, str)]
+
+
+class RedactedDiff(FileDiff):
+    """A changed file's name and counts, without its contents or anything that is made from them."""
+
+    def __init__(self, diff: FileDiff) -> None:
+        kept = ("path", "key", "name", "status", "kind", "before", "after", "added", "removed", "by_step")
+        row = ChangedFile(**{name: getattr(diff, name) for name in kept})
+        super().__init__(diff.owner_id, row, scope=diff.scope)
+
+    @property
+    def fingerprint(self) -> str:
+        return str(self.key)
+
+    @property
+    def has_contents(self) -> bool:
+        return False
+
+
+def for_reviewer(chat: Session, diffs: list[FileDiff]) -> list[FileDiff]:
+    if not diffs:
+        return diffs
+    private = private_files.judge(chat, [diff.name for diff in diffs])
+    if private is None:
+        # What no file step wrote was found by a snapshot, and snapshots leave out what git ignores.
+        private = {diff.name for diff in diffs if diff.by_step}
+    return [RedactedDiff(diff) if diff.name in private else diff for diff in diffs]

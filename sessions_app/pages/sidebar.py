@@ -1,0 +1,130 @@
+"""The list of chats, by workspace."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from pathlib import PurePath
+from uuid import UUID
+
+from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet
+from django.utils import timezone
+
+from sessions_app.models import Approval, Session, Turn, Workspace, Worktree
+from sessions_app.pages import holdings, inbox
+
+LISTED = 60
+NO_WORKSPACE = "No workspace"
+LEAST_TO_MOST_URGENT = ("", "ended", "running", "approval")
+UNITS = (("y", 365 * 86400), ("w", 7 * 86400), ("d", 86400), ("h", 3600), ("m", 60))
+
+
+@dataclass(frozen=True)
+class ChatRow:
+    id: UUID
+    title: str
+    pinned: bool
+    versions: int
+    age: str
+    state: str
+    """approval, running, ended (since the person last looked), or nothing."""
+    worktree: Worktree | None = None
+    attempts: int = 0
+    """How many chats the row stands for, if it is one for several attempts."""
+
+
+@dataclass
+class Group:
+    workspace: Workspace | None
+    label: str
+    chats: list[ChatRow] = field(default_factory=list)
+    older_chats: int = 0
+    """How many more it has, which only All chats lists."""
+
+
+def own_chats(user_id: int) -> QuerySet[Session]:
+    """Without helper chats, and without those that were opened and never used."""
+    chats = Session.objects.filter(Q(last_seq__gt=0) | ~Q(title=""), owner=user_id, parent=None)
+    return chats.order_by("-pinned", "-updated")
+
+
+def contents(user_id: int) -> dict[str, object]:
+    """For `sidebar/chats.html`."""
+    held = holdings.of(user_id)
+    in_inbox = len(inbox.items(user_id, held))
+    return {
+        "groups": groups(user_id),
+        "has_inbox": in_inbox > 0 or held.tasks,
+        "in_inbox": in_inbox,
+        "has_shared": held.shared_chats,
+    }
+
+
+def groups(user_id: int) -> list[Group]:
+    workspaces = list(Workspace.objects.filter(owner=user_id).order_by("-created"))
+    labels = _labels(workspaces)
+    by_workspace: dict[int | None, Group] = {each.pk: Group(each, labels[each.pk]) for each in workspaces}
+
+    def group_of(workspace_id: int | None) -> Group:
+        return by_workspace.setdefault(workspace_id, Group(None, NO_WORKSPACE))
+
+    unanswered = Approval.objects.filter(answer="", step__turn__session__owner=user_id)
+    waiting = set(unanswered.values_list("step__turn__session", flat=True))
+    running = Exists(Turn.objects.filter(session=OuterRef("pk"), state=Turn.State.RUNNING))
+    chats = own_chats(user_id).filter(archived=False)
+    listed = list(chats.select_related("worktree").annotate(running=running, siblings=F("attempt__group"))[:LISTED])
+    rows: dict[UUID, tuple[int | None, ChatRow]] = {}
+    for chat in listed:
+        state = _state(chat, is_waiting=chat.pk in waiting, is_running=chat.running)
+        row = ChatRow(chat.pk, str(chat), chat.pinned, chat.version_count, age(chat.updated), state, chat.worktree)
+        key = chat.siblings or chat.pk
+        if key in rows:
+            row = _with_attempt(rows[key][1], row)
+        rows[key] = (chat.workspace_id, row)
+    for workspace_id, row in rows.values():
+        group_of(workspace_id).chats.append(row)
+    if len(listed) == LISTED:
+        for workspace_id, total in chats.order_by().values_list("workspace").annotate(Count("pk")):
+            group = group_of(workspace_id)
+            group.older_chats = total - sum(row.attempts or 1 for row in group.chats)
+    return list(by_workspace.values())
+
+
+def _with_attempt(row: ChatRow, another: ChatRow) -> ChatRow:
+    state = max(row.state, another.state, key=LEAST_TO_MOST_URGENT.index)
+    return replace(row, state=state, versions=1, worktree=None, attempts=(row.attempts or 1) + 1)
+
+
+def _state(chat: Session, *, is_waiting: bool, is_running: bool) -> str:
+    if is_waiting:
+        return "approval"
+    if is_running:
+        return "running"
+    if chat.open_until and chat.updated > chat.open_until:
+        return "ended"
+    return ""
+
+
+def workspace_labels(user_id: int) -> dict[int, str]:
+    return _labels(list(Workspace.objects.filter(owner=user_id).only("path")))
+
+
+def _labels(workspaces: Sequence[Workspace]) -> dict[int, str]:
+    """Each folder's name. Namesakes get as many of the folders above them as tell them apart."""
+    endings = {workspace.pk: _endings(workspace.path) for workspace in workspaces}
+    uses = Counter(ending for own in endings.values() for ending in own)
+    return {pk: next((ending for ending in own if uses[ending] == 1), own[-1]) for pk, own in endings.items()}
+
+
+def _endings(path: str) -> list[str]:
+    """For /a/b: b, a/b and /a/b."""
+    parts = PurePath(path).parts
+    return [str(PurePath(*parts[start:])) for start in reversed(range(len(parts)))]
+
+
+def age(moment: datetime) -> str:
+    seconds = int((timezone.now() - moment).total_seconds())
+    for unit, size in UNITS:
+        if seconds >= size:
+            return f"{seconds // size}{unit}"
+    return "now"

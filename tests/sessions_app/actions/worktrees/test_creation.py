@@ -1,0 +1,161 @@
+import json
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from django.urls import reverse
+
+from review_app.errors import Refusal
+from sessions_app.actions.worktrees import applying, creation
+from sessions_app.models import Worktree
+from tests.support.git import commit_all, git
+from tests.support.server import oda
+
+
+def test_a_worktree_starts_from_the_folder_as_it_is_and_turns_stay_in_it(chat, folder, model):
+    (folder / "gone").mkdir()
+    (folder / "gone/file").write_text("a folder that becomes a file\n")
+    (folder / ".gitignore").write_text(".env\n*.log\n")
+    (folder / ".worktreeinclude").write_text(".env\n")
+    commit_all(folder)
+    shutil.rmtree(folder / "gone")
+    carried = {"README.md": b"mine\r\n", "gone": b"file", "new/caf\udce9 *.bin": b"\0\1", ".env": b"KEY=1"}
+    (folder / "new").mkdir()
+    for name, content in {**carried, "debug.log": b"left behind"}.items():
+        (folder / name).write_bytes(content)
+    (folder / "gone").chmod(0o755)
+    (folder / "link").symlink_to("README.md")
+    status = git(folder, "status", "--porcelain")
+
+    worktree = creation.give(chat.session, name="Fix the <login> bug, please")
+
+    assert worktree.branch.startswith("oda/fix-the-login-bug-")
+    assert {name: (worktree.folder / name).read_bytes() for name in carried} == carried
+    assert os.readlink(worktree.folder / "link") == "README.md"
+    assert os.access(worktree.folder / "gone", os.X_OK)
+    assert not (worktree.folder / "debug.log").exists()
+    assert git(worktree.folder, "status", "--porcelain") == status
+
+    step = chat.call("bash", command=f"echo x > made; git branch --show-current; echo x > {folder}/strayed")
+    assert worktree.branch in step.result
+    assert [file.name for file in step.turn.change_set.card_files()] == ["made"]
+    assert git(folder, "status", "--porcelain") == status
+    assert chat.branch(step.turn).session.worktree == worktree
+
+
+def test_a_worktree_from_a_branch_leaves_uncommitted_work_behind(chat, folder):
+    git(folder, "branch", "älter")
+    (folder / "README.md").write_text("later\n")
+    commit_all(folder)
+    (folder / "draft").write_text("mine")
+
+    worktree = creation.give(chat.session, from_branch="älter")
+
+    assert sorted(os.listdir(worktree.folder)) == [".git", "README.md"]
+    assert (worktree.folder / "README.md").read_text() == "# Sample\n"
+    assert worktree.base_branch == "älter"
+
+
+def test_bad_states_are_refused_with_nothing_changed(chat, folder, scratch):
+    def refused(message, **options):
+        with pytest.raises(Refusal, match=message):
+            creation.give(chat.session, **options)
+        assert not Worktree.objects.exists()
+
+    for name, message in [("MERGE_HEAD", "A merge is under way"), ("rebase-merge", "A rebase"), ("index.lock", "busy")]:
+        (folder / ".git" / name).touch()
+        refused(message)
+        (folder / ".git" / name).unlink()
+    refused('no branch "--help"', from_branch="--help")
+
+    hook = folder / ".git/hooks/post-checkout"
+    hook.write_text(f"#!/bin/sh\ntouch {scratch}/outside\n")
+    hook.chmod(0o755)
+    refused("Read-only file system")
+    assert not (scratch / "outside").exists()
+    assert git(folder, "for-each-ref", "--format=%(refname)") == "refs/heads/main\n"
+    assert len(git(folder, "worktree", "list").splitlines()) == 1
+
+    git(folder, "update-ref", "-d", "refs/heads/main")
+    refused("no commit yet")
+
+
+def test_a_worktree_deleted_by_hand_is_named_and_the_chat_still_opens(chat):
+    worktree = creation.give(chat.session)
+    shutil.rmtree(worktree.root)
+
+    assert "worktree is missing" in chat.refusal("send", 1, text="Go", token="0" * 32)
+    assert chat.page()
+
+
+def test_an_ordinary_account_commits_in_its_worktree_and_cannot_write_the_folder(make_chat, outsider, folder):
+    chat = make_chat(outsider, folder)
+    worktree = creation.give(chat.session)
+    commit = "git add -A && git -c user.name=A -c user.email=a@example.com commit -qm Made"
+
+    chat.call("bash", command=f"touch made && {commit}; touch {folder}/strayed")
+
+    assert git(folder, "log", "-1", "--format=%s", worktree.branch) == "Made\n"
+    assert not Path(folder, "strayed").exists()
+
+
+def test_the_first_message_makes_the_worktree_and_sets_it_up_once_in_the_sandbox(chat, folder, scratch):
+    address = reverse("set_setup_command", args=[chat.session.workspace_id])
+    chat.client.post(address, {"command": f"echo ready > prepared; touch {scratch}/outside"})
+    chat.set_mode("danger-full-access")
+    assert "In a worktree" in chat.page()
+    chat.refusal("send", 1, text=" ", worktree="")
+    assert not Worktree.objects.exists()
+    assert git(folder, "branch", "--list", "oda/*") == ""
+
+    first = chat.send("Tidy up", worktree="")
+    second = chat.send("Go on", worktree="")
+
+    worktree = Worktree.objects.get()
+    assert (first.state, first.steps.get().tool, first.last_answer()) == ("completed", "bash", "Done.")
+    assert not second.steps.exists()
+    assert (worktree.folder / "prepared").exists()
+    assert not (scratch / "outside").exists()
+    assert (worktree.changed_files, worktree.added, worktree.removed) == (1, 1, 0)
+    assert chat.whole_page().count(f">{worktree.branch}<") == 2
+
+    chat.post("branch_into_worktree", 1, second.seq)
+    branch = chat.session.branches.get()
+    assert branch.worktree != worktree
+    assert [item.shown for item in applying.plan(branch.current_version()).writes] == ["prepared"]
+
+
+def test_a_run_in_a_worktree_of_a_subfolder_keeps_its_helper_there(owner, folder, model):
+    (folder / "app").mkdir()
+    (folder / "app/main.py").touch()
+    model.will_call("subagent", description="Write", prompt="Write it")
+    model.will_call("write", file_path="made.py", content="x\n")
+
+    done = oda("run", "Go", "--worktree", "--json", cwd=folder / "app", **model.environment)
+
+    worktree = Worktree.objects.get()
+    assert json.loads(done.stdout)["checkout"] == {"path": f"{worktree.root}/app", "branch": worktree.branch}
+    assert not (folder / "app/made.py").exists()
+    assert applying.apply(worktree.chats.get(parent=None).current_version()).restored == ["made.py"]
+    assert (folder / "app/made.py").read_text() == "x\n"
+
+
+def test_previews_mentions_and_denials_are_about_the_worktree(chat, folder, model):
+    root = creation.give(chat.session).root
+    (root / "README.md").write_text("In the worktree\n")
+    (root / "only-there.txt").write_text("x")
+    (folder / "only-mine.txt").write_text("x")
+    names = chat.get("file_names", q="only")
+    assert "only-there.txt" in names
+    assert "only-mine.txt" not in names
+    assert "In the worktree" in chat.get("file_preview", path="README.md")
+    chat.send("Look at @README.md")
+    assert "In the worktree" in str(model.requests[-1])
+
+    denied = chat.call("write", file_path=str(folder / "new.txt"), content="x").result
+    assert f"Change {root}/new.txt instead" in denied
+    assert "full-access" not in denied
+    denied = chat.call("bash", command=f"touch {folder}/new.txt", description="Touch").result
+    assert f"Change {root}/new.txt instead" in denied
+    assert "full-access" not in denied

@@ -1,0 +1,42 @@
+import pytest
+
+from sessions_app.agents.llm import providers, shortcuts
+from sessions_app.models import Entry
+from tests.support.model_server import Call, Reply
+
+
+@pytest.mark.parametrize("provider", ["openai-compatible", "openai"], indirect=True)
+def test_a_request_is_the_same_without_the_shortcuts(provider, chat, model, monkeypatch):
+    model.will(Reply(["Looking."], [Call("read", {"file_path": "README.md"})], reasoning=["Hm."]))
+    chat.send("Read it")
+    chat.send("Again")
+    with_shortcuts = model.requests[-1]
+
+    monkeypatch.setattr(shortcuts, "send_as_it_is", lambda resource: None)
+    monkeypatch.setattr(shortcuts, "adapt_tools_once", lambda model: None)
+    providers.endpoint_for.cache_clear()
+    chat.retry()
+    providers.endpoint_for.cache_clear()
+    assert model.requests[-1] is not with_shortcuts
+    assert model.requests[-1] == with_shortcuts
+
+
+def test_chats_that_share_a_model_each_offer_their_own_tools(chat, make_chat, owner, model):
+    without_files = make_chat(owner, None)
+    for each in (chat, without_files, chat):
+        each.send("Hello")
+    offered = [[tool["function"]["name"] for tool in request["tools"]] for request in model.requests]
+    assert ["read" in names for names in offered] == [True, False, True]
+
+
+def test_a_reply_is_kept_although_its_first_step_cannot_begin(chat, model, folder):
+    gate = model.gate()
+    model.will(Reply([gate, "Looking."], [Call("glob", {"pattern": "*"})]))
+    chat.start("Go")
+    gate.wait()
+    folder.rename(folder.with_name("moved"))
+    gate.open()
+    turn = chat.wait()
+    assert turn.entries.filter(type=Entry.Type.ANSWER).first().text == "Looking."
+    assert turn.steps.get().state == "failed"
+    assert "The folder is missing" in turn.steps.get().result

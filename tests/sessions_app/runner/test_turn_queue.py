@@ -1,0 +1,119 @@
+from datetime import timedelta
+
+import pytest
+
+from sessions_app import cpu
+from sessions_app.live.follower import Follower
+from sessions_app.models import Turn
+from sessions_app.runner import capacity, turn_queue
+from tests.support.model_server import Reply
+from tests.support.waiting import eventually
+
+
+@pytest.fixture(autouse=True)
+def room_for_one(settings, monkeypatch):
+    settings.ODA_TURNS_AT_ONCE = 1
+    monkeypatch.setattr(turn_queue, "NOTICED_AFTER", timedelta())
+    monkeypatch.setattr(turn_queue, "PLACES_KEPT_SECONDS", 0)
+
+
+def hold(chat, model):
+    """Starts a turn that lasts until the gate is opened."""
+    gate = model.gate()
+    model.will_say(gate, "Done.")
+    chat.start("Hold")
+    gate.wait()
+    return gate
+
+
+def news(follower):
+    return "".join(patch["html"] for patch in follower.catch_up())
+
+
+def test_people_take_turns_however_many_each_has_sent(make_chat, owner, outsider, model):
+    gate = hold(make_chat(owner, None), model)
+    senders = {"mine 1": owner, "mine 2": owner, "mine 3": owner, "theirs 1": outsider, "theirs 2": outsider}
+    chats = {text: make_chat(user, None) for text, user in senders.items()}
+    for text, chat in chats.items():
+        chat.start(text)
+    asked = []
+    model.otherwise = lambda body: asked.append(body["messages"][-1]["content"]) or Reply(["Done."])
+    gate.open()
+    assert {chat.wait().state for chat in chats.values()} == {"completed"}
+    assert asked == ["mine 1", "theirs 1", "mine 2", "theirs 2", "mine 3"]
+
+
+def test_a_waiting_turn_shows_its_place_and_can_be_stopped(chat, make_chat, owner, model):
+    gate = hold(make_chat(owner, None), model)
+    behind = make_chat(owner, None)
+    chat.start("Never mind")
+    behind.start("Go")
+    page = Follower(behind.version, 0)
+    assert "number 2 in line" in news(page)
+
+    chat.post("stop")
+    assert chat.turns[-1].state == "stopped"
+    assert not chat.turns[-1].change_set.problem
+    assert "next in line" in news(page)
+
+    thinking = model.will_hang()
+    gate.open()
+    thinking.wait()
+    started = news(page)
+    assert "Oda is working" in started
+    assert "in line" not in started
+    assert "Never mind" not in str(model.requests)
+
+
+def test_neither_a_helper_nor_an_unanswered_question_holds_up_the_line(chat, make_chat, outsider, model):
+    assert chat.call("subagent", description="Help", prompt="Say hello").state == "settled"
+
+    chat.set_mode("read-only")
+    wider = {"sandbox_permissions": "workspace-write", "justification": "To write"}
+    model.will_call("write", file_path="a.txt", content="", **wider)
+    chat.start("Write")
+    chat.approval()
+    hold(make_chat(outsider, None), model)
+    chat.answer("allow")
+    assert chat.wait().state == "completed"
+
+
+def test_the_last_quarter_of_the_room_is_kept_for_people_with_no_turn(make_chat, owner, outsider, model, settings):
+    settings.ODA_TURNS_AT_ONCE = 4
+    gates = [hold(make_chat(owner, None), model) for _ in range(3)]
+    fourth = make_chat(owner, None)
+    fourth.start("One more")
+    assert make_chat(outsider, None).send("My first").state == "completed"
+    assert not fourth.turns[-1].claimed
+    gates[0].open()
+    assert fourth.wait().state == "completed"
+
+    outsider.delete()
+    eventually(lambda: Turn.objects.filter(state="running").count() == 2)
+    for _ in range(2):
+        hold(make_chat(owner, None), model)
+
+
+@pytest.fixture
+def busy_with_one_turn(make_chat, owner, model, settings, monkeypatch):
+    """There is room for more, but any use of the CPU counts as too much."""
+    settings.ODA_TURNS_AT_ONCE = 8
+    monkeypatch.setattr(capacity, "TURNS_WITHOUT_LOOKING_AT_CPU", 1)
+    monkeypatch.setattr(capacity, "CPU_LOOK_SECONDS", 0.01)
+    monkeypatch.setattr(cpu, "BUSY_SHARE_OF_A_CORE", 0)
+    hold(make_chat(owner, None), model)
+
+
+def test_a_busy_process_keeps_a_turn_in_line_until_it_has_time_to_spare(busy_with_one_turn, chat, model, monkeypatch):
+    monkeypatch.setattr(capacity, "MOST_CPU_LOOKS", 10_000)
+    monkeypatch.setattr(turn_queue, "NOTICED_AFTER", timedelta(seconds=0.5))
+    model.will_say("Done.")
+    chat.start("Go")
+    page = Follower(chat.version, 0)
+    eventually(lambda: "next in line" in news(page))
+    monkeypatch.setattr(cpu, "BUSY_SHARE_OF_A_CORE", 100)
+    assert chat.wait().state == "completed"
+
+
+def test_the_line_moves_in_a_process_that_stays_busy(busy_with_one_turn, chat):
+    assert chat.send("Go").state == "completed"
