@@ -27,10 +27,12 @@ class Access:
     """The temporary area; the first folder is the one that commands get as TMPDIR."""
     writable: tuple[Path, ...] | None
     """None means anywhere."""
+    trusted: bool = field(kw_only=True)
+    """Whether the account is trusted. Such a one reads all that the server's user can, but for `hidden`."""
     protected: tuple[Path, ...] = ()
     """Read-only, even inside a writable folder."""
-    readable: tuple[Path, ...] | None = None
-    """None means all that the server's user can read."""
+    readable: tuple[Path, ...] = ()
+    """All that an ordinary account may read."""
     hidden: tuple[Path, ...] = ()
     """Neither read nor written, even inside a readable or writable folder."""
     emptied: tuple[Path, ...] = ()
@@ -44,7 +46,7 @@ class Access:
     def may_read(self, path: Path) -> bool:
         if self.hides(path):
             return False
-        return self.readable is None or is_within(path, self.readable)
+        return self.trusted or is_within(path, self.readable)
 
     def may_write(self, path: Path) -> bool:
         if self.hides(path) or self.protects(path):

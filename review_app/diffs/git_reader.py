@@ -134,7 +134,7 @@ def _require_readable(access: Access, own: Path, common: Path) -> None:
     objects = common / "objects"
     if not all(access.may_read(folder) for folder in (own, common, Path(os.path.realpath(objects)))):
         raise Refusal("This repository keeps its history in a folder that is closed to your account.")
-    if access.readable is not None and _leads_elsewhere(objects):
+    if not access.trusted and _leads_elsewhere(objects):
         raise Refusal(
             "This repository borrows its history from another folder, which your account cannot review. "
             "Clone it again without --shared or --reference."

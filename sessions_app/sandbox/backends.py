@@ -57,7 +57,7 @@ def backend_for(access: Access, *, or_unconfined: bool = False) -> Backend | Non
     backend = describe()
     if backend == Backend.BUBBLEWRAP:
         return backend
-    if access.readable is not None:
+    if not access.trusted:
         raise Refusal("This account's commands need bubblewrap, which does not work here. Ask an administrator.")
     if backend == Backend.SEATBELT or (backend == Backend.LANDLOCK and landlock.can_enforce(access)):
         return backend

@@ -39,7 +39,7 @@ class Mounts:
 
 def confine(program: str, access: Access, argv: Sequence[str], cwd: Path, environment: Mapping[str, str]) -> LaunchSpec:
     mounts = Mounts()
-    if access.readable is None:
+    if access.trusted:
         read_only_at_last = _mount_whole_system(mounts, access)
         _keep_from_run(mounts, environment.get("SSH_AUTH_SOCK", ""))
     else:
@@ -76,7 +76,7 @@ def _mount_own_folders(mounts: Mounts, access: Access) -> list[Path]:
     temporary = access.temporary[0]
     mounts.add(*DEVICES, "--unshare-uts", "--unshare-cgroup-try")
     mounts.bind(temporary, writable=True, at="/tmp")
-    for folder in sorted(access.readable or ()):
+    for folder in sorted(access.readable):
         mounts.bind(folder, writable=False)
     for link in filter(os.path.islink, SYSTEM_FOLDERS):
         mounts.add("--symlink", os.readlink(link), link)
@@ -113,6 +113,6 @@ def _hide(mounts: Mounts, access: Access) -> None:
     for folder in access.emptied:
         mounts.add("--tmpfs", folder, "--remount-ro", folder)
     for folder in access.hidden:
-        is_mounted = access.readable is None or is_within(folder, access.readable)
+        is_mounted = access.trusted or is_within(folder, access.readable)
         if is_mounted and folder.exists():
             mounts.add("--perms", "0000", "--tmpfs", folder, "--remount-ro", folder)

@@ -55,7 +55,7 @@ def prepare(access: Access, environment: Mapping[str, str]) -> dict[str, str]:
     cache = access.cache
     if cache is None:
         return {}
-    if access.readable is None:
+    if access.trusted:
         _remove_dead_links(cache)
         for own_place, original in _originals(environment):
             if access.may_read(original):

@@ -33,7 +33,7 @@ NO_CAPS = Caps()
 
 
 def caps_for(access: Access) -> Caps:
-    if access.readable is None:
+    if access.trusted:
         return NO_CAPS
     return Caps(
         settings.ODA_COMMAND_MEMORY_MIB * MIB, settings.ODA_COMMAND_PROCESSES, settings.ODA_COMMAND_FILE_MIB * MIB

@@ -73,7 +73,7 @@ def switch_for(name: str) -> str:
 
 def _inherited(access: Access) -> dict[str, str]:
     variables = _started_with()
-    if access.readable is not None:
+    if not access.trusted:
         inherited = {name: variables[name] for name in FOR_EVERYONE if name in variables}
         return _without_own_virtualenv(inherited)
     switched_on = {name for name, value in access.variables.items() if value is None}

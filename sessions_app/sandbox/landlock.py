@@ -16,7 +16,7 @@ SHARED_MEMORY = Path("/dev/shm")
 
 def can_enforce(access: Access) -> bool:
     would_expose = any(is_within(hidden, _writable(access)) for hidden in access.hidden)
-    return access.readable is None and access.network and not would_expose
+    return access.trusted and access.network and not would_expose
 
 
 def confine(access: Access, argv: Sequence[str]) -> LaunchSpec:

@@ -10,7 +10,7 @@ def describe_permissions(access: Access) -> str:
     if access.writable is None:
         return "There is no sandbox: commands can change all that the user can."
     reads = "any file but Oda's own data"
-    if access.readable is not None:
+    if not access.trusted:
         reads = "the account's workspaces and system folders"
     network = "on" if access.network else "off"
     lines = [f"The sandbox lets you read {reads}. Network is {network}."]

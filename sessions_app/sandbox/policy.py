@@ -54,7 +54,7 @@ def chat_access(chat: Session, mode: str = "") -> Access:
 def workspace_access(chat: Session, mode: str = "") -> Access:
     """In the workspace's own folder, even for a chat that works in a worktree."""
     access = access_for(Account.of(chat.owner), _workspace_of(chat), mode or chat.mode)
-    if access.readable is not None and access.workspace not in access.readable:
+    if not access.trusted and access.workspace not in access.readable:
         raise Refusal(
             f"The workspace folder {chat.workspace} is missing, or closed to your account. Ask an administrator."
         )
@@ -82,11 +82,11 @@ def access_for(account: Account, workspace: Workspace, mode: str, worktree: Work
     mode = sandbox_mode(mode) if mode in modes_for(account) else Mode.WORKSPACE_WRITE.value
     temporary = _system_temporary() if account.is_trusted else (_private_folder(account, ".tmp"),)
     if mode == Mode.FULL_ACCESS:
-        return Access(mode, folder, temporary, writable=None, variables=workspace.variables)
+        return Access(mode, folder, temporary, writable=None, trusted=True, variables=workspace.variables)
     cache = _private_folder(account, ".cache")
     git = git_folders_of(folder)
     if account.is_trusted:
-        readable = None
+        readable: tuple[Path, ...] = ()
         project = [folder, *git.writable, *_unlinked(workspace.writable_folders)]
     else:
         granted = _unlinked(account.user.workspaces.values_list("path", flat=True))
@@ -100,6 +100,7 @@ def access_for(account: Account, workspace: Workspace, mode: str, worktree: Work
         folder,
         temporary,
         writable=(*project, *temporary, cache) if mode == Mode.WORKSPACE_WRITE else (),
+        trusted=account.is_trusted,
         protected=git.protected,
         readable=readable,
         hidden=(settings.ODA_DATA_DIR,),

@@ -23,7 +23,9 @@ def passes(confine: Callable[[Access, Sequence[str]], LaunchSpec]) -> bool:
         inside.mkdir()
         data.mkdir()
         (data / "key").write_text(SECRET)
-        access = Access("workspace-write", inside, temporary=(inside,), writable=(inside,), hidden=(data,))
+        access = Access(
+            "workspace-write", inside, temporary=(inside,), writable=(inside,), hidden=(data,), trusted=True
+        )
         output = _output_of(confine(access, ["/bin/sh", "-c", SCRIPT, "sh", str(folder)]))
         worked_inside = "finished" in output and (inside / "made").exists()
         got_out = SECRET in output or (folder / "made").exists()

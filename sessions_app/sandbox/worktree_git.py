@@ -19,7 +19,7 @@ def git_for(access: Access, worktree_root: Path) -> Git:
     area = worktrees.scratch_area(worktree_root)
     area.mkdir(exist_ok=True)
     access = replace(access, writable=(*access.writable, worktree_root, area))
-    if access.readable is not None:
+    if not access.trusted:
         access = replace(access, readable=(*access.readable, worktree_root, area))
     return git_under(access)
 

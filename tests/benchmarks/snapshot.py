@@ -42,7 +42,7 @@ def measure(files: int) -> dict:
         make_repository(folder, files)
         time.sleep(RACY_SECONDS)
         git(folder, "status")
-        access = Access("workspace-write", folder, (), (folder,))
+        access = Access("workspace-write", folder, (), (folder,), trusted=True)
         first = milliseconds(recording.warm, owner.pk, access)
         stored = stored_bytes(owner.pk)
         status, begin, finish = [], [], []

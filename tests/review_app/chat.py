@@ -27,7 +27,7 @@ from tests.support.restoring import CLOCK_STEP_SECONDS
 
 def access_to(folder, **overrides):
     usual = {"mode": "workspace-write", "workspace": folder, "temporary": (), "writable": (folder,)}
-    return Access(**usual | {"hidden": (settings.ODA_DATA_DIR,)} | overrides)
+    return Access(**usual | {"trusted": True, "hidden": (settings.ODA_DATA_DIR,)} | overrides)
 
 
 class Chat:

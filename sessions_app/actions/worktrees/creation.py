@@ -122,7 +122,7 @@ def _root_for(workspace: Workspace, source: Path, name: str) -> Path:
 def _fill(worktree: Worktree, access: Access, source: Path, start: machinery.Start, original: Worktree | None) -> None:
     git = git_for(access, worktree.root).at(source)
     # An ordinary account's other chats cannot see this folder, so their git would prune it as deleted.
-    locked = access.readable is not None
+    locked = not access.trusted
     worktree.start_tree = machinery.create(git, worktree.root, worktree.branch, start, locked=locked)
     if original:
         worktree.start_tree = original.start_tree

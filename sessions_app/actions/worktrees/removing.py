@@ -110,7 +110,7 @@ def _put_back(worktree: Worktree, removal: Removal, access: Access) -> None:
     names = [Path(name) for name in removal.names]
     try:
         git = git_for(access, worktree.root)
-        is_confined = access.readable is not None
+        is_confined = not access.trusted
         removing.put_back(git, worktree.root, removal.folder, names, branch=removal.branch, locked=is_confined)
         # Its dependencies were not kept.
         _mark(worktree, removed_at=None, is_set_up=False)

@@ -14,7 +14,7 @@ from tests.support.reviewing import commit, put
 @pytest.fixture
 def access(folder):
     git(folder, "branch", "-M", "main")
-    return Access("read-only", folder, (), writable=())
+    return Access("read-only", folder, (), writable=(), trusted=True)
 
 
 def changes(access, base=bases.last_commit):
@@ -103,7 +103,7 @@ def test_a_branch_runs_from_where_it_left_its_base(access, folder, scratch):
 
 def test_the_read_rule_covers_files_and_history(access, folder, scratch):
     put(folder, {"data/secret": "1\n", "open": "1\n"})
-    assert list(changes(replace(access, hidden=(folder / "data",), readable=(folder,)))) == ["open"]
+    assert list(changes(replace(access, hidden=(folder / "data",), trusted=False, readable=(folder,)))) == ["open"]
 
     git(folder, "worktree", "add", "-q", scratch / "linked")
     git(scratch, "clone", "-q", "--shared", folder, "borrowing")
@@ -114,7 +114,7 @@ def test_the_read_rule_covers_files_and_history(access, folder, scratch):
         trusted = replace(access, workspace=scratch / name)
         assert changes(trusted) == {}
         with pytest.raises(Refusal, match="your account"):
-            changes(replace(trusted, readable=(scratch / name,)))
+            changes(replace(trusted, trusted=False, readable=(scratch / name,)))
 
 
 @pytest.mark.parametrize("limit", ["MOST_FILES", "MOST_BYTES"])

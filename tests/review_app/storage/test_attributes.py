@@ -24,7 +24,7 @@ def file(scratch):
 
 
 def overwrite(file):
-    access = Access("danger-full-access", file.parent, temporary=(), writable=None)
+    access = Access("danger-full-access", file.parent, temporary=(), writable=None, trusted=True)
     disk.put(access, file, b"new", file.stat().st_mode, last_check=lambda: None)
     assert file.read_text() == "new"
 

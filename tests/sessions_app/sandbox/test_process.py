@@ -54,7 +54,7 @@ from review_app.access import Access
 from sessions_app import sandbox
 sandbox.process.GRACE_SECONDS = 0.2
 folder = pathlib.Path({str(folder)!r})
-access = Access("workspace-write", folder, (folder,), (folder,))
+access = Access("workspace-write", folder, (folder,), (folder,), trusted=True)
 asyncio.run(sandbox.run(access, ["bash", "-c", {STUBBORN + "; sleep 600"!r}], timeout=600))
 """
     with subprocess.Popen([sys.executable, "-c", oda]) as process:

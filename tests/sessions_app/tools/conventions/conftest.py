@@ -20,7 +20,7 @@ def project(scratch):
 
 @pytest.fixture
 def access(project, scratch):
-    return Access("read-only", project, temporary=(), writable=(), hidden=(scratch / "closed",))
+    return Access("read-only", project, temporary=(), writable=(), hidden=(scratch / "closed",), trusted=True)
 
 
 @pytest.fixture

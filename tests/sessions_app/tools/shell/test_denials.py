@@ -16,6 +16,7 @@ ACCESS = Access(
     WORKSPACE,
     temporary=(),
     writable=(WORKSPACE,),
+    trusted=True,
     protected=(WORKSPACE / ".git/config",),
     hidden=(Path("/nowhere/data"),),
 )
@@ -59,7 +60,7 @@ def test_an_error_is_a_denial_only_for_a_path_that_the_rule_denies(backend):
 
 @pytest.mark.parametrize("backend", list(Backend))
 def test_words_that_only_look_like_a_denial_are_none_even_under_read_only(backend):
-    read_only = Access("read-only", WORKSPACE, temporary=(), writable=())
+    read_only = Access("read-only", WORKSPACE, temporary=(), writable=(), trusted=True)
     for line in [
         "expected Permission denied, got 200",
         "AssertionError: expected 'Permission denied', got 200",
