@@ -7,6 +7,8 @@ import tempfile
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from tests.support import forking
+
 MANAGE = Path(__file__).parents[2] / "manage.py"
 
 
@@ -26,8 +28,8 @@ def oda_environment(**more):
 
 
 def oda(*arguments, cwd=None, text=True, **environment):
-    command, environment = oda_command(*arguments), oda_environment(**environment)
-    return subprocess.run(command, env=environment, cwd=cwd, capture_output=True, text=text, timeout=120)
+    """Runs a command to its end, in a process of its own."""
+    return forking.run(MANAGE, list(map(str, arguments)), oda_environment(**environment), cwd=cwd, text=text)
 
 
 class Server:
