@@ -1,4 +1,5 @@
 import asyncio
+import gc
 import shutil
 import tempfile
 import threading
@@ -24,6 +25,12 @@ hypothesis.settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(hypothesis.HealthCheck)
 )
 hypothesis.settings.load_profile("seeded")
+# Imports make many objects and free few. With the default of 700, collecting would take a tenth of the run.
+gc.set_threshold(50_000)
+
+
+def pytest_collection_finish():
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")
@@ -58,14 +65,24 @@ def scratch():
     shutil.rmtree(folder, ignore_errors=True)
 
 
-@pytest.fixture
-def folder(scratch):
-    """The workspace's folder: a git repository with one commit."""
-    path = scratch / "ws"
+@pytest.fixture(scope="session")
+def sample_repository():
+    path = Path(tempfile.mkdtemp(dir=settings.SCRATCH)) / "sample"
     path.mkdir()
     git(path, "init", "-q", "-b", "main")
+    for sample in (path / ".git/hooks").glob("*.sample"):
+        sample.unlink()
     (path / "README.md").write_text("# Sample\n")
     commit_all(path)
+    return path
+
+
+@pytest.fixture
+def folder(scratch, sample_repository):
+    """The workspace's folder: a git repository with one commit."""
+    path = shutil.copytree(sample_repository, scratch / "ws", copy_function=shutil.copy)
+    # The index holds the inode and times of the original file.
+    git(path, "update-index", "--refresh")
     return path
 
 

@@ -2,7 +2,9 @@
 
 import copy
 import uuid
+from functools import cached_property
 
+from django.db import connection
 from django.test import Client
 from django.urls import reverse
 
@@ -17,8 +19,11 @@ class Chat:
         workspace = Workspace.objects.get_or_create(owner=user, path=str(folder))[0] if folder else None
         self._session, self._model = chats.create(user, workspace), model
         self.id = self._session.pk
-        self.client = Client(headers={"HX-Request": "true", "Host": "localhost"})
-        self.client.force_login(user, "django.contrib.auth.backends.ModelBackend")
+        self._user = user
+
+    @cached_property
+    def client(self):
+        return _signed_in(self._user)
 
     @property
     def session(self):
@@ -65,7 +70,15 @@ class Chat:
 
     def wait(self, every=0.01):
         """Returns the last turn, once none is running."""
-        eventually(lambda: not self._session.turns.filter(state="running").exists(), patience=120, every=every)
+        # Building the query for each poll would take the interpreter away from the turn.
+        running = self._session.turns.filter(state="running").values("pk").query.sql_with_params()
+        with connection.cursor() as cursor:
+
+            def is_idle():
+                cursor.execute(*running)
+                return not cursor.fetchall()
+
+            eventually(is_idle, patience=120, every=every)
         return self._session.turns.order_by("seq").last()
 
     def send(self, text, **data):
@@ -117,6 +130,7 @@ class Chat:
     def opened(self, session):
         """Another chat, in the same browser."""
         other = copy.copy(self)
+        other.client = self.client
         other._session = session
         other.id = session.pk
         return other
@@ -146,6 +160,11 @@ class Chat:
 
 def as_seen_by(user, chat):
     seen = copy.copy(chat)
-    seen.client = Client(headers={"HX-Request": "true", "Host": "localhost"})
-    seen.client.force_login(user, "django.contrib.auth.backends.ModelBackend")
+    seen.client = _signed_in(user)
     return seen
+
+
+def _signed_in(user):
+    client = Client(headers={"HX-Request": "true", "Host": "localhost"})
+    client.force_login(user, "django.contrib.auth.backends.ModelBackend")
+    return client
