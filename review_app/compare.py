@@ -2,15 +2,15 @@
 
 import io
 import re
-import subprocess
+import time
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from django.conf import settings
 
-from review_app.storage import plain_git
-from review_app.storage.scratch import private_folder
+from review_app.repository import private_git
+from review_app.repository.running import GitFailed
 
 CONTEXT = 3
 # Up to here a comparison is sure to be quick. Longer ones run in a process, which can be stopped.
@@ -57,7 +57,8 @@ def line_text(line: bytes) -> str:
     return line.removesuffix(b"\n").removesuffix(b"\r").decode(errors="backslashreplace")
 
 
-def compare(before: bytes, after: bytes, *, ignore_whitespace: bool = False) -> Comparison:
+def compare(before: bytes, after: bytes, *, ignore_whitespace: bool = False, seconds: float = 0) -> Comparison:
+    """Find the changed lines. Long files get `seconds`, or ODA_COMPARE_MS, and then count as changed throughout."""
     if ignore_whitespace:
         before = _without_whitespace(before)
         after = _without_whitespace(after)
@@ -68,10 +69,10 @@ def compare(before: bytes, after: bytes, *, ignore_whitespace: bool = False) -> 
         return Comparison([whole])
     if max(whole) > IN_PROCESS_LINES:
         try:
-            return Comparison(_hunks(_ranges_from_git(before, after)))
-        except subprocess.TimeoutExpired:
+            return Comparison(_hunks(_ranges_from_git(before, after, seconds or settings.ODA_COMPARE_MS / 1000)))
+        except TimeoutError:
             return Comparison([whole], timed_out=True)
-        except (OSError, subprocess.CalledProcessError):
+        except (OSError, GitFailed):
             pass  # Without a working git, a comparison that has no deadline beats none.
     return Comparison(_hunks(_ranges_from_library(before, after)))
 
@@ -171,19 +172,13 @@ def _ranges_from_library(before: bytes, after: bytes) -> list[tuple[int, ...]]:
     return [(hunk.old_start, hunk.old_lines, hunk.new_start, hunk.new_lines) for hunk in patch.hunks]
 
 
-def _ranges_from_git(before: bytes, after: bytes) -> list[tuple[int, ...]]:
-    with private_folder() as private:
-        (private / "a").write_bytes(before)
-        (private / "b").write_bytes(after)
-        done = subprocess.run(
-            ["git", "diff", "--no-index", "--text", "--unified=0", "a", "b"],
-            cwd=private,
-            env=plain_git.environment(private),
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=settings.ODA_COMPARE_MS / 1000,
-        )
-    headers = HUNK_HEADER.findall(done.stdout)
-    if done.returncode != 1 or not headers:
-        raise subprocess.CalledProcessError(done.returncode, "git diff")
+def _ranges_from_git(before: bytes, after: bytes, seconds: float) -> list[tuple[int, ...]]:
+    with private_git.empty() as private:
+        private.write("a", before)
+        private.write("b", after)
+        git = replace(private.git, deadline=time.monotonic() + seconds)
+        output = git.run("diff", "--no-index", "--text", "--unified=0", "a", "b", or_exit=1)
+    headers = HUNK_HEADER.findall(output)
+    if not headers:
+        raise GitFailed("diff", output)
     return [tuple(int(number or 1) for number in header) for header in headers]

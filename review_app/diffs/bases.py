@@ -3,12 +3,10 @@
 import os
 from dataclasses import dataclass
 
-from review_app.diffs.git_reader import GitReader
 from review_app.errors import Refusal
-from review_app.recording.snapshots import repository
+from review_app.repository.git_reader import ORIGIN, GitReader
+from review_app.repository.refs import BRANCHES, Refs
 
-LOCAL = "refs/heads/"
-REMOTE = "refs/remotes/origin/"
 USUAL_BASES = ("main", "master", "trunk", "develop")
 
 
@@ -23,26 +21,24 @@ class Base:
         return f"{branch} at {self.commit[:7]}" if branch else f"commit {self.commit[:7]}"
 
 
-def last_commit(git: GitReader) -> Base:
-    if commit := repository.checked_out_commit(git.root):
-        return Base(commit)
-    if os.path.lexists(git.common / "reftable"):
-        raise Refusal("This repository keeps its branches in the reftable format, which the review cannot read.")
+def last_commit(reader: GitReader) -> Base:
+    if reader.refs.head:
+        return Base(reader.refs.head)
     raise Refusal("This repository has no commit yet, so there is nothing to compare with. Make a first commit.")
 
 
-def of_branch(git: GitReader, recorded: Base | None = None) -> Base:
-    """`recorded` is what the branch is known to have started from. Without it, the base is the default branch."""
-    head = last_commit(git).commit
-    name = recorded.branch if recorded else _default_branch(git)
-    tips = _tips(git, name)
+def of_branch(reader: GitReader, recorded: Base | None = None) -> Base:
+    """Return where the branch left its base: the `recorded` one, or else the default branch."""
+    head = last_commit(reader).commit
+    name = recorded.branch if recorded else _default_branch(reader.refs)
+    tips = _tips(reader.refs, name)
     if recorded:
         tips.setdefault("", recorded.commit)
     if not tips:
         raise Refusal(
             f"This branch has no base: it is {name} itself, and origin has no copy of it. Choose Uncommitted changes."
         )
-    commit = git.merge_base(head, tips.values())
+    commit = reader.git.line("merge-base", head, *tips.values(), or_exit=1)
     if not commit:
         raise Refusal(
             f"This branch shares no commit with {name or 'its base'}. In a shallow clone, run git fetch --unshallow."
@@ -50,10 +46,10 @@ def of_branch(git: GitReader, recorded: Base | None = None) -> Base:
     return Base(commit, next(iter(tips)))
 
 
-def _default_branch(git: GitReader) -> str:
-    named_by_origin = repository.ref_named_in(git.common / REMOTE / "HEAD").removeprefix(REMOTE)
+def _default_branch(refs: Refs) -> str:
+    named_by_origin = refs.targets.get(f"{ORIGIN}HEAD", "").removeprefix(ORIGIN)
     for name in filter(None, (named_by_origin, *USUAL_BASES)):
-        if any(repository.commit_of(git.common, place + name) for place in (LOCAL, REMOTE)):
+        if BRANCHES + name in refs.commits or ORIGIN + name in refs.commits:
             return name
     raise Refusal(
         "This branch has no base: the repository has no main, master, trunk or develop, and origin names no default "
@@ -61,9 +57,7 @@ def _default_branch(git: GitReader) -> str:
     )
 
 
-def _tips(git: GitReader, name: str) -> dict[str, str]:
-    """The branch here and on origin, since either may be behind the other. A branch is never its own base."""
-    checked_out = repository.ref_named_in(repository.git_folder(git.root) / "HEAD")
-    refs = {name: LOCAL + name, f"origin/{name}": REMOTE + name}
-    commits = {label: repository.commit_of(git.common, ref) for label, ref in refs.items() if ref != checked_out}
-    return {label: commit for label, commit in commits.items() if commit}
+def _tips(refs: Refs, name: str) -> dict[str, str]:
+    """Return the branch's commit here and on origin, since either may be behind. A branch is never its own base."""
+    tips = {name: refs.commits.get(BRANCHES + name), f"origin/{name}": refs.commits.get(ORIGIN + name)}
+    return {label: commit for label, commit in tips.items() if commit and label != refs.branch}

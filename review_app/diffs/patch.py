@@ -16,7 +16,7 @@ from review_app.diffs.ranges import FileDiff
 from review_app.diffs.reverted import Marks
 from review_app.errors import Refusal
 from review_app.models import ChangeSet, Kind
-from review_app.recording.snapshots import repository
+from review_app.repository import layout
 
 LEFT_OUT = {Kind.TOO_LARGE.value: "too large", Kind.REPOSITORY.value: "a nested repository"}
 BINARY_LINE = 52
@@ -48,7 +48,7 @@ def of_files(
     root: Path, diffs: Iterable[FileDiff], reverted_in: Callable[[FileDiff], Marks | None] = lambda diff: None
 ) -> Patch:
     patch = Patch()
-    algorithm = _hash_algorithm(root)
+    algorithm = layout.object_format(root)
     parts: list[bytes] = []
     for diff in diffs:
         if diff.changed_between:
@@ -63,11 +63,6 @@ def of_files(
         parts += _file(name, diff, marks.hunks, algorithm)
     patch.data = b"".join(parts)
     return patch
-
-
-def _hash_algorithm(root: Path) -> str:
-    common = repository.common_folder(repository.git_folder(root))
-    return "sha256" if repository.uses_sha256(common) else "sha1"
 
 
 def _name_in(root: Path, path: Path) -> bytes:

@@ -43,7 +43,7 @@ def hunks_gone(chat_key: UUID, file_diff: FileDiff, now: State, content: bytes) 
     gone = {index for index in recorded if _is_intact(places[index], edits)}
     edits_to_old = compare(file_diff.sides[0], content).hunks
     for index, hunk in enumerate(hunks):
-        has_left = index not in recorded and moved(places[index], edits) is None
+        has_left = index not in recorded and _is_edited(places[index], edits)
         if has_left and _is_intact(range(hunk.old_start, hunk.old_end), edits_to_old):
             gone.add(index)
     return gone
@@ -75,21 +75,14 @@ def rebuilt(file_diff: FileDiff, reverted: Collection[int]) -> tuple[bytes, list
     return b"".join(lines + new[position:]), places
 
 
-def moved(place: range, edits: list[Hunk]) -> range | None:
-    """Where those lines are after the edits, or None if an edit reached into them."""
-    shift = 0
-    for edit in edits:
-        overlaps = edit.old_start < place.stop and edit.old_end > place.start
-        fills_the_gap = edit.old_start == edit.old_end == place.start == place.stop
-        if overlaps or fills_the_gap:
-            return None
-        if edit.old_end <= place.start:
-            shift = edit.new_end - edit.old_end
-    return range(place.start + shift, place.stop + shift)
+def _is_edited(place: range, edits: list[Hunk]) -> bool:
+    """Return whether an edit reached into those lines or, where there are none, added some."""
+    overlaps = any(edit.old_start < place.stop and edit.old_end > place.start for edit in edits)
+    return overlaps or any(edit.old_start == edit.old_end == place.start == place.stop for edit in edits)
 
 
 def _is_intact(place: range, edits: list[Hunk]) -> bool:
     if place:
-        return moved(place, edits) is not None
+        return not _is_edited(place, edits)
     # Where lines were only added, an edit to a neighbour may have added others.
     return not any(edit.old_start <= place.start <= edit.old_end for edit in edits)

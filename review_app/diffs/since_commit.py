@@ -10,12 +10,13 @@ from django.conf import settings
 
 from review_app.access import Access
 from review_app.compare import is_binary
-from review_app.diffs.git_reader import Difference, GitReader
 from review_app.diffs.ranges import FileDiff
 from review_app.errors import Refusal
 from review_app.recording import card
-from review_app.recording.snapshots import listing, repository
 from review_app.recording.snapshots.reader import GONE
+from review_app.repository import ignoring, layout, listing, objects, refs
+from review_app.repository.git_reader import Difference, GitReader
+from review_app.repository.running import Git
 from review_app.state import ABSENT, REPOSITORY, UNREAD, State, digest, path_key
 from review_app.storage import disk
 
@@ -26,26 +27,26 @@ LFS_POINTER = re.compile(rb"version https://git-lfs\S+\noid sha256:(?P<digest>[0
 
 
 @dataclass(frozen=True)
-class Side:
+class FileVersion:
     state: State
     content: bytes | None = None
 
     @classmethod
-    def of(cls, content: bytes, mode: int) -> "Side":
+    def of(cls, content: bytes, mode: int) -> "FileVersion":
         return cls(State.of(content, mode), content)
 
 
-NOTHING = Side(ABSENT, b"")
+NOTHING = FileVersion(ABSENT, b"")
 
 
-def files(owner_id: int, access: Access, git: GitReader, commit: str, *, key: str = "") -> list[FileDiff]:
+def files(owner_id: int, access: Access, reader: GitReader, commit: str, *, key: str = "") -> list[FileDiff]:
     """By path, with new files that are not ignored. With a key, only that file is read."""
-    untracked = git.untracked()
-    found = dict.fromkeys(untracked, NEW) | git.differences(commit)
-    paths = _readable_paths(access, git.root, sorted(found), key)
+    untracked = reader.untracked()
+    found = dict.fromkeys(untracked, NEW) | reader.differences(commit)
+    paths = _readable_paths(access, reader.root, sorted(found), key)
     if len(paths) > MOST_FILES:
         raise _too_much(f"{MOST_FILES:,} files")
-    old = _committed(git, {name: found[name] for name in paths})
+    old = _committed(reader.git, {name: found[name] for name in paths})
     new = dict.fromkeys(paths, NOTHING)
     held_bytes = 0
     for name, path in paths.items():
@@ -53,9 +54,9 @@ def files(owner_id: int, access: Access, git: GitReader, commit: str, *, key: st
             new[name] = _on_disk(path, found[name].new_mode)
         held_bytes += len(new[name].content or b"")
         _require_room(held_bytes)
-    for name in git.stored_with_lf([name for name in paths if _gained_crlf(old[name], new[name])]):
+    for name in reader.stored_with_lf([name for name in paths if _gained_crlf(old[name], new[name])]):
         content = new[name].content or b""
-        new[name] = Side.of(content.replace(b"\r\n", b"\n"), new[name].state.mode)
+        new[name] = FileVersion.of(content.replace(b"\r\n", b"\n"), new[name].state.mode)
     differing = [name for name in paths if not old[name].state.same(new[name].state)]
     return [_diff(owner_id, access, paths[name], old[name], new[name]) for name in differing]
 
@@ -67,63 +68,64 @@ def _readable_paths(access: Access, root: Path, names: list[bytes], key: str) ->
         path = root / os.fsdecode(name)
         if (key and path_key(path) != key) or not listing.is_plain(name) or listing.is_staged_write(name):
             continue
-        if access.may_read(path) and not listing.is_under(os.fsdecode(name), hidden):
+        if access.may_read(path) and not ignoring.is_under(os.fsdecode(name), hidden):
             paths[name] = path
     return paths
 
 
-def _committed(git: GitReader, differences: dict[bytes, Difference]) -> dict[bytes, Side]:
-    sizes = git.sizes({each.old_object for each in differences.values() if each.old_mode not in (0, REPOSITORY)})
+def _committed(git: Git, differences: dict[bytes, Difference]) -> dict[bytes, FileVersion]:
+    committed = {each.old_object for each in differences.values() if each.old_mode not in (0, REPOSITORY)}
+    sizes = objects.blob_sizes(git, committed)
     comparable = [name for name, size in sizes.items() if size <= settings.ODA_COMPARE_BYTES]
     _require_room(sum(sizes[name] for name in comparable))
-    blobs = git.blobs(comparable)
+    blobs = objects.read_blobs(git, comparable)
     return {
         name: _committed_side(each, sizes.get(each.old_object, 0), blobs.get(each.old_object))
         for name, each in differences.items()
     }
 
 
-def _committed_side(difference: Difference, size: int, content: bytes | None) -> Side:
+def _committed_side(difference: Difference, size: int, content: bytes | None) -> FileVersion:
     mode = difference.old_mode
     if not mode:
         return NOTHING
     if mode == REPOSITORY:
-        return Side(State(REPOSITORY, 0, digest(difference.old_object.encode())))
+        return FileVersion(State(REPOSITORY, 0, digest(difference.old_object.encode())))
     if content is None:
-        return Side(State(mode, size, UNREAD + difference.old_object))
+        return FileVersion(State(mode, size, UNREAD + difference.old_object))
     if pointer := LFS_POINTER.fullmatch(content):
-        return Side(State(mode, int(pointer["size"]), pointer["digest"].decode()))
-    return Side.of(content, mode)
+        return FileVersion(State(mode, int(pointer["size"]), pointer["digest"].decode()))
+    return FileVersion.of(content, mode)
 
 
-def _on_disk(path: Path, tracked_mode: int) -> Side:
+def _on_disk(path: Path, tracked_mode: int) -> FileVersion:
     try:
         state, content = disk.read(path)
     except PermissionError:
-        return Side(State(tracked_mode or stat.S_IFREG, 0, UNREAD))
+        return FileVersion(State(tracked_mode or stat.S_IFREG, 0, UNREAD))
     except OSError as error:
         if error.errno in GONE:
             return NOTHING
         raise
-    if stat.S_ISDIR(state.mode) and repository.is_root(path):
-        return Side(repository.nested_state(path))
+    if stat.S_ISDIR(state.mode) and layout.is_root(path):
+        return FileVersion(refs.nested_state(path))
     if not state.is_file and not state.is_link:
         return NOTHING
     if state.is_file and stat.S_ISREG(tracked_mode):
         # Git knows whether this disk's executable bits can be believed.
         state = state._replace(mode=tracked_mode)
     if state.size > settings.ODA_COMPARE_BYTES:
-        return Side(state)
-    return Side(state, content)
+        return FileVersion(state)
+    return FileVersion(state, content)
 
 
-def _gained_crlf(old: Side, new: Side) -> bool:
+def _gained_crlf(old: FileVersion, new: FileVersion) -> bool:
     if old.content is None or new.content is None or not new.state.is_file:
         return False
     return b"\r\n" in new.content and b"\r\n" not in old.content and not is_binary(new.content)
 
 
-def _diff(owner_id: int, access: Access, path: Path, old: Side, new: Side) -> FileDiff:
+def _diff(owner_id: int, access: Access, path: Path, old: FileVersion, new: FileVersion) -> FileDiff:
     contents = {ABSENT.digest: b""}
     contents |= {side.state.digest: side.content for side in (old, new) if side.content is not None}
     row = card.row_for(access.workspace, path, old.state, new.state, contents)

@@ -10,9 +10,9 @@ from review_app.diffs.ranges import FileDiff
 from review_app.errors import FileRefusal, Refusal
 from review_app.git import worktrees
 from review_app.git.merging import Conflict, File, merge
-from review_app.git.runner import Git
 from review_app.models import Consent, Restore, RestoredFile
 from review_app.recording import card
+from review_app.repository.running import Git, as_fields
 from review_app.restoring import restore as restoring
 from review_app.restoring.restore_plan import current
 from review_app.state import ABSENT, digest, path_key
@@ -158,7 +158,7 @@ def _checked_out(git: Git, tree: str, names: Sequence[Path]) -> dict[Path, File]
         git = git.with_variables(GIT_INDEX_FILE=str(scratch / "index"))
         git.run(*worktrees.WHOLE_INDEX, "read-tree", tree)
         options = ["-z", "--stdin", f"--prefix={scratch}/files/"]
-        git.run(*worktrees.WHOLE_INDEX, "checkout-index", *options, stdin=worktrees.listed_for_git(names))
+        git.run(*worktrees.WHOLE_INDEX, "checkout-index", *options, stdin=as_fields(names))
         for name in names:
             state, content = disk.read(scratch / "files" / name)
             if content is None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from review_app.diffs.file_history import By, Event
-from review_app.git.line_merge import Content, Overlap, merge
+from review_app.line_merge import Content, Overlap, merge
 from review_app.state import State
 
 Read = Callable[[State], Content]

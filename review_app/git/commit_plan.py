@@ -10,11 +10,13 @@ from pathlib import Path
 
 from review_app.access import Access
 from review_app.diffs.file_history import By, Event, Histories
-from review_app.git import authorship, entries
+from review_app.git import authorship
 from review_app.git.authorship import Change
-from review_app.git.branch_state import OnBranch, fields
-from review_app.git.entries import Entry
-from review_app.git.line_merge import Content, Overlap
+from review_app.line_merge import Content, Overlap
+from review_app.repository import objects
+from review_app.repository.branch_state import OnBranch
+from review_app.repository.objects import GitFile
+from review_app.repository.running import as_fields, fields
 from review_app.state import ABSENT, REPOSITORY, State, digest, path_key
 from review_app.storage import disk, store
 from review_app.storage.files import cause, display
@@ -41,7 +43,7 @@ class CommitItem:
     name: str
     in_git: bytes
     on_disk: State
-    at_head: Entry | None
+    at_head: GitFile | None
     take: Take = Take.ALL
     reason: str = ""
     content: bytes = b""
@@ -113,29 +115,35 @@ class Planner:
         self._checkout = checkout
         self._git = checkout.git
         self._access = access
-        self._at_head = entries.in_tree(self._git, checkout.head)
+        names = [self._git_name(path) for path in histories if path.parent.resolve() == path.parent]
+        # With "./" before it, a name that starts with a colon is no pattern.
+        asked = as_fields(b"./" + name for name in names)
+        steps = ['git ls-tree -r -z "$1"', "git check-ignore --no-index -z --stdin || true"]
+        tree, ignored = self._git.script("ls-tree", steps, checkout.head, stdin=asked)
+        self._at_head = objects.parse_tree(tree)
+        self._ignored = {name.removeprefix(b"./") for name in fields(ignored)}
 
     def items(self) -> Iterator[CommitItem]:
         for paths in store.batches_by_size(self._histories, lambda path: self._histories[path][0].before.size):
             at_head = {path: self._at_head.get(self._git_name(path)) for path in paths}
-            blobs = {entry.blob for entry in at_head.values() if entry and entry.mode != REPOSITORY}
-            contents = entries.read_blobs(self._git, blobs)
-            for path, entry in at_head.items():
-                stored = contents.get(entry.blob) if entry else None
-                if item := self._item(path, entry, stored):
+            blobs = {file.blob for file in at_head.values() if file and file.mode != REPOSITORY}
+            contents = objects.read_blobs(self._git, blobs)
+            for path, file in at_head.items():
+                stored = contents.get(file.blob) if file else None
+                if item := self._item(path, file, stored):
                     yield item
 
-    def _item(self, path: Path, entry: Entry | None, stored: Content) -> CommitItem | None:
+    def _item(self, path: Path, file: GitFile | None, stored: Content) -> CommitItem | None:
         """None where the chat has left nothing to commit."""
         events = self._histories[path]
-        item = CommitItem(path, display(self._access.workspace, path), self._git_name(path), ABSENT, entry)
+        item = CommitItem(path, display(self._access.workspace, path), self._git_name(path), ABSENT, file)
         if self._is_nested(path):
             return replace(item, take=Take.NOTHING, reason=NESTED)
         try:
             now = state_of(path, like=events[-1].after)
         except OSError as error:
             return replace(item, take=Take.NOTHING, reason=cause(error))
-        head = State.of(stored, entry.mode) if entry and stored is not None else ABSENT
+        head = State.of(stored, file.mode) if file and stored is not None else ABSENT
         if now.same(head):
             return None
         if item.is_new and item.in_git in self._ignored:
@@ -152,7 +160,7 @@ class Planner:
         if changes[0].before.same(head) and all(change.by_chat for change in changes):
             return item
         try:
-            return self._chats_part(item, changes, head, self._as_checked_out(item, entry, stored))
+            return self._chats_part(item, changes, head, self._as_checked_out(item, file, stored))
         except Overlap:
             was_yours = item.is_new and changes[0].before.exists
             return replace(item, take=Take.ALL_IF_ASKED, reason=YOUR_NEW_FILE if was_yours else OVERLAP)
@@ -187,17 +195,17 @@ class Planner:
             raise NoCopy
         return content
 
-    def _as_checked_out(self, item: CommitItem, entry: Entry | None, stored: Content) -> Content:
+    def _as_checked_out(self, item: CommitItem, file: GitFile | None, stored: Content) -> Content:
         """The file at HEAD as it would be on disk: through git's filters, and with the disk's line endings."""
         found = self._histories[item.path][0].before
-        if entry is None or stored is None or found.is_link or digest(stored) == found.digest:
+        if file is None or stored is None or found.is_link or digest(stored) == found.digest:
             return stored
         as_path = f"--path={os.fsdecode(item.in_git)}"
-        content = self._git.run("cat-file", "--filters", as_path, entry.blob)
+        content = self._git.run("cat-file", "--filters", as_path, file.blob)
         converted = content.replace(b"\r\n", b"\n")
         if b"\r\n" in (self._read(item.path, found) or b""):
             converted = converted.replace(b"\n", b"\r\n")
-        if converted != content and self._git.line("hash-object", as_path, "--stdin", stdin=converted) == entry.blob:
+        if converted != content and self._git.line("hash-object", as_path, "--stdin", stdin=converted) == file.blob:
             return converted
         return content
 
@@ -209,14 +217,6 @@ class Planner:
 
     def _git_name(self, path: Path) -> bytes:
         return os.fsencode(path.relative_to(self._checkout.root))
-
-    @cached_property
-    def _ignored(self) -> set[bytes]:
-        names = [self._git_name(path) for path in self._histories if path.parent.resolve() == path.parent]
-        # With "./" before it, a name that starts with a colon is no pattern.
-        asked = b"".join(b"./%s\0" % name for name in names if name not in self._at_head)
-        found = self._git.attempt("check-ignore", "--no-index", "-z", "--stdin", stdin=asked)
-        return {name.removeprefix(b"./") for name in fields(found.stdout)}
 
     @cached_property
     def _committed_at(self) -> dict[bytes, datetime]:

@@ -5,20 +5,23 @@ index and then the branch change last, so a process that dies leaves at worst th
 """
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
+from review_app import line_merge
 from review_app.access import Access
 from review_app.errors import Refusal
-from review_app.git import commit_plan, entries, line_merge, outside
-from review_app.git.branch_state import OnBranch, fields, on_branch, require_free_index
+from review_app.git import commit_plan
 from review_app.git.commit_plan import CommitItem, Take
-from review_app.git.entries import Entry
-from review_app.git.hooks import Hooks
-from review_app.git.runner import Git, GitFailed
+from review_app.repository import credentials, layout, objects, refs
+from review_app.repository.branch_state import OnBranch, on_branch, require_free_index
+from review_app.repository.objects import GitFile, Tree
+from review_app.repository.running import Git, GitFailed, as_fields, fields
 from review_app.state import digest
-from review_app.storage.files import display
+from review_app.storage.files import display, open_folder
 
 MESSAGE_BYTES = 100_000
 CHANGED = "changed after it was chosen, so nothing was committed. Open Commit again."
@@ -26,7 +29,18 @@ NO_IDENTITY = (
     "Git does not know who you are. Set your name and address with git config --global user.name NAME "
     "and git config --global user.email ADDRESS, then try again."
 )
-NEW_INDEX = 'rm -f "$1" "$1.lock" && if [ -f "$0" ]; then cp -p "$0" "$1"; fi'
+OWN_INDEX = "oda-commit-index"
+HOOK_SECONDS = 600
+HOOK_CHARACTERS = 20_000
+# Git gives its hooks its own programs on the path.
+RUN_HOOK = 'PATH="$(git --exec-path):$PATH"; exec "$0" "$@" 2>&1'
+
+
+class HookFailed(Refusal):
+    def __init__(self, hook: str, output: bytes) -> None:
+        self.hook = hook
+        self.output = output.decode(errors="replace").strip()[-HOOK_CHARACTERS:] or "(It printed nothing.)"
+        super().__init__(f"The {hook} hook failed, so nothing was committed.\n{self.output}")
 
 
 @dataclass(frozen=True)
@@ -47,95 +61,152 @@ def check_message(message: str) -> None:
         raise Refusal("The commit message is larger than 100 KB. Shorten it.")
 
 
+@dataclass(frozen=True)
+class Setup:
+    """What git says before a commit is built."""
+
+    identity: dict[str, str]
+    """As variables, which hooks expect, and which hold outside the sandbox too."""
+    signs: bool
+    hooks: Path
+    at_head: Tree
+
+    def has_hook(self, name: str) -> bool:
+        return os.access(self.hooks / name, os.X_OK)
+
+    def run_hook(self, git: Git, name: str, *arguments: str) -> None:
+        if not self.has_hook(name):
+            return
+        git = git.with_variables(GIT_EDITOR=":")
+        done = git.program(["sh", "-c", RUN_HOOK, str(self.hooks / name), *arguments], seconds=HOOK_SECONDS)
+        if done.returncode:
+            raise HookFailed(name, done.stdout + done.stderr)
+
+
+@dataclass(frozen=True)
+class Draft:
+    """The commit as it stands in its own index and its message file."""
+
+    tree: str
+    files: Tree
+    message: bytes
+
+
 def commit(
     checkout: OnBranch, access: Access, items: Sequence[CommitItem], message: str, unconfined: Git | None
 ) -> Commit:
-    """With `unconfined`, a commit that git would sign is signed outside the sandbox."""
+    """Commit the items. With `unconfined`, a commit that git would sign is signed outside the sandbox."""
     git = checkout.git
-    require_free_index(checkout)
-    identity = _identity(git)
-    with _own_index(checkout) as own:
-        hooks = Hooks(own.with_variables(**identity))
-        _stage(own, checkout, items)
-        planned_tree = own.line("write-tree")
-        _run_pre_commit(own, hooks, planned_tree)
-        final_message = _message_after_hooks(checkout, hooks, message)
-        tree = own.line("write-tree")
-    before = entries.in_tree(git, checkout.head)
-    after = entries.in_tree(git, tree)
-    if before == after:
+    require_free_index(checkout.root)
+    git_folder = layout.git_folder(checkout.root)
+    own = git.with_variables(GIT_INDEX_FILE=str(git_folder / OWN_INDEX))
+    try:
+        setup = _set_up(own, git_folder, checkout.head, message)
+        planned = _stage(own, git_folder, checkout.head, items)
+        final = _after_hooks(own.with_variables(**setup.identity), git_folder, setup, planned)
+    finally:
+        with suppress(OSError), open_folder(git_folder) as folder:
+            if access.may_write(git_folder):
+                os.unlink(OWN_INDEX, dir_fd=folder)
+    check_message(os.fsdecode(final.message))
+    changed = objects.differing(setup.at_head, final.files)
+    if not changed:
         raise Refusal("The chosen files are already as they are in the last commit, so there is nothing to commit.")
-    commit_id = _write_commit(checkout, tree, final_message, identity, unconfined)
+    commit_id = _write_commit(checkout, final, setup, unconfined)
     if on_branch(git, access) != checkout:
         raise Refusal(f"The branch {CHANGED}")
-    subject = final_message.decode(errors="replace").partition("\n")[0]
-    staged = entries.in_index(git)
-    to_stage, left_alone = _index_after(git, staged, before, after, items)
+    subject = final.message.decode(errors="replace").partition("\n")[0]
+    staged = objects.in_index(git)
+    to_stage, left_alone = _index_after(git, staged, setup.at_head, final.files, items)
     _move_index_and_branch(checkout, commit_id, subject, staged, to_stage)
 
     def shown(name: bytes) -> str:
         return display(access.workspace, checkout.root / os.fsdecode(name))
 
     warnings = [f"What you had staged of {shown(name)} overlaps with it, and is left as it was." for name in left_alone]
-    if tree != planned_tree:
+    if final.tree != planned.tree:
         warnings.append("A hook changed what was committed.")
-    warnings += _run_post_commit(git)
-    return Commit(commit_id, checkout.branch, subject, list(map(shown, entries.differing(before, after))), warnings)
-
-
-def _identity(git: Git) -> dict[str, str]:
-    """As variables, which hooks expect, and which hold outside the sandbox too."""
-    variables = {}
-    for role in ("AUTHOR", "COMMITTER"):
-        found = git.attempt("var", f"GIT_{role}_IDENT")
-        if found.returncode:
-            raise Refusal(NO_IDENTITY)
-        name, _, rest = os.fsdecode(found.stdout).partition(" <")
-        variables[f"GIT_{role}_NAME"] = name
-        variables[f"GIT_{role}_EMAIL"] = rest.partition(">")[0]
-    return variables
-
-
-@contextmanager
-def _own_index(checkout: OnBranch) -> Iterator[Git]:
-    """It starts as a copy, so that git still knows which files it need not read again."""
-    index = str(checkout.git_folder / "oda-commit-index")
-    own = checkout.git.with_variables(GIT_INDEX_FILE=index)
     try:
-        _shell(own, NEW_INDEX, str(checkout.git_folder / "index"), index)
-        own.run("read-tree", "--reset", checkout.head)
-        yield own
-    finally:
-        own.program(["rm", "-f", index])
+        setup.run_hook(git, "post-commit")
+    except Refusal:
+        warnings.append("The post-commit hook failed.")
+    return Commit(commit_id, checkout.branch, subject, list(map(shown, changed)), warnings)
 
 
-def _stage(own: Git, checkout: OnBranch, items: Sequence[CommitItem]) -> None:
-    exact: dict[bytes, Entry | None] = {}
+def _set_up(own: Git, git_folder: Path, head: str, message: str) -> Setup:
+    """Read git's settings, and write the message and an index that matches HEAD.
+
+    They are written from the sandbox too, since the agent could put links in their place.
+    """
+    steps = [
+        "git var GIT_AUTHOR_IDENT && git var GIT_COMMITTER_IDENT || exit 0",
+        "git config --type=bool --default=false commit.gpgsign",
+        "git rev-parse --git-path hooks",
+        'git ls-tree -r -z "$2"',
+        'git stripspace > "$1/COMMIT_EDITMSG"',
+        'rm -f "$GIT_INDEX_FILE" "$GIT_INDEX_FILE.lock"',
+        # From a copy, git still knows which files it need not read again.
+        '[ ! -f "$1/index" ] || cp -p "$1/index" "$GIT_INDEX_FILE"',
+        'git read-tree --reset "$2"',
+    ]
+    people, *answers = own.script("commit", steps, str(git_folder), head, stdin=os.fsencode(message))
+    found = re.findall(r"(?m)^(.*?) <(.*?)>", os.fsdecode(people))
+    if len(found) != 2:
+        raise Refusal(NO_IDENTITY)
+    signs, hooks, tree = answers[:3]
+    identity: dict[str, str] = {}
+    for role, (name, address) in zip(("AUTHOR", "COMMITTER"), found, strict=True):
+        identity |= {f"GIT_{role}_NAME": name, f"GIT_{role}_EMAIL": address}
+    return Setup(identity, signs == b"true\n", own.folder / os.fsdecode(hooks[:-1]), objects.parse_tree(tree))
+
+
+def _stage(own: Git, git_folder: Path, head: str, items: Sequence[CommitItem]) -> Draft:
+    exact: dict[bytes, GitFile | None] = {}
     from_disk = []
     for item in items:
         if item.take == Take.PART:
-            as_path = f"--path={os.fsdecode(item.in_git)}"
-            exact[item.in_git] = Entry(item.mode, own.line("hash-object", "-w", as_path, "--stdin", stdin=item.content))
+            blob = own.line("hash-object", "-w", f"--path={os.fsdecode(item.in_git)}", "--stdin", stdin=item.content)
+            exact[item.in_git] = GitFile(item.mode, blob)
         elif item.on_disk.exists:
-            from_disk.append(item.in_git + b"\0")
+            from_disk.append(item.in_git)
         else:
             exact[item.in_git] = None
     if exact:
-        entries.put_in_index(own, exact, checkout.head)
-    if from_disk:
-        own.run("update-index", "--add", "-z", "--stdin", stdin=b"".join(from_disk))
+        own.run("update-index", "-z", "--index-info", stdin=objects.index_info(exact, head))
+    draft = _draft(own, git_folder, adding=from_disk)
     for item in items:
         if not commit_plan.state_of(item.path, like=item.on_disk).same(item.on_disk):
             raise Refusal(f'"{item.name}" {CHANGED}')
+    return draft
 
 
-def _run_pre_commit(own: Git, hooks: Hooks, planned_tree: str) -> None:
-    """A hook that runs `git add` may sweep in the very edits that were left out."""
-    if not hooks.has("pre-commit"):
-        return
+def _draft(own: Git, git_folder: Path, adding: Sequence[bytes] = ()) -> Draft:
+    steps = [
+        "git update-index --add -z --stdin",
+        'tree=$(git write-tree) && printf "$tree"',
+        'git ls-tree -r -z "$tree"',
+        'git stripspace < "$1/COMMIT_EDITMSG"',
+    ]
+    _, tree, files, message = own.script("commit", steps, str(git_folder), stdin=as_fields(adding))
+    return Draft(tree.decode(), objects.parse_tree(files), message)
+
+
+def _after_hooks(own: Git, git_folder: Path, setup: Setup, planned: Draft) -> Draft:
+    if not any(map(setup.has_hook, ("pre-commit", "prepare-commit-msg", "commit-msg"))):
+        return planned
+    if setup.has_hook("pre-commit"):
+        _run_pre_commit(own, setup, planned)
+    message_file = str(git_folder / "COMMIT_EDITMSG")
+    setup.run_hook(own, "prepare-commit-msg", message_file, "message")
+    setup.run_hook(own, "commit-msg", message_file)
+    return _draft(own, git_folder)
+
+
+def _run_pre_commit(own: Git, setup: Setup, planned: Draft) -> None:
+    """Run the hook, and refuse if its `git add` swept in the very edits that were left out."""
     left_out = _unstaged(own)
-    hooks.run("pre-commit")
-    changed_by_hook = entries.differing(entries.in_tree(own, planned_tree), entries.in_index(own))
+    setup.run_hook(own, "pre-commit")
+    changed_by_hook = objects.differing(planned.files, objects.in_index(own))
     swept_in = sorted(left_out.intersection(changed_by_hook) - _unstaged(own))
     if swept_in:
         name = swept_in[0].decode(errors="backslashreplace")
@@ -149,27 +220,15 @@ def _unstaged(git: Git) -> set[bytes]:
     return set(fields(git.run("ls-files", "-z", "--modified", "--others", "--exclude-standard")))
 
 
-def _message_after_hooks(checkout: OnBranch, hooks: Hooks, message: str) -> bytes:
-    file = str(checkout.git_folder / "COMMIT_EDITMSG")
-    _shell(checkout.git, 'git stripspace > "$0"', file, stdin=os.fsencode(message))
-    hooks.run("prepare-commit-msg", file, "message")
-    hooks.run("commit-msg", file)
-    final = _shell(checkout.git, 'git stripspace < "$0"', file)
-    check_message(os.fsdecode(final))
-    return final
-
-
-def _write_commit(
-    checkout: OnBranch, tree: str, message: bytes, identity: Mapping[str, str], unconfined: Git | None
-) -> str:
-    command = ("commit-tree", tree, "-p", checkout.head)
-    if checkout.git.line("config", "--type=bool", "--default=false", "commit.gpgsign") == "false":
-        return checkout.git.line(*command, stdin=message)
+def _write_commit(checkout: OnBranch, draft: Draft, setup: Setup, unconfined: Git | None) -> str:
+    command = ("commit-tree", draft.tree, "-p", checkout.head)
+    if not setup.signs:
+        return checkout.git.line(*command, stdin=draft.message)
     try:
         if unconfined is None:
-            return checkout.git.line(*command, "-S", stdin=message)
-        with outside.git_for(checkout, unconfined) as git:
-            return git.with_variables(**identity).line(*command, "-S", stdin=message)
+            return checkout.git.line(*command, "-S", stdin=draft.message)
+        with credentials.git_for(checkout.root, unconfined) as git:
+            return git.with_variables(**setup.identity).line(*command, "-S", stdin=draft.message)
     except GitFailed as failure:
         raise Refusal(
             f"Git could not sign the commit, so nothing was committed. Check or unlock your key.\n{failure.output}"
@@ -177,17 +236,13 @@ def _write_commit(
 
 
 def _index_after(
-    git: Git,
-    staged: Mapping[bytes, Entry],
-    before: Mapping[bytes, Entry],
-    after: Mapping[bytes, Entry],
-    items: Sequence[CommitItem],
-) -> tuple[dict[bytes, Entry | None], list[bytes]]:
-    """The entries with which what is staged stays staged, and the files for which there are none."""
+    git: Git, staged: Tree, before: Tree, after: Tree, items: Sequence[CommitItem]
+) -> tuple[dict[bytes, GitFile | None], list[bytes]]:
+    """Return what to put in the real index so that staged work stays staged, and the files where that cannot be."""
     whole_files = {item.in_git: item for item in items if item.take != Take.PART}
-    to_stage: dict[bytes, Entry | None] = {}
+    to_stage: dict[bytes, GitFile | None] = {}
     left_alone = []
-    for name in entries.differing(before, after):
+    for name in objects.differing(before, after):
         try:
             to_stage[name] = _restaged(git, before.get(name), staged.get(name), after.get(name), whole_files.get(name))
         except line_merge.Overlap:
@@ -196,13 +251,13 @@ def _index_after(
 
 
 def _restaged(
-    git: Git, old: Entry | None, staged: Entry | None, new: Entry | None, whole: CommitItem | None
-) -> Entry | None:
+    git: Git, old: GitFile | None, staged: GitFile | None, new: GitFile | None, whole: CommitItem | None
+) -> GitFile | None:
     if staged in (old, new):
         return new
     if staged is None:
         raise line_merge.Overlap
-    contents = entries.read_blobs(git, {entry.blob for entry in (old, staged, new) if entry})
+    contents = objects.read_blobs(git, {file.blob for file in (old, staged, new) if file})
     content = contents[staged.blob]
     is_earlier_state = whole is not None and digest(content) in whole.earlier_digests
     is_only_announced = old is None and not content  # As `git add --intent-to-add` leaves it.
@@ -212,38 +267,25 @@ def _restaged(
         raise line_merge.Overlap
     merged = line_merge.merge(contents[old.blob], content, contents[new.blob])
     mode = new.mode if staged.mode == old.mode else staged.mode
-    return Entry(mode, git.line("hash-object", "-w", "--stdin", stdin=merged or b""))
+    return GitFile(mode, git.line("hash-object", "-w", "--stdin", stdin=merged or b""))
 
 
 def _move_index_and_branch(
-    checkout: OnBranch,
-    commit_id: str,
-    subject: str,
-    staged: Mapping[bytes, Entry],
-    to_stage: Mapping[bytes, Entry | None],
+    checkout: OnBranch, commit_id: str, subject: str, staged: Tree, to_stage: Mapping[bytes, GitFile | None]
 ) -> None:
-    require_free_index(checkout)
-    entries.put_in_index(checkout.git, to_stage, checkout.head)
+    git = checkout.git
+    require_free_index(checkout.root)
+    steps = [
+        "git update-index -z --index-info",
+        'git update-ref -m "commit: $1" HEAD "$2" "$3"',
+        "git update-index -q --refresh || true",
+    ]
+    info = objects.index_info(to_stage, checkout.head)
     try:
-        checkout.git.run("update-ref", "-m", f"commit: {subject}", "HEAD", commit_id, checkout.head)
+        git.script("commit", steps, subject, commit_id, checkout.head, stdin=info)
     except Refusal:
-        entries.put_in_index(checkout.git, {name: staged.get(name) for name in to_stage}, checkout.head)
-        raise
-
-
-def _run_post_commit(git: Git) -> list[str]:
-    """The commit stands whatever happens here, so a failure is only a warning."""
-    try:
-        git.attempt("update-index", "-q", "--refresh")
-        Hooks(git).run("post-commit")
-    except Refusal:
-        return ["The post-commit hook failed."]
-    return []
-
-
-def _shell(git: Git, script: str, *arguments: str, stdin: bytes = b"") -> bytes:
-    """Files in the git folder are written from the sandbox too, since the agent could put links in their place."""
-    done = git.program(["sh", "-c", script, *arguments], stdin=stdin)
-    if done.returncode:
-        raise GitFailed("commit", done.stderr)
-    return done.stdout
+        # Time may have run out after the branch moved, and then the commit stands.
+        if refs.read(checkout.root).head != commit_id:
+            as_it_was = objects.index_info({name: staged.get(name) for name in to_stage}, checkout.head)
+            git.run("update-index", "-z", "--index-info", stdin=as_it_was)
+            raise

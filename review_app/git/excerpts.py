@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from review_app.compare import compare, groups, is_binary, line_text, signed_lines, split_lines
-from review_app.git import entries
-from review_app.git.branch_state import OnBranch, fields
 from review_app.git.commit_plan import CommitItem, Take
+from review_app.repository import objects
+from review_app.repository.branch_state import OnBranch
+from review_app.repository.running import fields
 from review_app.storage import disk
 
 LINE_CHARACTERS = 300
@@ -19,7 +20,7 @@ EXAMPLE_CHARACTERS = 400
 
 def lines_of(checkout: OnBranch, items: Sequence[CommitItem], most: int) -> list[list[str]]:
     """For each file, its first changed lines among their neighbours, each after its sign."""
-    at_head = entries.read_blobs(checkout.git, {item.at_head.blob for item in items if item.at_head})
+    at_head = objects.read_blobs(checkout.git, {item.at_head.blob for item in items if item.at_head})
     excerpts = []
     for item in items:
         before = at_head[item.at_head.blob] if item.at_head else b""

@@ -1,20 +1,15 @@
-"""The three-way merge of one file. It reads no repository, so no merge driver runs."""
+"""Merges one file for an apply: its kind, mode, line endings and lines. No merge driver runs."""
 
 import stat
-import subprocess
 from dataclasses import dataclass
 from functools import cached_property
 
+from review_app import line_merge
 from review_app.compare import is_binary
 from review_app.state import ABSENT, State
-from review_app.storage import plain_git
-from review_app.storage.scratch import private_folder
 
-FOLDER_LABEL = "the workspace's folder"
-WORKTREE_LABEL = "this worktree"
-MARKER = b"<" * 7 + f" {FOLDER_LABEL}".encode()
-MOST_CONFLICTS = 127
-"""Past this, the exit code of `git merge-file` means an error."""
+LABELS = (b"the workspace's folder", b"this worktree")
+MARKER = line_merge.OUR_MARKER + b" " + LABELS[0]
 
 
 @dataclass(frozen=True)
@@ -40,7 +35,7 @@ class Conflict:
 
 
 def merge(base: File, folder: File, worktree: File) -> File | Conflict:
-    """What the folder's file becomes."""
+    """Return what the folder's file becomes."""
     if _has_markers(worktree) and not _has_markers(folder):
         return Conflict("it still has conflict markers in the worktree", worktrees_can_win=False)
     if base.is_text and folder.is_text:
@@ -63,7 +58,7 @@ def _has_markers(file: File) -> bool:
 
 
 def _with_line_endings_of(folder: File, base: File, worktree: File) -> tuple[File, File]:
-    """Git may have checked the file out with other line endings than the folder's copy has."""
+    """Convert both files, since git may have checked them out with other line endings than the folder's has."""
     wanted = _line_ending(folder)
     checked_out = _line_ending(base)
     if not wanted or not checked_out or wanted == checked_out:
@@ -75,7 +70,7 @@ def _with_line_endings_of(folder: File, base: File, worktree: File) -> tuple[Fil
 
 
 def _line_ending(file: File) -> bytes:
-    """Empty unless all its lines end alike."""
+    """Return the ending that all its lines have, or b""."""
     feeds = file.content.count(b"\n")
     pairs = file.content.count(b"\r\n")
     if not feeds or 0 < pairs < feeds:
@@ -85,27 +80,16 @@ def _line_ending(file: File) -> bytes:
 
 def _merge_files(base: File, folder: File, worktree: File) -> File | Conflict:
     mode = _merged_mode(base, folder, worktree)
-    if folder.state.same_bytes(base.state):
-        return File(mode, worktree.content)
-    if worktree.state.same_bytes(base.state) or worktree.state.same_bytes(folder.state):
-        return File(mode, folder.content)
-    if any(is_binary(file.content) for file in (base, folder, worktree)):
-        return Conflict("a binary file that changed on both sides")
-    with private_folder() as private:
-        for name, file in {"folder": folder, "base": base, "worktree": worktree}.items():
-            (private / name).write_bytes(file.content)
-        labels = ["-L", FOLDER_LABEL, "-L", "base", "-L", WORKTREE_LABEL]
-        command = ["git", "merge-file", "--stdout", *labels, "folder", "base", "worktree"]
-        done = subprocess.run(command, cwd=private, env=plain_git.environment(private), capture_output=True)
-    if done.returncode == 0:
-        return File(mode, done.stdout)
-    if 0 < done.returncode <= MOST_CONFLICTS:
-        return Conflict("the same lines changed on both sides", done.stdout)
-    return Conflict("changed on both sides, and git could not merge it")
+    try:
+        return File(mode, line_merge.merge(base.content, folder.content, worktree.content, LABELS) or b"")
+    except line_merge.Overlap as overlap:
+        if overlap.marked is None:
+            return Conflict("a binary file that changed on both sides")
+        return Conflict("the same lines changed on both sides", overlap.marked)
 
 
 def _merged_mode(base: File, folder: File, worktree: File) -> int:
-    """As in git, only the executable bit is a change. The folder's other permissions stay."""
+    """Return the folder's permissions with the merged executable bit, which as in git is all that counts."""
     if worktree.state.git_mode in (base.state.git_mode, folder.state.git_mode):
         return folder.mode
     if worktree.mode & stat.S_IXUSR:

@@ -7,7 +7,7 @@ from pathlib import Path
 from urllib.parse import quote, unquote, urlencode
 
 from review_app.errors import Refusal
-from review_app.git.branch_state import OnBranch
+from review_app.repository.branch_state import OnBranch
 
 URL = re.compile(r"(?P<scheme>\w+)://(?:[^/]*@)?(?P<host>[^/:]+)(?P<port>:\d+)?/(?P<path>.+)")
 SCP_STYLE = re.compile(r"(?:[^/@]*@)?(?P<host>[^/:]+):(?!//)/?(?P<path>.+)")
@@ -53,7 +53,7 @@ def remote_of(checkout: OnBranch) -> Remote:
 
 def is_base_branch(checkout: OnBranch, remote: Remote) -> bool:
     prefix = f"refs/remotes/{remote.name}/"
-    base = os.fsdecode(checkout.git.attempt("symbolic-ref", "--quiet", f"{prefix}HEAD").stdout).strip()
+    base = os.fsdecode(checkout.git.try_run("symbolic-ref", "--quiet", f"{prefix}HEAD").stdout).strip()
     if base:
         return base == prefix + checkout.branch
     return checkout.branch in USUAL_BASES

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from review_app.git import worktrees
-from review_app.git.runner import Git
+from review_app.repository.running import Git, fields
 from review_app.state import REPOSITORY
 from review_app.storage import disk
 
@@ -39,7 +39,7 @@ def contents(git: Git) -> Contents:
     found = Contents()
     options = ["--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored=matching"]
     listed = git.with_variables(GIT_OPTIONAL_LOCKS="0").run("status", *options, "--ignore-submodules=dirty")
-    for record in listed.split(b"\0")[:-1]:
+    for record in fields(listed):
         name = Path(os.fsdecode(record[3:]))
         if record.startswith(b"!!"):
             _add_ignored(found, git.folder, name)
@@ -47,7 +47,7 @@ def contents(git: Git) -> Contents:
             found.cannot_keep[name] = NESTED
         else:
             found.uncommitted.append(name)
-    for record in git.run("ls-files", "-z", "--stage", "-v").split(b"\0")[:-1]:
+    for record in fields(git.run("ls-files", "-z", "--stage", "-v")):
         details, _, written_name = record.partition(b"\t")
         tag, mode = details.split()[:2]
         name = Path(os.fsdecode(written_name))
@@ -147,14 +147,14 @@ def set_aside(root: Path) -> None:
 def take_away(git: Git, root: Path) -> None:
     set_aside(root)
     delete_folder(aside(root))
-    git.attempt("worktree", "remove", "--force", "--force", str(root))
+    git.try_run("worktree", "remove", "--force", "--force", str(root))
 
 
 def put_back(git: Git, root: Path, kept: Path, names: Sequence[Path], *, branch: str, locked: bool) -> None:
     """Into the empty folder `root`. If the branch has moved on or is in use, HEAD is detached at the old commit."""
     head = git.line("rev-parse", f"{kept_ref(kept)}^")
     if branch:
-        git.attempt("update-ref", f"refs/heads/{branch}", head, "")
+        git.try_run("update-ref", f"refs/heads/{branch}", head, "")
     options = ["--quiet", "--no-checkout", "--detach", "--force", "--force"]
     if locked:
         options.append("--lock")
@@ -172,7 +172,7 @@ def _is_free_at(git: Git, branch: str, commit: str) -> bool:
 
 def drop_branch_if_at(git: Git, branch: str, commit: str) -> None:
     if _is_free_at(git, branch, commit):
-        git.attempt("update-ref", "-d", f"refs/heads/{branch}", commit)
+        git.try_run("update-ref", "-d", f"refs/heads/{branch}", commit)
 
 
 def delete_folder(folder: Path) -> None:

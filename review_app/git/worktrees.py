@@ -10,32 +10,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from review_app.access import Access
 from review_app.errors import FileRefusal, Refusal
-from review_app.git.runner import Git, GitFailed
-from review_app.recording.snapshots import repository
+from review_app.repository import branch_state, layout, refs
+from review_app.repository.running import Git, GitFailed, as_fields, fields
 from review_app.state import REPOSITORY
 from review_app.storage.files import cause, display, open_folder, open_leaf
 
 INCLUDE_FILE = ".worktreeinclude"
 CHECKOUT_SECONDS = 600
-UNDER_WAY = {
-    "MERGE_HEAD": "A merge",
-    "rebase-merge": "A rebase",
-    "rebase-apply": "A rebase",
-    "CHERRY_PICK_HEAD": "A cherry-pick",
-    "REVERT_HEAD": "A revert",
-}
 # For an index of Oda's own, which lists every file and lies in one piece.
 WHOLE_INDEX = ("-c", "core.sparseCheckout=false", "-c", "core.splitIndex=false", "-c", "core.safecrlf=false")
-# In one script, since each start of the sandbox takes longer than these steps do.
-WRITE_TREE = f"""
-git() {{ command git {" ".join(WHOLE_INDEX)} "$@"; }}
-git read-tree "$1"
-git update-index --force-remove -z --stdin < "$0/gone"
-git ls-files -z --others --exclude-standard >> "$0/changed"
-git update-index --add --replace -z --stdin < "$0/changed"
-git write-tree --missing-ok
-"""
 # A repository's own settings may tell git to overlook a change that keeps a file's size and time.
 ADD_ALL = (
     *("-c", "core.trustctime=true", "-c", "core.checkStat=default"),
@@ -71,31 +56,18 @@ class Change:
     is_repository: bool
 
 
-def require_settled(root: Path) -> None:
-    """While git is halfway through something, the files are nobody's finished work."""
-    own = repository.git_folder(root)
-    for name, operation in UNDER_WAY.items():
-        if os.path.lexists(own / name):
-            raise Refusal(f"{operation} is under way in {root}. Finish or abort it, then try again.")
-    if os.path.lexists(own / "index.lock"):
-        raise Refusal(f"Git is busy in {root}. Try again, or delete {own / 'index.lock'} if no git is running.")
-
-
-def find_start(git: Git, branch: str) -> Start:
-    """Without a branch, the checkout as it is."""
-    if branch:
-        if branch not in branches(git):
-            raise Refusal(f'There is no branch "{branch}" in {git.folder}. Pick another.')
-        commit, tree = git.line("rev-parse", f"refs/heads/{branch}", f"refs/heads/{branch}^{{tree}}").split()
-        return Start(branch, commit, tree, with_uncommitted=False)
-    require_settled(git.folder)
-    found = git.attempt("rev-parse", "HEAD", "HEAD^{tree}", "--symbolic-full-name", "HEAD")
-    if found.returncode and not repository.checked_out_commit(git.folder):
+def find_start(git: Git, access: Access, branch: str) -> Start:
+    """Return what a new worktree starts from: the branch or, without one, the checkout as it is."""
+    found = refs.of_workspace(access).checked()
+    if not branch:
+        branch_state.require_settled(git.folder)
+    elif branch not in found.branches:
+        raise Refusal(f'There is no branch "{branch}" in {git.folder}. Pick another.')
+    commit = found.branches.get(branch, found.head)
+    if not commit:
         raise Refusal(f"The repository at {git.folder} has no commit yet, and a worktree needs one. Commit first.")
-    if found.returncode:
-        raise Refusal(f"Git cannot read {git.folder}: {found.stderr.decode(errors='replace').strip()}")
-    commit, tree, ref = os.fsdecode(found.stdout).split("\n")[:3]
-    return Start(ref.partition("refs/heads/")[2], commit, tree, with_uncommitted=True)
+    tree = git.line("rev-parse", f"{commit}^{{tree}}")
+    return Start(branch or found.branch, commit, tree, with_uncommitted=not branch)
 
 
 def branches(git: Git) -> list[str]:
@@ -120,19 +92,20 @@ def create(git: Git, root: Path, branch: str, start: Start, *, locked: bool) -> 
 
 
 def _tree_with(git: Git, tree: str, tracked: Sequence[Path], present: set[Path]) -> str:
-    """Reads only what was carried. `git add` would read every file, since all are as new as the index."""
+    """Return the tree with what was carried. `git add` would read every file, since all are as new as the index."""
+    steps = [
+        'read-tree "$2"',
+        'update-index --force-remove -z --stdin < "$1/gone"',
+        'ls-files -z --others --exclude-standard >> "$1/changed"',
+        'update-index --add --replace -z --stdin < "$1/changed"',
+        "write-tree --missing-ok",
+    ]
+    commands = [" ".join(["git", *WHOLE_INDEX, step]) for step in steps]
     with scratch_beside(git.folder) as scratch:
-        (scratch / "changed").write_bytes(listed_for_git(name for name in tracked if name in present))
-        (scratch / "gone").write_bytes(listed_for_git(name for name in tracked if name not in present))
+        (scratch / "changed").write_bytes(as_fields(name for name in tracked if name in present))
+        (scratch / "gone").write_bytes(as_fields(name for name in tracked if name not in present))
         git = git.with_variables(GIT_INDEX_FILE=str(scratch / "index"))
-        done = git.program(["sh", "-ec", WRITE_TREE, str(scratch), tree], seconds=CHECKOUT_SECONDS)
-    if done.returncode:
-        raise GitFailed("write-tree", done.stderr)
-    return done.stdout.decode().strip()
-
-
-def listed_for_git(names: Iterable[Path]) -> bytes:
-    return b"".join(os.fsencode(name) + b"\0" for name in names)
+        return git.script("write-tree", commands, str(scratch), tree, seconds=CHECKOUT_SECONDS)[-1].decode().strip()
 
 
 def start_ref(branch: str) -> str:
@@ -142,9 +115,9 @@ def start_ref(branch: str) -> str:
 
 def discard(git: Git, root: Path, branch: str) -> None:
     """Clears away a worktree that could not be finished. No chat has worked in it."""
-    git.attempt("worktree", "remove", "--force", "--force", str(root))
-    git.attempt("update-ref", "-d", f"refs/heads/{branch}")
-    git.attempt("update-ref", "-d", start_ref(branch))
+    git.try_run("worktree", "remove", "--force", "--force", str(root))
+    git.try_run("update-ref", "-d", f"refs/heads/{branch}")
+    git.try_run("update-ref", "-d", start_ref(branch))
     shutil.rmtree(root, ignore_errors=True)
 
 
@@ -152,7 +125,7 @@ def changes(git: Git, start_tree: str) -> list[Change]:
     """From the start to the files as they are, committed or not. Nothing is written to the repository."""
     with _staged(git) as staging:
         listed = staging.run("diff-index", "--cached", "--raw", "--numstat", "--no-renames", "-z", start_tree, "--")
-    records = listed.split(b"\0")[:-1]
+    records = fields(listed)
     # Each file has two records in the raw part, its modes and its name, and then one among the counts.
     count = len(records) // 3
     found = []
@@ -182,19 +155,18 @@ def scratch_area(root: Path) -> Path:
 @contextmanager
 def _staged(git: Git) -> Iterator[Git]:
     """Git with an index and objects of its own, which hold the worktree's files as they are."""
-    own = repository.git_folder(git.folder)
     with scratch_beside(git.folder) as scratch:
         (scratch / "objects" / "info").mkdir(parents=True)
-        (scratch / "objects/info/alternates").write_bytes(os.fsencode(repository.common_folder(own) / "objects"))
+        (scratch / "objects/info/alternates").write_bytes(os.fsencode(layout.common_folder(git.folder) / "objects"))
         staging = git.with_variables(
             GIT_INDEX_FILE=str(scratch / "index"), GIT_OBJECT_DIRECTORY=str(scratch / "objects")
         )
         # A copy of the real index spares git reading every file again.
         with suppress(FileNotFoundError):
-            _copy(own / "index", scratch / "index")
-        done = staging.attempt(*ADD_ALL)
+            _copy(layout.git_folder(git.folder) / "index", scratch / "index")
+        done = staging.try_run(*ADD_ALL)
         if b"does not have a commit checked out" in done.stderr:
-            done = staging.attempt(*ADD_ALL, "--", *(f":(exclude,literal){name}" for name in repositories_inside(git)))
+            done = staging.try_run(*ADD_ALL, "--", *(f":(exclude,literal){name}" for name in repositories_inside(git)))
         if done.returncode:
             raise GitFailed("add", done.stderr)
         yield staging
@@ -217,7 +189,7 @@ def _to_carry(git: Git, start: Start) -> Carried:
         return carried
     options = ["--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=all"]
     listed = git.with_variables(GIT_OPTIONAL_LOCKS="0").run("status", *options)
-    for record in listed.split(b"\0")[:-1]:
+    for record in fields(listed):
         name = Path(os.fsdecode(record[3:]))
         if record.startswith((b"??", b"A", b" A")):
             carried.others.append(name)
@@ -231,8 +203,8 @@ def _included(git: Git) -> list[Path]:
     if not (git.folder / INCLUDE_FILE).is_file():
         return []
     named = git.run("ls-files", "-z", "--others", "--ignored", f"--exclude-from={INCLUDE_FILE}")
-    ignored = git.attempt("check-ignore", "-z", "--stdin", stdin=named).stdout
-    return [Path(os.fsdecode(name)) for name in ignored.split(b"\0")[:-1]]
+    ignored = git.try_run("check-ignore", "-z", "--stdin", stdin=named).stdout
+    return [Path(os.fsdecode(name)) for name in fields(ignored)]
 
 
 def mirror(source: Path, target: Path, names: Iterable[Path]) -> set[Path]:

@@ -15,9 +15,10 @@ from django.utils import timezone
 from review_app.access import Access
 from review_app.models import ChangeSet, Coverage, FileWrite, SeenChange
 from review_app.recording import attribution, card, problems, scans, survey
-from review_app.recording.snapshots import repository, snapshot
+from review_app.recording.snapshots import snapshot
 from review_app.recording.snapshots.snapshot import Progress
 from review_app.recording.survey import FolderMissing, Survey
+from review_app.repository import layout
 from review_app.state import Changes, State
 from review_app.storage import journal, store
 from review_app.storage.locks import recording_lock
@@ -31,7 +32,7 @@ def open_change_set(owner_id: int, chat_key: UUID, access: Access) -> ChangeSet:
 
 def warm(owner_id: int, access: Access, progress: Progress | None = None, *, outside_git: bool = False) -> bool:
     """Reads a workspace ahead of its first turn. False if it did not finish; the next call goes on from there."""
-    repository_root = repository.find_root(access)
+    repository_root = layout.find_root(access)
     can_list = shutil.which("git") if repository_root else outside_git
     if not can_list:
         return True
@@ -140,7 +141,7 @@ def _reading_the_folder(change_set: ChangeSet) -> Iterator[None]:
 
 
 def _take_start(change_set: ChangeSet, access: Access, outside_git: bool) -> None:
-    change_set.root = repository.find_root(access)
+    change_set.root = layout.find_root(access)
     change_set.coverage = Coverage.FILE_STEPS
     change_set.begun = change_set.scanned = timezone.now()
     if change_set.root is None and outside_git:
@@ -169,7 +170,7 @@ def _take_first_snapshots(change_set: ChangeSet, access: Access, coverage: Cover
 
 def _settle_coverage(change_set: ChangeSet, access: Access) -> None:
     if change_set.coverage == Coverage.PENDING:
-        change_set.root = repository.find_root(access)
+        change_set.root = layout.find_root(access)
         change_set.coverage = Coverage.FILE_STEPS
         if change_set.root:
             problems.add(change_set, problems.NEVER_READ)

@@ -9,7 +9,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from review_app.models import ChangedFile, ChangeSet, FileWrite, RestoredFile, SeenChange
-from review_app.recording.snapshots import repository
+from review_app.repository import layout
 from review_app.state import path_key
 
 
@@ -34,7 +34,7 @@ def _what_moved(old: Path, new: Path, roots: set[Path]) -> tuple[Path, Path]:
         if root not in old.parents or root.exists():
             continue
         inside = old.relative_to(root).parts
-        if new.parts[-len(inside) :] == inside and repository.is_root(new.parents[len(inside) - 1]):
+        if new.parts[-len(inside) :] == inside and layout.is_root(new.parents[len(inside) - 1]):
             return root, new.parents[len(inside) - 1]
     return old, new
 

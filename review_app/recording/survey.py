@@ -7,9 +7,10 @@ from pathlib import Path
 
 from review_app.access import Access
 from review_app.models import Manifest
-from review_app.recording.snapshots import listing, manifest, safety, snapshot
+from review_app.recording.snapshots import manifest, safety, snapshot
 from review_app.recording.snapshots.snapshot import Area, Progress, Snapshot
 from review_app.recording.snapshots.walking import Walk
+from review_app.repository import listing
 from review_app.state import path_key
 
 
@@ -59,10 +60,10 @@ class Survey:
         """Both listings share one copy of the index, and run while the known files are being looked at."""
         with (
             listing.start_listing(self.root, self.access, deadline) as pending,
-            safety.start_listing_ignored(pending.copy, self.root) as git,
+            pending.copy.git.in_background(*pending.copy.ls_files, *safety.ONLY_IGNORED) as running,
         ):
             yield pending
-            self._ignored = safety.paths_from(git, self.root, deadline)
+            self._ignored = safety.paths_in(running.output(), self.root)
 
     def _list_safety(self, deadline: float) -> snapshot.NamesOnTheirWay:
         assert self._recorded

@@ -5,11 +5,11 @@ from contextlib import contextmanager
 from uuid import UUID
 
 from review_app.access import Access, Denied
-from review_app.compare import compare, split_lines
 from review_app.diffs import file_history, reverted
 from review_app.diffs.ranges import RETIRED, FileDiff
 from review_app.diffs.reverted import Marks
 from review_app.errors import FileRefusal, Refusal
+from review_app.line_merge import Edit, Overlap, edits_between, merge_edits
 from review_app.models import FileWrite, Kind, Restore, RestoredFile, SeenChange, Status
 from review_app.restoring import restore
 from review_app.restoring.restore_plan import NESTED, NOT_RECORDED, TOO_LARGE, WIDER_MODE, current
@@ -118,7 +118,7 @@ def _earlier_content(file_diff: FileDiff) -> bytes:
 
 
 def _without(chat_key: UUID, file_diff: FileDiff, wanted: Collection[int], seen: State, content: bytes) -> bytes:
-    """`content` with the `wanted` hunks taken back.
+    """Return `content` with the `wanted` hunks taken back.
 
     The file is rebuilt as earlier reverts left it, so only what differs from that has to be found by comparing.
     """
@@ -126,18 +126,16 @@ def _without(chat_key: UUID, file_diff: FileDiff, wanted: Collection[int], seen:
         raise Refusal("the file is no longer there")
     gone = reverted.hunks_gone(chat_key, file_diff, seen, content)
     base, places = reverted.rebuilt(file_diff, gone)
-    edits = compare(base, content).hunks
     old_lines = file_diff.lines[0]
-    hunks = reverted.hunks_of(file_diff)
-    lines = split_lines(content)
-    for index in sorted(set(wanted) - gone, reverse=True):
-        place = reverted.moved(places[index], edits)
-        if place is None:
-            raise Refusal(CONFLICT)
-        lines[place.start : place.stop] = old_lines[hunks[index].old_start : hunks[index].old_end]
-    if not all(line.endswith(b"\n") for line in lines[:-1]):
-        raise Refusal(CONFLICT)  # Two lines would be joined, where the file used to end.
-    result = b"".join(lines)
+    taking_back = set()
+    for index, hunk in enumerate(reverted.hunks_of(file_diff)):
+        if index in wanted and index not in gone:
+            place = places[index]
+            taking_back.add(Edit(place.start, place.stop, tuple(old_lines[hunk.old_start : hunk.old_end])))
+    try:
+        result = merge_edits(base, edits_between(base, content), taking_back)
+    except Overlap:
+        raise Refusal(CONFLICT) from None
     if result == content:
         raise Refusal(ALREADY)
     return result

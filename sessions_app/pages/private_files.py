@@ -9,7 +9,7 @@ from pathlib import Path
 from review_app.access import Access
 from review_app.errors import Refusal
 from review_app.models import ChangedFile
-from review_app.recording.snapshots import ignoring, listing, private_git, repository
+from review_app.repository import ignoring, layout, listing
 from review_app.storage import store
 from review_app.storage.files import resolve
 from sessions_app.models import Account, Mode, Session
@@ -43,11 +43,11 @@ def judge(chat: Session, names: Collection[str]) -> set[str] | None:
         access = access_for(Account.of(chat.owner), chat.workspace, Mode.READ_ONLY, worktree)
         if not access.workspace.is_dir():
             return None
-        root = repository.find_root(access) or access.workspace
+        root = layout.find_root(access) or access.workspace
         places = {name: _place_in(root, access, name.removeprefix(lost_prefix)) for name in names}
         in_project = set(filter(None, places.values()))
         ignored = ignoring.ignored_names(root, in_project, _rules_on_cards(chat), time.monotonic() + JUDGING_SECONDS)
-    except (Refusal, OSError, private_git.GitFailed) as error:
+    except (Refusal, OSError) as error:
         logger.warning("could not tell which files of chat %s git ignores: %r", chat.pk, error)
         return None
     return {name for name, place in places.items() if place is None or place in ignored}

@@ -1,9 +1,10 @@
 """Checkouts share branches and the stash, and no rewind brings those back. So a turn names what it dropped."""
 
+import os
 import shlex
 
-from review_app.git import shared_refs
-from review_app.git.shared_refs import SharedRefs
+from review_app.repository import refs
+from review_app.repository.refs import Refs
 from sessions_app import record
 from sessions_app.models import Entry, Turn
 from sessions_app.models.payloads import NoteKind
@@ -16,40 +17,57 @@ NAMED = 50
 class RefWatcher:
     def __init__(self, turn: Turn) -> None:
         self._turn = turn
-        self._before = SharedRefs()
+        self._before = Refs()
 
     def begin(self) -> None:
         if self._turn.change_set:
-            self._before = shared_refs.read(recording_access(self._turn.session))
+            self._before = refs.of_workspace(recording_access(self._turn.session), with_stash=True)
 
     def notes(self) -> list[Entry]:
         change_set = self._turn.change_set
-        if change_set is None or self._before == SharedRefs():
+        if change_set is None or not self._before.commits or not change_set.commands.exists():
             return []
-        after = shared_refs.read(recording_access(self._turn.session))
-        if after == self._before or not change_set.commands.exists():
+        after = refs.of_workspace(recording_access(self._turn.session), with_stash=True)
+        if after == self._before or after.problem:
             return []
-        texts = _in_words(self._before.missing_from(after))
+        texts = _dropped_in_words(self._before, after)
         if ScheduledRun.objects.filter(chat=self._turn.session_id, ended=None).exists():
-            texts += _added_in_words(after.added_since(self._before))
-        return [record.note(NoteKind.GIT, text, shown=True) for text in texts]
+            texts += _added_in_words(self._before, after)
+        readable = [os.fsencode(text).decode(errors="backslashreplace") for text in texts]
+        return [record.note(NoteKind.GIT, text, shown=True) for text in readable]
 
 
-def _added_in_words(added: SharedRefs) -> list[str]:
+def _deleted_branches(before: dict[str, str], after: dict[str, str]) -> dict[str, str]:
+    """Leave out a branch that was only renamed, and a worktree's that held no commit of its own."""
+    under_new_names = {commit for name, commit in after.items() if name not in before}
+    elsewhere = {*after.values(), *_persons(before).values()}
+    gone = {name: commit for name, commit in before.items() if name not in after and commit not in under_new_names}
+    return _persons(gone) | {name: commit for name, commit in gone.items() if commit not in elsewhere}
+
+
+def _persons(branches: dict[str, str]) -> dict[str, str]:
+    """Leave out the branches of worktrees, which come and go with other chats."""
+    return {name: commit for name, commit in branches.items() if not name.startswith("oda/")}
+
+
+def _added_in_words(before: Refs, after: Refs) -> list[str]:
     """A commit changes no file, so a scheduled run that made one would otherwise pass for a quiet one."""
-    texts = [f"The branch {name} was made or moved during this run." for name in added.branches]
-    texts += [f"The stash entry “{words}” was made during this run." for words in added.stash.values()]
+    moved = sorted(_persons(after.branches).items() - before.branches.items())
+    stashed = [words for commit, words in after.stash.items() if commit not in before.stash]
+    texts = [f"The branch {name} was made or moved during this run." for name, _ in moved]
+    texts += [f"The stash entry “{words}” was made during this run." for words in stashed]
     return texts[:NAMED]
 
 
-def _in_words(missing: SharedRefs) -> list[str]:
+def _dropped_in_words(before: Refs, after: Refs) -> list[str]:
     texts = [
         f"The branch {name} was deleted during this turn. To bring it back: git branch {shlex.quote(name)} {commit}"
-        for name, commit in missing.branches.items()
+        for name, commit in _deleted_branches(before.branches, after.branches).items()
     ]
     texts += [
         f"The stash entry “{words}” was dropped or popped during this turn. To bring it back: git stash store {commit}"
-        for commit, words in missing.stash.items()
+        for commit, words in before.stash.items()
+        if commit not in after.stash
     ]
     if len(texts) <= NAMED:
         return texts

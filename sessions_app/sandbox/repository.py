@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from review_app.recording.snapshots.repository import git_folder, read_small
+from review_app.repository.layout import git_folder, read_small, resolved, roots_above
 
 # Git runs what these name, later and outside any sandbox.
 RUNS_CODE = ("hooks", "config", "config.worktree", "commondir")
@@ -23,7 +23,7 @@ def git_folders_of(workspace: Path) -> GitFolders:
     if os.path.isfile(workspace / ".git"):
         # In a linked worktree or a submodule, this file says where the hooks and config are.
         protected = [workspace / ".git"]
-    root = _nearest_root(workspace)
+    root = next(roots_above(workspace), workspace)
     own = git_folder(root)
     shared = _shared_folder(root, own)
     if shared is None:
@@ -34,32 +34,19 @@ def git_folders_of(workspace: Path) -> GitFolders:
     return GitFolders((shared,), tuple(dict.fromkeys(protected)))
 
 
-def _nearest_root(workspace: Path) -> Path:
-    roots = (folder for folder in (workspace, *workspace.parents) if os.path.lexists(folder / ".git"))
-    return next(roots, workspace)
-
-
 def _shared_folder(root: Path, own: Path) -> Path | None:
-    """None unless the git folder itself names this checkout: a `.git` file or link is the agent's to write."""
+    """Return the common git folder, if it names this checkout itself: a `.git` file or link is the agent's to write."""
     if not os.path.isfile(own / "HEAD"):
         return None
     if own == root / ".git" or _is_submodule_at(root, own):
         return own
     shared = own.parent.parent
-    if own.parent.name == "worktrees" and _is_worktree_at(root, own) and os.path.isdir(shared / "objects"):
+    is_linked = own.parent.name == "worktrees" and resolved(own, read_small(own / "gitdir")) == root / ".git"
+    if is_linked and os.path.isdir(shared / "objects"):
         return shared
     return None
 
 
-def _is_worktree_at(root: Path, own: Path) -> bool:
-    return _leads_to(own, read_small(own / "gitdir"), root / ".git")
-
-
 def _is_submodule_at(root: Path, own: Path) -> bool:
     setting = re.search(rb'(?m)^\s*worktree\s*=\s*"?([^"\n]+)', read_small(own / "config"))
-    return setting is not None and _leads_to(own, setting[1], root)
-
-
-def _leads_to(start: Path, written: bytes, place: Path) -> bool:
-    name = os.fsdecode(written.strip().replace(b"\0", b""))
-    return os.path.realpath(start / name) == str(place)
+    return setting is not None and resolved(own, setting[1]) == root

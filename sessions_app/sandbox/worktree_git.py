@@ -6,8 +6,8 @@ from pathlib import Path
 from review_app.access import Access
 from review_app.errors import Refusal
 from review_app.git import worktrees
-from review_app.git.runner import Git
-from review_app.recording.snapshots.repository import is_root
+from review_app.repository.layout import is_root
+from review_app.repository.running import Git
 from sessions_app.models import Mode, Session
 from sessions_app.sandbox.git import git_under
 from sessions_app.sandbox.policy import chat_access

@@ -2,7 +2,7 @@ from pathlib import Path
 
 from django import template
 
-from review_app.recording.snapshots.repository import is_root
+from review_app.repository.layout import is_root, roots_above
 from sessions_app.models import Session
 
 register = template.Library()
@@ -13,5 +13,4 @@ def is_in_git(chat: Session) -> bool:
     """Decides whether a worktree is offered."""
     if chat.workspace is None:
         return False
-    folder = Path(chat.workspace.path).resolve()
-    return any(is_root(place) for place in (folder, *folder.parents))
+    return any(map(is_root, roots_above(Path(chat.workspace.path).resolve())))

@@ -13,7 +13,7 @@ from django_htmx.http import retarget
 from review_app.errors import Refusal
 from review_app.git import excerpts
 from review_app.git.commit_plan import Take
-from review_app.git.hooks import HookFailed
+from review_app.git.committing import HookFailed
 from sessions_app.actions.git import commit_drafts, commits, pushes
 from sessions_app.actions.sharing import verdicts
 from sessions_app.models import Session

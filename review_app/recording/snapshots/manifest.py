@@ -9,7 +9,7 @@ from django.db.models.functions import Substr
 from django.utils import timezone
 
 from review_app.models import ChangeSet, Manifest
-from review_app.recording.snapshots.listing import IgnoreRules
+from review_app.repository.ignoring import IgnoreRules
 from review_app.state import ABSENT, REPOSITORY, UNREAD, State
 from review_app.storage import store
 

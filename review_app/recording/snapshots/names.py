@@ -10,7 +10,8 @@ from pathlib import Path
 from django.conf import settings
 
 from review_app.access import Access
-from review_app.recording.snapshots import listing, private_git, repository
+from review_app.repository import layout, listing
+from review_app.repository.running import GitFailed
 
 LISTING_SECONDS = 5
 WALK_ENTRIES = 50_000
@@ -20,8 +21,8 @@ SKIPPED_FOLDERS = {"node_modules", "__pycache__", "venv"}
 def list_names(access: Access) -> list[str]:
     """Relative to the workspace and sorted, without ignored files. Bytes that are not UTF-8 read `\\xNN`."""
     names: list[bytes] = []
-    if root := repository.find_root(access):
-        with suppress(OSError, private_git.GitFailed):
+    if root := layout.find_root(access):
+        with suppress(OSError, GitFailed):
             names = _listed(root, access)
     # A workspace that the repository around it ignores still has files worth naming.
     return [name.decode(errors="backslashreplace") for name in sorted(names or _walked(access))]

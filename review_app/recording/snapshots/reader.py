@@ -10,9 +10,10 @@ from pathlib import Path
 from django.conf import settings
 from django.db import DatabaseError
 
-from review_app.recording.snapshots import manifest, repository
-from review_app.recording.snapshots.listing import is_plain
+from review_app.recording.snapshots import manifest
 from review_app.recording.snapshots.manifest import Depth, Entries
+from review_app.repository import refs
+from review_app.repository.listing import is_plain
 from review_app.state import State
 from review_app.storage import disk, store
 from review_app.storage.files import FOLDER_FLAGS, open_folder
@@ -102,7 +103,7 @@ class Reader:
         if not stat.S_ISREG(status.st_mode) and not stat.S_ISLNK(status.st_mode):
             path = self.root / os.fsdecode(name)
             if stat.S_ISDIR(status.st_mode) and os.path.lexists(path / ".git"):
-                self.entries[name] = manifest.pack(repository.nested_state(path), Depth.HASHED, None)
+                self.entries[name] = manifest.pack(refs.nested_state(path), Depth.HASHED, None)
             else:
                 self.entries.pop(name, None)
             return

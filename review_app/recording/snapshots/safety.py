@@ -7,15 +7,15 @@ import logging
 import os
 import stat
 from collections import Counter
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 
 from django.conf import settings
 
 from review_app.access import Access
-from review_app.recording.snapshots import listing, private_git, repository
-from review_app.recording.snapshots.listing import IgnoreRules
+from review_app.repository import ignoring, layout, listing, private_git, refs
+from review_app.repository.ignoring import IgnoreRules
+from review_app.repository.running import GitFailed, fields
 
 log = logging.getLogger(__name__)
 
@@ -23,6 +23,7 @@ FILES_A_FOLDER = 200
 FILES_IN_ALL = 5000
 # Each costs three runs of git after every command.
 NESTED_REPOSITORIES = 25
+ONLY_IGNORED = ("--others", "--ignored", "--directory")
 
 
 @dataclass
@@ -43,7 +44,7 @@ class SafetyListing:
         for folder in self.nested_repositories[:NESTED_REPOSITORIES]:
             try:
                 paths += _uncommitted_files(folder, self.deadline) + _ignored_files(folder, self.deadline)
-            except private_git.GitFailed as error:
+            except GitFailed as error:
                 log.warning("workspace-changes: no safety copies for %s: %s", folder, error)
         rules = IgnoreRules(excludes="", files={}, hidden=listing.hidden_names(self.root, self.access))
         return self._within_limits(paths, rules["hidden"]), rules
@@ -58,44 +59,32 @@ class SafetyListing:
             if in_folder[path.parent] == FILES_A_FOLDER or not _is_small_file(path):
                 continue
             name = str(path.relative_to(self.root))
-            if not listing.is_under(name, hidden) and not listing.is_staged_write(os.fsencode(name)):
+            if not ignoring.is_under(name, hidden) and not listing.is_staged_write(os.fsencode(name)):
                 in_folder[path.parent] += 1
                 names.add(os.fsencode(name))
         return names
 
 
 def _ignored_files(root: Path, deadline: float) -> list[Path]:
-    with listing.private_copy(root) as copy, start_listing_ignored(copy, root) as git:
-        return paths_from(git, root, deadline)
-
-
-def start_listing_ignored(copy: listing.PrivateCopy, root: Path) -> AbstractContextManager[private_git.Running]:
-    return private_git.start(copy.folder, root, [*copy.ls_files, "--others", "--ignored", "--directory"])
+    with private_git.with_index_of(root, deadline) as copy:
+        return paths_in(copy.git.run(*copy.ls_files, *ONLY_IGNORED), root)
 
 
 def _uncommitted_files(root: Path, deadline: float) -> list[Path]:
-    commit = repository.checked_out_commit(root)
-    with listing.private_copy(root) as copy:
+    commit = refs.read(root).head
+    with private_git.with_index_of(root, deadline) as copy:
         if not commit:
-            return _paths_from_git(copy, root, [*copy.ls_files, "--cached", "--others"], deadline)
-        untracked = _paths_from_git(copy, root, [*copy.ls_files, "--others"], deadline)
-        objects = repository.common_folder(repository.git_folder(root)) / "objects"
+            return paths_in(copy.git.run(*copy.ls_files, "--cached", "--others"), root)
+        untracked = copy.git.run(*copy.ls_files, "--others")
+        git = copy.git.with_variables(GIT_OBJECT_DIRECTORY=str(layout.common_folder(root) / "objects"))
         # It would otherwise start git in each submodule, under that one's own configuration.
-        compare = ["diff-index", "-z", "--name-only", "--ignore-submodules=all", commit]
-        return untracked + _paths_from_git(copy, root, compare, deadline, objects)
+        changed = git.run("diff-index", "-z", "--name-only", "--ignore-submodules=all", commit)
+    return paths_in(untracked + changed, root)
 
 
-def _paths_from_git(
-    copy: listing.PrivateCopy, root: Path, arguments: list[str], deadline: float, objects: Path | None = None
-) -> list[Path]:
-    with private_git.start(copy.folder, root, arguments, objects=objects) as git:
-        return paths_from(git, root, deadline)
-
-
-def paths_from(git: private_git.Running, root: Path, deadline: float) -> list[Path]:
-    names = private_git.names_in(git.output(deadline))
+def paths_in(listed: bytes, root: Path) -> list[Path]:
     # A folder's name ends with a slash, and so is not plain.
-    return [root / os.fsdecode(name) for name in names if listing.is_plain(name)]
+    return [root / os.fsdecode(name) for name in fields(listed) if listing.is_plain(name)]
 
 
 def _is_small_file(path: Path) -> bool:

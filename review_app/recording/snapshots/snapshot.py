@@ -11,10 +11,11 @@ from typing import Protocol
 from django.conf import settings
 
 from review_app.models import Manifest
-from review_app.recording.snapshots import listing, manifest
-from review_app.recording.snapshots.listing import IgnoreRules
+from review_app.recording.snapshots import manifest
 from review_app.recording.snapshots.manifest import Entries, state_of
 from review_app.recording.snapshots.reader import Reader
+from review_app.repository import ignoring, listing
+from review_app.repository.ignoring import IgnoreRules
 from review_app.state import ABSENT, DISSOLVED, Changes, State
 
 Progress = Callable[[int, int], None]
@@ -114,7 +115,7 @@ def _beyond_start(start: Manifest, old: Entries, end: Snapshot, names: set[bytes
     """Those that the start snapshot would not have seen, so that their absence from it proves nothing."""
     unseen = {name for name in names if not listing.is_plain(name) or _in_nested_repository(old, name)}
     to_judge = {_as_git_judges(name, end.entries) for name in names - unseen}
-    ignored = listing.ignored(start.ignore_rules, to_judge, end.deadline)
+    ignored = ignoring.ignored(start.ignore_rules, to_judge, end.deadline)
     return unseen | {name.rstrip(b"/") for name in ignored}
 
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from review_app.access import Access
-from review_app.recording.snapshots import listing, repository
-from review_app.recording.snapshots.listing import IgnoreRules
+from review_app.repository import ignoring, layout, listing
+from review_app.repository.ignoring import IgnoreRules
 
 # Package managers and compilers fill these, and can fill them again.
 DEPENDENCY_FOLDERS = {
@@ -37,9 +37,9 @@ class Walk:
             if time.monotonic() > self.deadline:
                 raise TimeoutError
             prefix = folders.pop()
-            if listing.is_under(prefix.rstrip("/"), rules["hidden"]):
+            if ignoring.is_under(prefix.rstrip("/"), rules["hidden"]):
                 continue
-            if repository.is_root(self.root / prefix):
+            if layout.is_root(self.root / prefix):
                 self._add_repository(prefix, names, rules)
             else:
                 folders += self._add_folder(prefix, names, rules)

@@ -7,7 +7,7 @@ from typing import Any
 from django.core.serializers.json import DjangoJSONEncoder
 
 from review_app.models import ChangedFile, ChangeSet
-from review_app.recording.snapshots import repository
+from review_app.repository import refs
 from sessions_app.models import Entry, Session, Step, Turn, Version
 from sessions_app.sandbox.policy import recording_access
 
@@ -48,15 +48,7 @@ def turn_as_json(turn: Turn) -> Json:
 def _checkout(chat: Session) -> Json | None:
     if chat.checkout is None:
         return None
-    return {"path": str(chat.checkout), "branch": _branch_in(chat)}
-
-
-def _branch_in(chat: Session) -> str | None:
-    """None outside git, and for a detached HEAD."""
-    root = repository.find_root(recording_access(chat))
-    if root is None:
-        return None
-    return repository.ref_named_in(repository.git_folder(root) / "HEAD").removeprefix("refs/heads/") or None
+    return {"path": str(chat.checkout), "branch": refs.of_workspace(recording_access(chat)).branch or None}
 
 
 def _steps(turn: Turn) -> list[Json]:

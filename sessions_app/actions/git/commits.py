@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from uuid import UUID
@@ -13,12 +13,13 @@ from django.template.defaultfilters import pluralize
 from review_app.access import Access
 from review_app.diffs import file_history
 from review_app.errors import Refusal
-from review_app.git import branch_state, commit_plan, committing
-from review_app.git.branch_state import OnBranch
+from review_app.git import commit_plan, committing
 from review_app.git.commit_plan import CommitItem, Take
 from review_app.git.committing import Commit
-from review_app.git.runner import Git
 from review_app.models import ChangeSet, Restore
+from review_app.repository import branch_state
+from review_app.repository.branch_state import OnBranch
+from review_app.repository.running import Git
 from sessions_app import record, sandbox
 from sessions_app.actions.conversation import queue
 from sessions_app.models import Account, Mode, Session
@@ -75,12 +76,12 @@ def unconfined_git(chat: Session) -> Git | None:
     def is_safe(folder: str) -> bool:
         return os.path.isabs(folder) and not confined.may_write(Path(folder).resolve())
 
-    def with_safe_path(argv: Collection[str], folder: Path) -> tuple[list[str], dict[str, str]]:
-        wrapped, environment = git.confine(list(argv), folder)
+    def confine(argv: Sequence[str], cwd: Path, variables: Mapping[str, str]) -> tuple[list[str], dict[str, str]]:
+        wrapped, environment = git.confine(argv, cwd, variables)
         path = os.pathsep.join(filter(is_safe, environment["PATH"].split(os.pathsep)))
         return wrapped, environment | {"PATH": path or os.defpath}
 
-    return Git(git.folder, with_safe_path)
+    return Git(git.folder, confine)
 
 
 def plan(chat: Session, file_keys: Collection[str] | None = None) -> CommitPlan:

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from review_app.access import Access
 from review_app.errors import Refusal
-from review_app.git import branch_state, outside, pushing, remotes, upstream
-from review_app.git.branch_state import OnBranch
+from review_app.git import pushing, remotes
 from review_app.git.pushing import Push
 from review_app.git.remotes import Remote
-from review_app.recording.snapshots import repository
+from review_app.repository import branch_state, credentials, layout
+from review_app.repository.branch_state import OnBranch
 from sessions_app.actions.git import commits
 from sessions_app.models import Account, Session
 from sessions_app.sandbox.git import git_under
@@ -41,7 +41,7 @@ def standing_of(checkout: OnBranch) -> Standing | None:
         return None
     git = checkout.git
     tracking = f"refs/remotes/{remote.name}/{checkout.branch}"
-    is_there = git.attempt("show-ref", "--verify", "--quiet", tracking).returncode == 0
+    is_there = git.try_run("show-ref", "--verify", "--quiet", tracking).returncode == 0
     known = tracking if is_there else f"--remotes={remote.name}"
     unpushed = int(git.line("rev-list", "--count", checkout.head, "--not", known, "--"))
     link = ""
@@ -56,7 +56,7 @@ def push(chat: Session, shown: str) -> Push:
     if shown != checkout.position:
         raise Refusal(OUT_OF_DATE)
     pushed = _push(chat, checkout, remotes.remote_of(checkout))
-    upstream.set_if_missing(checkout, pushed.remote, commits.git_access(chat))
+    pushing.set_upstream(checkout, pushed.remote, commits.git_access(chat))
     if not pushed.was_up_to_date:
         commits.note(chat, f"Pushed {pushed.branch} to {pushed.remote.name}, at {checkout.head[:7]}.")
     return pushed
@@ -76,13 +76,13 @@ def _push(chat: Session, checkout: OnBranch, remote: Remote) -> Push:
     unconfined = commits.unconfined_git(chat)
     if unconfined is None:
         return pushing.push(checkout, remote, checkout.git)
-    with outside.git_for(checkout, unconfined) as git:
+    with credentials.git_for(checkout.root, unconfined) as git:
         return pushing.push(checkout, remote, git.with_variables(GIT_ALLOW_PROTOCOL=pushing.NETWORK_PROTOCOLS))
 
 
 def _with_repository(access: Access, folder: Path) -> Access:
-    if repository.is_root(folder):
-        folder = repository.git_folder(folder)
+    if layout.is_root(folder):
+        folder = layout.git_folder(folder)
     is_repository = (folder / "HEAD").is_file() and (folder / "objects").is_dir()
     if access.writable is None or not is_repository:
         return access

@@ -3,7 +3,7 @@
 from django.db import transaction
 
 from review_app.errors import Refusal
-from review_app.recording.snapshots.repository import find_root
+from review_app.repository.layout import find_root
 from sessions_app.agents import choices
 from sessions_app.models import Session
 from sessions_app.models.schedule import ScheduledRun, ScheduledTask, ScheduledTaskQuerySet

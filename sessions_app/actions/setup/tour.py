@@ -1,10 +1,9 @@
 """Starts the tour in a fresh copy of its sample repository."""
 
-import os
 import shutil
-import subprocess
 from pathlib import Path
 
+from review_app.repository import private_git
 from sessions_app.actions.conversation import chats
 from sessions_app.actions.setup import workspaces
 from sessions_app.agents import tour
@@ -22,10 +21,9 @@ def start(account: Account) -> Session:
     for file in SAMPLE.iterdir():
         shutil.copyfile(file, folder / file.stem)
     _draw_logo(folder)
-    if git := shutil.which("git"):
+    if shutil.which("git"):
         for arguments in (["init", "-q"], ["add", "-A"], COMMIT):
-            environment = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
-            subprocess.run([git, *arguments], cwd=folder, env=environment, check=True, capture_output=True)
+            private_git.without_settings(folder).run(*arguments)
     return chats.create(account.user, workspace, model_key=TOUR_KEY, title="Tour")
 
 

@@ -12,13 +12,15 @@ from review_app import recording
 from review_app.access import Access
 from review_app.errors import Refusal
 from review_app.fields import storable
-from sessions_app import runtime, sandbox
+from review_app.repository.running import GitFailed
+from sessions_app import runtime
 from sessions_app.actions.schedules import cleanup
 from sessions_app.actions.setup import grants
 from sessions_app.executors import in_thread
 from sessions_app.models import Account, Mode, Session, Workspace
 from sessions_app.models.schedule import ScheduledRun, ScheduledTask
 from sessions_app.record import announce
+from sessions_app.sandbox.git import git_under
 from sessions_app.sandbox.policy import access_for, home_of, recording_access
 
 CLONE_SECONDS = 600
@@ -84,7 +86,7 @@ def clone(account: Account, url: str) -> Workspace:
     workspace = create(account, _name_for_clone(url))
     try:
         access = access_for(account, workspace, Mode.WORKSPACE_WRITE)
-        runtime.wait_for(_git_clone(access, account, url))
+        _git_clone(access, url)
     except Refusal:
         shutil.rmtree(workspace.path, ignore_errors=True)
         workspace.delete()
@@ -98,12 +100,13 @@ def _name_for_clone(url: str) -> str:
     return name[:60] or "repository"
 
 
-async def _git_clone(access: Access, account: Account, url: str) -> None:
-    only_https = [] if account.is_trusted else ["-c", "protocol.allow=never", "-c", "protocol.https.allow=always"]
-    command = ["git", *only_https, "clone", "--quiet", "--", url, "."]
-    code, output = await sandbox.run(access, command, cwd=access.workspace, timeout=CLONE_SECONDS, or_unconfined=True)
-    if code:
-        raise Refusal(f"The repository could not be cloned: {output.strip()[-500:]} Check the address.")
+def _git_clone(access: Access, url: str) -> None:
+    only_https = [] if access.trusted else ["-c", "protocol.allow=never", "-c", "protocol.https.allow=always"]
+    git = git_under(access, or_unconfined=True)
+    try:
+        git.run(*only_https, "clone", "--quiet", "--", url, ".", seconds=CLONE_SECONDS)
+    except GitFailed as failure:
+        raise Refusal(f"The repository could not be cloned: {failure.output[-500:]} Check the address.") from failure
 
 
 def remove(workspace: Workspace) -> None:

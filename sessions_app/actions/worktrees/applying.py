@@ -9,11 +9,11 @@ from django.db.models import Q
 
 from review_app.errors import Refusal
 from review_app.git import applying as machinery
-from review_app.git import worktrees
 from review_app.git.applying import ApplyItem, ApplyPlan, Side, Write
 from review_app.git.merging import File
 from review_app.models import Report, Restore, RestoredFile
-from review_app.recording.snapshots.repository import find_root
+from review_app.repository import branch_state
+from review_app.repository.layout import find_root
 from review_app.restoring import restore as restoring
 from sessions_app import record
 from sessions_app.actions.conversation import queue
@@ -44,8 +44,8 @@ def plan(version: Version) -> ApplyPlan:
     root = find_root(folder_access)
     if root is None:
         raise Refusal(f"{folder_access.workspace} is no longer a git repository. Put its .git folder back.")
-    worktrees.require_settled(root)
-    worktrees.require_settled(worktree.root)
+    branch_state.require_settled(root)
+    branch_state.require_settled(worktree.root)
     bases = _standing_bases(version, worktree)
     try:
         return machinery.plan(git_in_worktree(chat), worktree.start_tree, bases, in_worktree, Side(root, folder_access))

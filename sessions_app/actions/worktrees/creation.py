@@ -12,7 +12,7 @@ from review_app.access import Access
 from review_app.errors import Refusal
 from review_app.fields import storable
 from review_app.git import worktrees as machinery
-from review_app.recording.snapshots.repository import find_root
+from review_app.repository.layout import find_root
 from review_app.storage import checkouts
 from sessions_app.actions.worktrees import unfinished_folders
 from sessions_app.models import MergeBase, Mode, Session, Workspace, Worktree
@@ -71,7 +71,7 @@ def make(chat: Session, *, name: str = "", from_branch: str = "") -> Worktree:
     assert chat.workspace
     unfinished_folders.clear_away(chat.workspace)
     with checkouts.held(access.workspace, "the making of a worktree"):
-        start = machinery.find_start(git_under(access).at(source), from_branch)
+        start = machinery.find_start(git_under(access).at(source), access, from_branch)
         unique_name = _unique_name(name)
         subfolder = access.workspace.relative_to(source)
         worktree = Worktree(

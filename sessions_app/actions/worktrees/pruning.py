@@ -87,7 +87,7 @@ def require_nothing_new(found: Survey) -> None:
         raise Refusal("It holds changes that were never applied or committed.")
     if found.own_commits:
         raise Refusal("It holds commits that no other branch has.")
-    if found.git.attempt("diff-index", "--cached", "--quiet", found.head, "--").returncode and has_index(found):
+    if found.git.try_run("diff-index", "--cached", "--quiet", found.head, "--").returncode and has_index(found):
         raise Refusal("It holds staged changes.")
     root = found.worktree.root
     own = [name for name in found.contents.cannot_keep if not _is_remade(root, name)]
@@ -116,6 +116,6 @@ def _expire(removal: Removal) -> None:
         return
     if removal.workspace:
         with suppress(Refusal):
-            git_under(access_to(removal.workspace)).attempt("update-ref", "-d", worktrees.start_ref(worktree.branch))
+            git_under(access_to(removal.workspace)).try_run("update-ref", "-d", worktrees.start_ref(worktree.branch))
     if not Session.objects.filter(worktree=worktree).exists():
         worktree.delete()

@@ -90,7 +90,7 @@ def _forget_unfinished_copies(found: Survey) -> None:
     worktree = found.worktree
     finished = set(worktree.removals.values_list("folder", flat=True))
     for folder in set(_place_for_copies(worktree).glob(f"{worktree.root.name}-??????")) - finished:
-        found.git.attempt("update-ref", "-d", removing.kept_ref(folder))
+        found.git.try_run("update-ref", "-d", removing.kept_ref(folder))
         removing.delete_folder(folder)
 
 
@@ -149,7 +149,7 @@ def _was_removed_without_a_mark(worktree: Worktree) -> bool:
 def forget(removal: Removal) -> None:
     if removal.workspace:
         with suppress(Refusal):
-            git_under(access_to(removal.workspace)).attempt("update-ref", "-d", removing.kept_ref(removal.folder))
+            git_under(access_to(removal.workspace)).try_run("update-ref", "-d", removing.kept_ref(removal.folder))
     removing.delete_folder(removing.aside(removal.worktree.root))
     removal.delete()
     removing.delete_folder(removal.folder)

@@ -62,7 +62,7 @@ def _clear_away(workspace: Workspace, root: Path) -> None:
     if worktree:
         return
     branch = f"oda/{root.name}"
-    git.attempt("update-ref", "-d", worktrees.start_ref(branch))
+    git.try_run("update-ref", "-d", worktrees.start_ref(branch))
     if branch in worktrees.branches(git):
         tip = git.line("rev-parse", f"refs/heads/{branch}")
         if not removing.commits_only_on(git, tip, branch):

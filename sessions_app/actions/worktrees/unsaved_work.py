@@ -9,8 +9,8 @@ from review_app.access import Access
 from review_app.errors import Refusal
 from review_app.git import removing, worktrees
 from review_app.git.applying import Side
-from review_app.git.runner import Git
-from review_app.recording.snapshots import repository
+from review_app.repository import branch_state, layout
+from review_app.repository.running import Git
 from review_app.state import digest
 from review_app.storage.files import cause, display
 from sessions_app.actions.worktrees import applying
@@ -71,9 +71,9 @@ def survey(worktree: Worktree) -> Survey:
 
 def _survey_files(worktree: Worktree, workspace: Workspace, access: Access) -> Survey:
     root = worktree.root
-    if root.resolve() != root or not repository.is_root(root):
+    if root.resolve() != root or not layout.is_root(root):
         raise Refusal(f"Git no longer knows {root}, so Oda cannot tell what it holds. Look through it, and delete it.")
-    worktrees.require_settled(root)
+    branch_state.require_settled(root)
     git = git_for(access, root).at(root)
     found = Survey(worktree, workspace, access, git, git.line("rev-parse", "HEAD"), contents=removing.contents(git))
     changed = {change.name for change in worktrees.changes(git, worktree.start_tree)}
@@ -101,7 +101,7 @@ def _survey_missing(worktree: Worktree, workspace: Workspace, access: Access) ->
 
 
 def is_in_folder(found: Survey, name: Path) -> bool:
-    root = repository.find_root(found.access)
+    root = layout.find_root(found.access)
     if root is None:
         return False
     in_worktree = access_for(Account.of(found.worktree.owner), found.workspace, Mode.READ_ONLY, found.worktree)
@@ -128,10 +128,10 @@ def access_to(workspace: Workspace) -> Access:
 
 def _registration(worktree: Worktree, access: Access) -> Path | None:
     """Where the workspace's repository keeps the worktree's HEAD and index."""
-    root = repository.find_root(access)
+    root = layout.find_root(access)
     if root is None:
         return None
-    folder = repository.common_folder(repository.git_folder(root)) / "worktrees" / worktree.root.name
+    folder = layout.common_folder(root) / "worktrees" / worktree.root.name
     return folder if folder.is_dir() else None
 
 

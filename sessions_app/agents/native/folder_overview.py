@@ -1,15 +1,16 @@
 """The folder as the chat found it. It is kept with the chat, so that the prompt's cached prefix stays the same."""
 
+import os
 from contextlib import suppress
 from dataclasses import replace
 
 from review_app.access import Access
 from review_app.errors import Refusal
-from review_app.recording.snapshots import repository
-from sessions_app import sandbox
+from review_app.repository import refs
 from sessions_app.executors import in_database, in_thread
 from sessions_app.models import Session
 from sessions_app.models.payloads import FolderOverview
+from sessions_app.sandbox.git import git_under
 from sessions_app.sandbox.policy import recording_access
 from sessions_app.tools.files.folders import names_in
 
@@ -19,16 +20,7 @@ NAME_CHARACTERS = 100
 # The first request waits for git.
 STATUS_SECONDS = 2
 GIT_STATUS = (
-    *(
-        "git",
-        "--no-optional-locks",
-        "-c",
-        "core.fsmonitor=false",
-        "-c",
-        "core.quotePath=false",
-        "-c",
-        "color.status=no",
-    ),
+    *("-c", "core.fsmonitor=false", "-c", "core.quotePath=false", "-c", "color.status=no"),
     *("status", "--short", "--no-branch", "--untracked-files=normal", "--ignore-submodules=dirty"),
 )
 
@@ -41,23 +33,17 @@ async def take_once(chat: Session) -> None:
     lines = [f"Top of the workspace: {await in_thread(_top_of_tree, access)}"]
     if branch:
         lines.append(f"Git branch: {branch}")
-        lines += await _status(access)
+        lines += await in_thread(_status, access)
     chat.folder_overview = FolderOverview("\n".join(lines), branch)
     await in_database(Session.objects.filter(pk=chat.pk).update, folder_overview=chat.folder_overview)
 
 
 def current_branch(access: Access) -> str:
-    """Empty outside git. It is read from a file, so it costs no process."""
-    root = repository.find_root(access)
-    if root is None:
-        return ""
-    head_file = repository.git_folder(root) / "HEAD"
-    if not access.may_read(head_file):
-        return ""
-    head = repository.read_small(head_file).decode(errors="replace").strip()
-    if head.startswith("ref: "):
-        return head.removeprefix("ref: refs/heads/")[:NAME_CHARACTERS]
-    return "none (detached HEAD)"
+    """Return the branch's name for the model, or "" outside git."""
+    found = refs.of_workspace(access)
+    if found.head and not found.branch:
+        return "none (detached HEAD)"
+    return os.fsencode(found.branch).decode(errors="replace")[:NAME_CHARACTERS]
 
 
 def _top_of_tree(access: Access) -> str:
@@ -69,13 +55,12 @@ def _top_of_tree(access: Access) -> str:
     return ", ".join(_first_of(names, TOP_NAMES)) or "(empty)"
 
 
-async def _status(access: Access) -> list[str]:
-    """The repository's config can make git run programs, so it runs in a read-only sandbox or not at all."""
+def _status(access: Access) -> list[str]:
+    """Return the lines of `git status`. The repository's config can name programs, so it needs a read-only sandbox."""
+    git = git_under(replace(access, network=False)).with_variables(GIT_OPTIONAL_LOCKS="0")
     try:
-        exit_code, output = await sandbox.run(replace(access, network=False), GIT_STATUS, timeout=STATUS_SECONDS)
+        output = git.run(*GIT_STATUS, seconds=STATUS_SECONDS).decode(errors="replace")
     except Refusal:
-        return []
-    if exit_code:
         return []
     if not output:
         return ["git status: clean"]

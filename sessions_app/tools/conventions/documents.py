@@ -7,7 +7,7 @@ from pathlib import Path
 
 from review_app.access import Access
 from review_app.errors import Refusal
-from review_app.recording.snapshots.repository import find_root
+from review_app.repository.layout import find_root
 from review_app.storage.files import display, explained, open_regular
 
 DOCUMENT_BYTES = 48_000

@@ -14,7 +14,8 @@ from typing import NamedTuple
 
 from review_app.access import Access, Denied
 from review_app.errors import Refusal
-from review_app.recording.snapshots import listing, private_git, repository
+from review_app.repository import ignoring, layout, listing
+from review_app.repository.running import GitFailed
 from review_app.storage.files import cause, display, resolve
 from sessions_app.executors import in_thread
 
@@ -56,7 +57,7 @@ async def files_under(access: Access, folder: Path, is_wanted: Callable[[str], b
         finder.stop()
         await asyncio.gather(work, return_exceptions=True)
         raise
-    except private_git.GitFailed as error:
+    except GitFailed as error:
         raise Refusal(f"The search could not run, since git could not list the files: {error}") from error
     except (FileNotFoundError, PermissionError) as error:
         raise Refusal(f'cannot search "{display(access.workspace, folder)}": {cause(error)}') from error
@@ -80,7 +81,7 @@ class _Finder:
 
     def _names_in(self, folder: Path) -> list[str]:
         """Outside a repository, git still applies the ignore files that lie in the folder."""
-        root = repository.find_root(replace(self._access, workspace=folder)) or self._top_outside_git(folder)
+        root = layout.find_root(replace(self._access, workspace=folder)) or self._top_outside_git(folder)
         names, rules = self._listed_by_git(root)
         if folder == root:
             return names
@@ -97,14 +98,14 @@ class _Finder:
             return self._access.workspace
         return folder
 
-    def _is_left_out(self, folder_name: str, rules: listing.IgnoreRules) -> bool:
+    def _is_left_out(self, folder_name: str, rules: ignoring.IgnoreRules) -> bool:
         if ".git" in folder_name.split("/"):
             return True
-        return bool(listing.ignored(rules, [os.fsencode(folder_name)], self._deadline))
+        return bool(ignoring.ignored(rules, [os.fsencode(folder_name)], self._deadline))
 
-    def _listed_by_git(self, root: Path) -> tuple[list[str], listing.IgnoreRules]:
+    def _listed_by_git(self, root: Path) -> tuple[list[str], ignoring.IgnoreRules]:
         with listing.start_listing(root, self._access, self._deadline) as pending:
-            self._git = pending.git.process
+            self._git = pending.running.process
             self._check_time()
             names, rules = pending.result()
         return [os.fsdecode(name) for name in names if listing.is_plain(name)], rules

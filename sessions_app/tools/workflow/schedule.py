@@ -2,7 +2,7 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel
 
-from review_app.recording.snapshots.repository import find_root
+from review_app.repository.layout import find_root
 from sessions_app.executors import in_thread
 from sessions_app.models import Mode, Session
 from sessions_app.models.schedule import MODES, ScheduledTask, SeenZone

@@ -7,9 +7,10 @@ from uuid import UUID
 
 from django.urls import reverse
 
-from review_app.diffs import bases, git_reader, since_commit
+from review_app.diffs import bases, since_commit
 from review_app.diffs.bases import Base
 from review_app.diffs.ranges import FileDiff
+from review_app.repository import git_reader
 from review_app.storage.files import Missing
 from sessions_app.models import Version
 from sessions_app.sandbox.policy import chat_access

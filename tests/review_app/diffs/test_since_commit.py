@@ -4,8 +4,9 @@ from dataclasses import replace
 import pytest
 
 from review_app.access import Access
-from review_app.diffs import bases, git_reader, since_commit
+from review_app.diffs import bases, since_commit
 from review_app.errors import Refusal
+from review_app.repository import git_reader
 from review_app.state import digest
 from tests.support.git import git
 from tests.support.reviewing import commit, put

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from review_app.git.authorship import Change, with_chats_changes
-from review_app.git.line_merge import Overlap
+from review_app.line_merge import Overlap
 from review_app.state import State
 
 START = datetime(2026, 1, 1, tzinfo=UTC)
