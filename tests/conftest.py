@@ -143,3 +143,13 @@ def make_chat(model, on_loop):
 @pytest.fixture
 def chat(folder, owner, make_chat):
     return make_chat(owner, folder)
+
+
+@pytest.fixture
+def tools(chat, on_loop, monkeypatch):
+    """Calls tools in the `chat` fixture's chat, without a model and without a turn for each call."""
+    from tests.support.tools import Tools  # It loads the model's libraries, which most files can do without.
+
+    calls = Tools(chat, on_loop, monkeypatch)
+    yield calls
+    calls.end_turn()

@@ -13,16 +13,16 @@ def test_a_command_asks_where_no_sandbox_can_hold_it(broken_bubblewrap, chat, mo
         assert (folder / "made").exists() == made
 
 
-def test_a_denial_is_named_with_the_way_to_retry(backend, chat):
-    step = chat.call("bash", command="touch ../outside", description="Write outside")
+def test_a_denial_is_named_with_the_way_to_retry(backend, tools):
+    step = tools.call("bash", command="touch ../outside", description="Write outside")
     assert "\n[sandbox: file access denied under workspace-write mode]\n" in step.result
     assert 'sandbox_permissions "danger-full-access"' in step.result
     assert step.result.endswith("[exit code: 1]")
 
 
-def test_searches_work_in_each_sandbox(backend, chat):
-    assert chat.call("grep", pattern="Sample").result == "README.md\n  1: # Sample"
-    assert chat.call("glob", pattern="*.md").result == "README.md"
+def test_searches_work_in_each_sandbox(backend, tools):
+    assert tools.call("grep", pattern="Sample").result == "README.md\n  1: # Sample"
+    assert tools.call("glob", pattern="*.md").result == "README.md"
 
 
 def test_a_denial_is_named_whatever_the_exit_code_and_only_when_there_was_one(backend, chat, model, scratch, settings):

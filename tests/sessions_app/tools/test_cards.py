@@ -10,8 +10,8 @@ MARKUP = "<img src=x onerror=go()>"
 
 
 @pytest.mark.parametrize(("lines", "control"), [(8, []), (9, ["Expand 1 more line"]), (12, ["Expand 4 more lines"])])
-def test_a_long_card_folds_its_middle(chat, lines, control):
-    body = chat.step_body(chat.call("bash", command=f"seq {lines}"))
+def test_a_long_card_folds_its_middle(chat, tools, lines, control):
+    body = chat.step_body(tools.call("bash", command=f"seq {lines}"))
     assert re.findall(r"Expand \d+ more lines?", body) == control
     in_view = re.findall(r"<span>(\d+)</span>", re.sub(r"<details class=.card-fold.*?</details>", "", body))
     assert in_view == [str(number) for number in [1, 2, 3, 4, *range(lines - 3, lines + 1)]]
@@ -24,19 +24,19 @@ def test_a_command_card_shows_colours_and_the_exit_code(chat):
     assert chat.client.get(reverse("step_copy", args=[step.pk])).text == "\x1b[31mred\x1b[0m"
 
 
-def test_a_change_card_marks_a_jump_and_totals_the_change(chat, folder):
+def test_a_change_card_marks_a_jump_and_totals_the_change(chat, tools, folder):
     (folder / "f").write_text("old\n" + "same\n" * 30 + "old\n")
-    read = chat.call("read", file_path="f", offset=3)
+    read = tools.call("read", file_path="f", offset=3)
     assert "Lines 3–32 of 32" in chat.step_body(read)
-    body = chat.step_body(chat.call("edit", file_path="f", old_string="old", new_string="new", replace_all=True))
+    body = chat.step_body(tools.call("edit", file_path="f", old_string="old", new_string="new", replace_all=True))
     assert "⋯" in body
     assert "└ +2 -2 · 1 file" in body
 
 
-def test_a_small_change_is_in_view_without_unfolding(chat, folder):
+def test_a_small_change_is_in_view_without_unfolding(tools, folder):
     (folder / "f").write_text("above\n" * 9 + "a\nb\nc\n" + "below\n" * 9)
-    chat.call("read", file_path="f")
-    step = chat.call("edit", file_path="f", old_string="a\nb\nc", new_string="x\ny\nz")
+    tools.call("read", file_path="f")
+    step = tools.call("edit", file_path="f", old_string="a\nb\nc", new_string="x\ny\nz")
     assert "".join(sign for sign, _ in step.card["lines"]) == " ---+++ "
     assert step.card["line"] == 10
 

@@ -40,18 +40,20 @@ def test_the_narrowest_mode_that_works_is_the_one_asked_for(chat, model):
     assert 'escalating this operation to "workspace-write"' in chat.wait().steps.get().result
 
 
-def test_nobody_is_asked_when_the_mode_suffices(chat):
-    assert chat.call("write", file_path="new", content="x", **FULL).state == "settled"
-    assert chat.call("bash", command="true", sandbox_permissions="workspace-write").state == "settled"
+def test_nobody_is_asked_when_the_mode_suffices(tools):
+    assert tools.call("write", file_path="new", content="x", **FULL).state == "settled"
+    assert tools.call("bash", command="true", sandbox_permissions="workspace-write").state == "settled"
 
 
-def test_nobody_is_asked_about_a_change_that_would_be_refused(chat, scratch):
+def test_nobody_is_asked_about_a_change_that_would_be_refused(tools, scratch):
     (scratch / "notes").write_text("mine")
-    assert "without reading it first" in chat.call("write", file_path="../notes", content="", **FULL).result
+    assert "without reading it first" in tools.call("write", file_path="../notes", content="", **FULL).result
 
 
-def test_a_retry_needs_a_justification(chat):
-    assert "needs a justification" in chat.call("bash", command="true", sandbox_permissions="danger-full-access").result
+def test_a_retry_needs_a_justification(tools):
+    assert (
+        "needs a justification" in tools.call("bash", command="true", sandbox_permissions="danger-full-access").result
+    )
 
 
 def test_a_file_changed_while_the_approval_waits_is_kept(chat, model, scratch):

@@ -34,7 +34,7 @@ def test_a_skill_is_listed_and_loads_on_demand(chat, model, folder, home):
     assert chat.call("skill", name="broken").result.endswith("The skills here are: release.")
 
 
-def test_only_trusted_accounts_get_the_home_folders_skills(chat, make_chat, outsider, folder, home):
+def test_only_trusted_accounts_get_the_home_folders_skills(tools, make_chat, outsider, folder, home):
     add_skill(home / ".agents/skills", "mine", "---\ndescription: Personal\n---\nBody")
-    assert chat.call("skill", name="mine").state == "settled"
+    assert tools.call("skill", name="mine").state == "settled"
     assert make_chat(outsider, folder).call("skill", name="mine").state == "failed"

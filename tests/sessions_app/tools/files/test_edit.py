@@ -17,13 +17,11 @@ def file(folder):
 
 
 @pytest.fixture
-def edit(chat, model, file):
+def edit(tools, file):
     def read_and_edit(content, old, new, **more):
         file.write_bytes(content)
-        model.will_call_all(
-            ("read", {"file_path": "f"}), ("edit", {"file_path": "f", "old_string": old, "new_string": new, **more})
-        )
-        return chat.send("Edit it").steps.get(tool="edit")
+        tools.call("read", file_path="f")
+        return tools.call("edit", file_path="f", old_string=old, new_string=new, **more)
 
     return read_and_edit
 
@@ -134,22 +132,22 @@ def test_replace_all_changes_every_match(edit, file):
     assert file.read_bytes() == b"b\r\nc\r\nb\nc\n"
 
 
-def test_an_unread_file_is_not_edited(chat, folder):
-    step = chat.call("edit", file_path="README.md", old_string="Sample", new_string="x")
+def test_an_unread_file_is_not_edited(tools, folder):
+    step = tools.call("edit", file_path="README.md", old_string="Sample", new_string="x")
     assert step.result == 'Error: cannot edit "README.md" without reading it first'
     assert (folder / "README.md").read_text() == "# Sample\n"
 
 
-def test_staleness_goes_by_content_not_by_time(chat, file):
+def test_staleness_goes_by_content_not_by_time(tools, file):
     file.write_text("a1\nmore\n")
-    chat.call("read", file_path="f", limit=1)
+    tools.call("read", file_path="f", limit=1)
     os.utime(file, (1, 1))
-    assert chat.call("edit", file_path="f", old_string="a", new_string="b").state == "settled"
+    assert tools.call("edit", file_path="f", old_string="a", new_string="b").state == "settled"
 
     seen = file.stat()
     file.write_text("b2\nmore\n")
     os.utime(file, ns=(seen.st_atime_ns, seen.st_mtime_ns))
-    step = chat.call("edit", file_path="f", old_string="b", new_string="c")
+    step = tools.call("edit", file_path="f", old_string="b", new_string="c")
     assert step.result == 'Error: cannot edit "f": file changed since it was read\nre-read the file, then retry'
     assert file.read_text() == "b2\nmore\n"
 

@@ -14,37 +14,37 @@ import pytest
         (b"\xef\xbb\xbf", "(The file is empty.)"),
     ],
 )
-def test_lines_are_numbered(chat, folder, content, told):
+def test_lines_are_numbered(tools, folder, content, told):
     (folder / "f").write_bytes(content)
-    assert chat.call("read", file_path="f").result == told
+    assert tools.call("read", file_path="f").result == told
 
 
-def test_a_window_says_how_to_continue(chat, folder):
+def test_a_window_says_how_to_continue(tools, folder):
     (folder / "f").write_text("".join(f"row {number}\n" for number in range(1, 100_001)))
-    step = chat.call("read", file_path="f", offset=70_000, limit=2)
+    step = tools.call("read", file_path="f", offset=70_000, limit=2)
     assert step.result == (
         "70000: row 70000\n70001: row 70001\n(Showing lines 70000-70001 of 100000. Use offset=70002 to continue.)"
     )
     assert step.card["line"] == 70_000
-    assert chat.call("read", file_path="f", limit=9000).result.endswith("Use offset=2001 to continue.)")
-    assert chat.call("read", file_path="f", offset=100_001).result.endswith("it has 100000 lines")
+    assert tools.call("read", file_path="f", limit=9000).result.endswith("Use offset=2001 to continue.)")
+    assert tools.call("read", file_path="f", offset=100_001).result.endswith("it has 100000 lines")
 
 
-def test_a_window_of_long_lines_stays_in_the_chat(chat, folder):
+def test_a_window_of_long_lines_stays_in_the_chat(tools, folder):
     (folder / "f").write_text(("€" * 5000 + "\n") * 100)
-    step = chat.call("read", file_path="f")
+    step = tools.call("read", file_path="f")
     assert step.result.startswith(f"1: {'€' * 2000}… (line cut at 2000 characters)\n2: €")
     assert step.result.endswith("Use offset=9 to continue.)")
     assert not step.stored_result
 
 
-def test_a_huge_line_is_never_held_whole(chat, folder):
+def test_a_huge_line_is_never_held_whole(tools, folder):
     (folder / ".gitignore").write_text("f\n")
     (folder / "f").write_bytes(b"x" * 60_000_000 + b"\nlast\n")
-    chat.call("read", file_path="README.md")
+    tools.call("read", file_path="README.md")
     tracemalloc.start()
     try:
-        assert chat.call("read", file_path="f").result.endswith("\n2: last")
+        assert tools.call("read", file_path="f").result.endswith("\n2: last")
         assert tracemalloc.get_traced_memory()[1] < 15_000_000
     finally:
         tracemalloc.stop()
@@ -60,9 +60,9 @@ def test_a_huge_line_is_never_held_whole(chat, folder):
         (lambda path: None, "not found"),
     ],
 )
-def test_what_is_not_text_is_refused(chat, folder, make, cause):
+def test_what_is_not_text_is_refused(tools, folder, make, cause):
     make(folder / "f")
-    step = chat.call("read", file_path=str(folder / "f"))
+    step = tools.call("read", file_path=str(folder / "f"))
     assert (step.state, step.result) == ("failed", f'Error: cannot read "f": {cause}')
 
 
@@ -82,15 +82,15 @@ def test_a_folder_is_listed_without_what_may_not_be_read(chat, model, folder, se
     ]
 
 
-def test_a_file_too_large_to_take_in_is_refused(chat, folder):
+def test_a_file_too_large_to_take_in_is_refused(tools, folder):
     with (folder / "f").open("wb") as file:
         file.truncate(3 * 1024**3)
-    assert "larger than 1,024 MiB" in chat.call("read", file_path="f").result
+    assert "larger than 1,024 MiB" in tools.call("read", file_path="f").result
 
 
-def test_reading_goes_beyond_the_workspace_but_not_into_the_data_folder(chat, folder, scratch, settings):
+def test_reading_goes_beyond_the_workspace_but_not_into_the_data_folder(chat, tools, folder, scratch, settings):
     (scratch / "notes").write_text("outside")
     (folder / "key").symlink_to(settings.ODA_DATA_DIR / "secret-key")
     chat.set_mode("read-only")
-    assert chat.call("read", file_path="../notes").result == "1: outside"
-    assert chat.call("read", file_path="key").result == "Error: [sandbox: file access denied under read-only mode]"
+    assert tools.call("read", file_path="../notes").result == "1: outside"
+    assert tools.call("read", file_path="key").result == "Error: [sandbox: file access denied under read-only mode]"

@@ -7,43 +7,43 @@ from sessions_app.pages.rows import Row
 DENIED = "Error: [sandbox: file access denied under workspace-write mode]"
 
 
-def test_a_new_file_gets_its_folders_and_the_exact_bytes(chat, folder):
-    step = chat.call("write", file_path="a/b/账单.txt", content="hi  \n\n")
+def test_a_new_file_gets_its_folders_and_the_exact_bytes(tools, folder):
+    step = tools.call("write", file_path="a/b/账单.txt", content="hi  \n\n")
     assert (folder / "a/b/账单.txt").read_bytes() == b"hi  \n\n"
     (folder / "usual").touch()
     assert (folder / "a/b/账单.txt").stat().st_mode == (folder / "usual").stat().st_mode
     assert (step.card["added"], step.card["removed"]) == (2, 0)
 
 
-def test_an_unread_file_survives_an_overwrite(chat, folder):
-    step = chat.call("write", file_path="README.md", content="")
+def test_an_unread_file_survives_an_overwrite(tools, folder):
+    step = tools.call("write", file_path="README.md", content="")
     assert step.result == 'Error: cannot overwrite existing "README.md" without reading it first'
     assert (folder / "README.md").read_text() == "# Sample\n"
 
 
-def test_a_write_counts_as_a_read_until_somebody_else_changes_the_file(chat, folder):
-    chat.call("write", file_path="f", content="one\n")
-    step = chat.call("write", file_path="f", content="two\n")
+def test_a_write_counts_as_a_read_until_somebody_else_changes_the_file(chat, tools, folder):
+    tools.call("write", file_path="f", content="one\n")
+    step = tools.call("write", file_path="f", content="two\n")
     assert Row(step, chat.session).whole_card.lines == [["+", "two"]]
 
     (folder / "f").write_text("mine")
-    step = chat.call("write", file_path="f", content="three")
+    step = tools.call("write", file_path="f", content="three")
     assert step.result.startswith('Error: cannot write "f": file changed since it was read')
     assert (folder / "f").read_text() == "mine"
 
 
-def test_a_read_in_another_chat_does_not_count(chat, make_chat, owner, folder):
-    chat.call("read", file_path="README.md")
+def test_a_read_in_another_chat_does_not_count(tools, make_chat, owner, folder):
+    tools.call("read", file_path="README.md")
     assert make_chat(owner, folder).call("write", file_path="README.md", content="").state == "failed"
 
 
 @pytest.mark.parametrize(
     ("before", "content", "after"), [("\ufeffa", "b", "\ufeffb"), ("\ufeffa", "\ufeffb", "\ufeffb"), ("a", "b", "b")]
 )
-def test_a_bom_stays_and_none_is_added(chat, folder, before, content, after):
+def test_a_bom_stays_and_none_is_added(tools, folder, before, content, after):
     (folder / "f").write_text(before)
-    chat.call("read", file_path="f")
-    chat.call("write", file_path="f", content=content)
+    tools.call("read", file_path="f")
+    tools.call("write", file_path="f", content=content)
     assert (folder / "f").read_text() == after
 
 
@@ -72,17 +72,17 @@ def test_an_overwrite_keeps_the_files_line_endings_and_mode(chat, model, folder)
 
 
 @pytest.mark.parametrize("make", [os.mkdir, os.mkfifo])
-def test_only_regular_files_are_written(chat, folder, make):
+def test_only_regular_files_are_written(tools, folder, make):
     make(folder / "f")
-    assert chat.call("write", file_path="f", content="x").result == 'Error: cannot write "f": not a regular file'
+    assert tools.call("write", file_path="f", content="x").result == 'Error: cannot write "f": not a regular file'
     assert not (folder / "f").is_file()
 
 
 @pytest.mark.parametrize("path", ["out/new/f.txt", "../ws-old/g.txt", ".git/hooks/pre-commit"])
-def test_a_write_beyond_the_mode_is_denied(chat, folder, scratch, path):
+def test_a_write_beyond_the_mode_is_denied(tools, folder, scratch, path):
     (scratch / "ws-old").mkdir()
     (folder / "out").symlink_to(scratch / "ws-old")
-    assert chat.call("write", file_path=path, content="x").result.startswith(DENIED)
+    assert tools.call("write", file_path=path, content="x").result.startswith(DENIED)
     assert not list((scratch / "ws-old").iterdir())
     assert not (folder / path).exists()
 

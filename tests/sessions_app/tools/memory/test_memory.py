@@ -92,10 +92,10 @@ def test_undo_brings_a_forgotten_note_back_with_its_source(chat):
     assert list(Memory.objects.values_list("pk", "text", "chat")) == [(note.pk, NOTE, chat.id)]
 
 
-def test_the_agent_cannot_forget_what_does_not_hold_here(chat, owner, outsider):
+def test_the_agent_cannot_forget_what_does_not_hold_here(tools, owner, outsider):
     notes = [owner.memories.create(workspace_path="/elsewhere", text="a"), outsider.memories.create(text="b")]
 
-    assert [chat.call("forget", id=number).state for number in (notes[0].pk, notes[1].pk, 10**30)] == ["failed"] * 3
+    assert [tools.call("forget", id=number).state for number in (notes[0].pk, notes[1].pk, 10**30)] == ["failed"] * 3
     assert Memory.objects.count() == 2
 
 

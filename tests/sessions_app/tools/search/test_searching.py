@@ -26,13 +26,13 @@ def either_program(request, monkeypatch, scratch):
         monkeypatch.setenv("PATH", str(scratch / "bin"))
 
 
-def test_matches_are_grouped_by_file(either_program, chat, files):
+def test_matches_are_grouped_by_file(either_program, tools, files):
     files({"b/x.py": "no\n-todo: b\r\n", "账单:1.ts": "-todo\n-todo 2", "c.txt": "-todo", "d.py": "\0-todo"})
-    step = chat.call("grep", pattern="-to(do|day)", include="*.{py,ts}")
+    step = tools.call("grep", pattern="-to(do|day)", include="*.{py,ts}")
     assert step.result == "b/x.py\n  2: -todo: b\n账单:1.ts\n  1: -todo\n  2: -todo 2"
-    assert chat.call("grep", pattern="todo", path="c.txt").result == "c.txt\n  1: -todo"
-    assert chat.call("grep", pattern="todo", include="b/*.py").result == "b/x.py\n  2: -todo: b"
-    assert chat.call("grep", pattern="refs/heads").result == "No matches found."
+    assert tools.call("grep", pattern="todo", path="c.txt").result == "c.txt\n  1: -todo"
+    assert tools.call("grep", pattern="todo", include="b/*.py").result == "b/x.py\n  2: -todo: b"
+    assert tools.call("grep", pattern="refs/heads").result == "No matches found."
 
 
 def results(chat, model, *calls):
@@ -101,15 +101,15 @@ def test_a_folder_outside_git_obeys_its_ignore_files(chat, model, files, folder)
     assert (everything, app, named) == (".gitignore\nREADME.md\napp/a", "app/a", ".venv/.gitignore\n.venv/lib/b")
 
 
-def test_a_bad_search_says_why(either_program, chat):
-    assert chat.call("grep", pattern="(a").result.startswith("Error: The search could not run")
-    assert chat.call("grep", pattern="a", path="gone").result == 'Error: cannot search "gone": not found'
-    assert "Use a simpler one" in chat.call("glob", pattern="**/*/" * 20).result
+def test_a_bad_search_says_why(either_program, tools):
+    assert tools.call("grep", pattern="(a").result.startswith("Error: The search could not run")
+    assert tools.call("grep", pattern="a", path="gone").result == 'Error: cannot search "gone": not found'
+    assert "Use a simpler one" in tools.call("glob", pattern="**/*/" * 20).result
 
 
-def test_searches_say_when_they_are_capped(either_program, chat, files):
+def test_searches_say_when_they_are_capped(either_program, chat, tools, files):
     files({f"f{number:03}.txt": "hit\n" * 3 for number in range(101)})
-    found, listed = chat.call("grep", pattern="hit"), chat.call("glob", pattern="*.txt")
+    found, listed = tools.call("grep", pattern="hit"), tools.call("glob", pattern="*.txt")
     assert found.result.count(": hit") == 250
     assert "Showing the first 250 matches" in found.result
     assert "f099.txt\n(Showing 100 of 101 files." in listed.result
@@ -134,19 +134,19 @@ def test_globs_match_as_a_shell_would(either_program, chat, model, files, folder
     } == expected
 
 
-def test_ignored_folders_are_searched_only_by_name(chat, files):
+def test_ignored_folders_are_searched_only_by_name(tools, files):
     files({".gitignore": "build/\n", "build/out.js": "needle"})
-    assert chat.call("glob", pattern="**/*").result == ".gitignore\nREADME.md"
-    assert chat.call("grep", pattern="needle").result == "No matches found."
-    assert chat.call("glob", pattern="build/*.js").result == "build/out.js"
-    assert "needle" in chat.call("grep", pattern="needle", path="build").result
+    assert tools.call("glob", pattern="**/*").result == ".gitignore\nREADME.md"
+    assert tools.call("grep", pattern="needle").result == "No matches found."
+    assert tools.call("glob", pattern="build/*.js").result == "build/out.js"
+    assert "needle" in tools.call("grep", pattern="needle", path="build").result
 
 
-def test_searches_obey_the_read_rule(chat, make_chat, outsider, files, folder, settings):
+def test_searches_obey_the_read_rule(tools, make_chat, outsider, files, folder, settings):
     files({"data/key.txt": "hunter2", "../other/key.txt": "hunter2"})
     settings.ODA_DATA_DIR = folder / "data"
-    assert chat.call("grep", pattern="hunter2").result == "No matches found."
-    assert chat.call("glob", pattern="*.txt").result == "No files found."
+    assert tools.call("grep", pattern="hunter2").result == "No matches found."
+    assert tools.call("glob", pattern="*.txt").result == "No files found."
     ordinary = make_chat(outsider, folder)
     assert "Sample" in ordinary.call("grep", pattern="Sample").result
     assert "access denied" in ordinary.call("grep", pattern="hunter2", path="../other").result

@@ -16,31 +16,31 @@ from tests.support.waiting import eventually
         (r"printf '\e[31mred\e[0m'", "red"),
     ],
 )
-def test_the_model_gets_plain_output_and_a_failing_exit_code(chat, command, told):
-    step = chat.call("bash", command=command, description="Try")
+def test_the_model_gets_plain_output_and_a_failing_exit_code(tools, command, told):
+    step = tools.call("bash", command=command, description="Try")
     assert (step.state, step.result) == ("settled", told)
 
 
-def test_each_call_gets_a_fresh_shell_in_its_workdir(chat, folder):
-    chat.call("bash", command="mkdir sub; cd sub; export LEFT=over")
-    assert chat.call("bash", command="echo $PWD$LEFT").result == f"{folder}\n"
-    assert chat.call("bash", command="pwd", workdir="sub").result == f"{folder}/sub\n"
-    assert chat.call("bash", command="pwd", workdir="gone").result == 'Error: cannot run in "gone": no such folder'
+def test_each_call_gets_a_fresh_shell_in_its_workdir(tools, folder):
+    tools.call("bash", command="mkdir sub; cd sub; export LEFT=over")
+    assert tools.call("bash", command="echo $PWD$LEFT").result == f"{folder}\n"
+    assert tools.call("bash", command="pwd", workdir="sub").result == f"{folder}/sub\n"
+    assert tools.call("bash", command="pwd", workdir="gone").result == 'Error: cannot run in "gone": no such folder'
 
 
-def test_endless_output_ends_at_the_timeout_with_head_and_tail(chat):
-    step = chat.call("bash", command="yes", timeoutMs=1000)
+def test_endless_output_ends_at_the_timeout_with_head_and_tail(tools):
+    step = tools.call("bash", command="yes", timeoutMs=1000)
     assert step.result.startswith("y\ny\n")
     assert "Output truncated" in step.result
     assert step.result.endswith("[timed out after 1000 ms]")
     assert len(step.result) < RESULT_BYTES
 
 
-def test_one_huge_line_takes_bounded_memory_and_disk(chat):
-    chat.call("bash", command="true")
+def test_one_huge_line_takes_bounded_memory_and_disk(tools):
+    tools.call("bash", command="true")
     tracemalloc.start()
     try:
-        step = chat.call("bash", command="printf start; head -c 100000000 /dev/zero | tr '\\0' x; printf end")
+        step = tools.call("bash", command="printf start; head -c 100000000 /dev/zero | tr '\\0' x; printf end")
         assert tracemalloc.get_traced_memory()[1] < 20_000_000
     finally:
         tracemalloc.stop()
@@ -51,8 +51,8 @@ def test_one_huge_line_takes_bounded_memory_and_disk(chat):
         assert stored.read() == b"xend"
 
 
-def test_long_output_is_stored_whole(chat):
-    with chat.call("bash", command="seq 50000").stored_result.open() as stored:
+def test_long_output_is_stored_whole(tools):
+    with tools.call("bash", command="seq 50000").stored_result.open() as stored:
         assert stored.read().decode() == "".join(f"{number}\n" for number in range(1, 50_001))
 
 

@@ -69,32 +69,32 @@ def test_these_addresses_are_public(address):
 
 
 @pytest.mark.parametrize("host", ["127.0.0.1", "localhost", "2130706433", "[::ffff:127.0.0.1]"])
-def test_loopback_is_refused_however_it_is_spelled(chat, site, host):
-    assert "not a public address" in chat.call("web_fetch", url=f"http://{host}:{site.server_port}/").result
+def test_loopback_is_refused_however_it_is_spelled(tools, site, host):
+    assert "not a public address" in tools.call("web_fetch", url=f"http://{host}:{site.server_port}/").result
     assert not site.seen
 
 
-def test_the_address_is_checked_again_at_each_redirect(chat, site, monkeypatch):
+def test_the_address_is_checked_again_at_each_redirect(tools, site, monkeypatch):
     monkeypatch.setattr(public_web, "is_public", lambda address: not site.seen)
     site.pages["/"] = (302, {"Location": "/private"}, b"")
-    assert "not a public address" in chat.call("web_fetch", url=site.url).result
+    assert "not a public address" in tools.call("web_fetch", url=site.url).result
     assert len(site.seen) == 1
 
 
-def test_a_page_becomes_markdown_and_each_request_is_on_the_card(chat, public_site):
+def test_a_page_becomes_markdown_and_each_request_is_on_the_card(chat, tools, public_site):
     page = '<meta charset="windows-1252"><script>evil()</script><h1>Café €</h1><a href="next">More</a>'
     public_site.pages = {"/old": (301, {"Location": "/new"}, b""), "/new": (200, HTML, page.encode("cp1252"))}
     url = public_site.url
-    step = chat.call("web_fetch", url=f"{url}/old")
+    step = tools.call("web_fetch", url=f"{url}/old")
     assert step.result == f"{url}/new (HTTP 200)\n\n# Café €\n\n[More]({url}/next)"
     assert public_site.seen[0] == (url.removeprefix("http://"), "/old")
     assert "HTTP 301" in chat.step_body(step)
-    assert "HTTP 404" in chat.step_body(chat.call("web_fetch", url=f"{url}/gone"))
+    assert "HTTP 404" in chat.step_body(tools.call("web_fetch", url=f"{url}/gone"))
 
 
-def test_a_compressed_page_is_read_up_to_the_limit(chat, public_site):
+def test_a_compressed_page_is_read_up_to_the_limit(tools, public_site):
     public_site.pages["/"] = (200, {"Content-Encoding": "gzip"}, gzip.compress(b"x" * 20_000_000))
-    step = chat.call("web_fetch", url=public_site.url)
+    step = tools.call("web_fetch", url=public_site.url)
     assert step.result.endswith("x\n\nOnly the first 5 MB were read.")
     assert step.stored_result.size < 5_001_000
 
@@ -108,25 +108,25 @@ def test_a_compressed_page_is_read_up_to_the_limit(chat, public_site):
         ((200, {"Content-Encoding": "gzip"}, b"not gzip"), "cannot fetch"),
     ],
 )
-def test_what_cannot_be_fetched_says_why(chat, public_site, page, told):
+def test_what_cannot_be_fetched_says_why(tools, public_site, page, told):
     public_site.pages["/"] = page
-    assert told in chat.call("web_fetch", url=public_site.url).result
+    assert told in tools.call("web_fetch", url=public_site.url).result
 
 
-def test_a_search_lists_hits_and_links_only_web_addresses(chat, site, settings):
+def test_a_search_lists_hits_and_links_only_web_addresses(chat, tools, site, settings):
     settings.ODA_SEARXNG_URL = site.url
     hits = [{"url": "https://example.com/", "title": "Example", "content": "About"}, {"url": "javascript:go()"}]
     site.pages["/search"] = (200, {}, json.dumps({"results": hits}).encode())
-    step = chat.call("web_search", query="a b")
+    step = tools.call("web_search", query="a b")
     assert step.result.startswith("Example\nhttps://example.com/\nAbout")
     assert site.seen[0][1] == "/search?q=a+b&format=json"
     assert 'href="https://example.com/"' in chat.step_body(step)
     assert 'href="javascript' not in chat.step_body(step)
 
     site.pages["/search"] = (403, HTML, b"Forbidden")
-    assert "HTTP 403" in chat.call("web_search", query="a b").result
+    assert "HTTP 403" in tools.call("web_search", query="a b").result
 
 
-def test_web_tools_need_network_and_a_search_service(chat, make_chat, outsider, folder, site):
-    assert "there is no tool" in chat.call("web_search", query="a").result
+def test_web_tools_need_network_and_a_search_service(tools, make_chat, outsider, folder, site):
+    assert "there is no tool" in tools.call("web_search", query="a").result
     assert "there is no tool" in make_chat(outsider, folder).call("web_fetch", url=site.url).result

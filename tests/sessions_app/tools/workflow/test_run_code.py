@@ -6,16 +6,16 @@ from tests.support.waiting import eventually
 FULL = 'sandbox_permissions="danger-full-access", justification="It lives there."'
 
 
-def test_calls_become_nested_steps(chat):
-    step = chat.call("run_code", code='print(await read(file_path="README.md"))\n[1 + 1]', description="Look")
+def test_calls_become_nested_steps(chat, tools):
+    step = tools.call("run_code", code='print(await read(file_path="README.md"))\n[1 + 1]', description="Look")
     assert step.result == "1: # Sample\n[2]"
     assert [(child.tool, child.state) for child in step.children.all()] == [("read", "settled")]
     assert "1: # Sample" in chat.step_body(step)
 
 
-def test_a_refused_call_raises_in_the_code(chat, scratch):
+def test_a_refused_call_raises_in_the_code(tools, scratch):
     code = 'try:\n    await write(file_path="../new", content="x")\nexcept RuntimeError as error:\n    print(error)'
-    assert chat.call("run_code", code=code).result.startswith("[sandbox: file access denied")
+    assert tools.call("run_code", code=code).result.startswith("[sandbox: file access denied")
     assert not (scratch / "new").exists()
 
 
@@ -29,24 +29,24 @@ def test_a_refused_call_raises_in_the_code(chat, scratch):
         ("'x' * 10**10", "MemoryError"),
     ],
 )
-def test_failing_code_says_why(chat, code, told):
-    step = chat.call("run_code", code=code)
+def test_failing_code_says_why(tools, code, told):
+    step = tools.call("run_code", code=code)
     assert step.state == "failed"
     assert told in step.result
 
 
-def test_compute_is_limited_but_waiting_is_not(chat, monkeypatch):
+def test_compute_is_limited_but_waiting_is_not(tools, monkeypatch):
     monkeypatch.setitem(run_code.LIMITS, "max_feed_duration_secs", 0.3)
-    assert "TimeoutError" in chat.call("run_code", code="while True: pass").result
-    assert chat.call("run_code", code='await bash(command="sleep 1.5; echo ok")').result == "ok\n"
+    assert "TimeoutError" in tools.call("run_code", code="while True: pass").result
+    assert tools.call("run_code", code='await bash(command="sleep 1.5; echo ok")').result == "ok\n"
 
 
-def test_edits_made_together_all_land(chat, folder):
+def test_edits_made_together_all_land(tools, folder):
     (folder / "f").write_text("a b c d e")
     code = """import asyncio
 await read(file_path="f")
 await asyncio.gather(*[edit(file_path="f", old_string=old, new_string=old.upper()) for old in "abcde"])"""
-    chat.call("run_code", code=code)
+    tools.call("run_code", code=code)
     assert (folder / "f").read_text() == "A B C D E"
 
 

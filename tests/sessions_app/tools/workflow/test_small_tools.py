@@ -16,17 +16,17 @@ def test_a_checklist_replaces_the_last_one(chat):
     assert "1 of 2 done" in chat.step_body(step)
 
 
-def test_only_files_that_exist_and_may_be_read_are_presented(chat, folder, settings):
-    step = chat.call("present", files=[{"path": str(folder / "README.md"), "description": "The guide"}])
+def test_only_files_that_exist_and_may_be_read_are_presented(chat, tools, folder, settings):
+    step = tools.call("present", files=[{"path": str(folder / "README.md"), "description": "The guide"}])
     assert step.card == {"files": [{"path": "README.md", "description": "The guide"}]}
     assert Row(step, chat.session).title == "README.md"
     assert "The guide" in chat.step_body(step)
-    assert chat.call("present", files=[{"path": "gone"}]).result == 'Error: cannot present "gone": not found'
-    assert chat.call("present", files=[{"path": f"{settings.ODA_DATA_DIR}/secret-key"}]).state == "failed"
+    assert tools.call("present", files=[{"path": "gone"}]).result == 'Error: cannot present "gone": not found'
+    assert tools.call("present", files=[{"path": f"{settings.ODA_DATA_DIR}/secret-key"}]).state == "failed"
 
 
-def test_a_reminder_is_set_for_this_version(chat):
-    chat.call("remind", after_seconds=3600, message="Check the build")
+def test_a_reminder_is_set_for_this_version(chat, tools):
+    tools.call("remind", after_seconds=3600, message="Check the build")
     reminder = chat.version.reminders.get()
     assert reminder.message == "Check the build"
     assert timedelta(minutes=50) < reminder.due - timezone.now() <= timedelta(hours=1)
