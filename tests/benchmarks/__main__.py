@@ -56,7 +56,11 @@ def rows_of(run):
 
 def main(names):
     parts = chosen_parts(names)
-    results = {run: rows_of(run) for part in parts for run in PARTS[part]}
+    runs = [run for part in parts for run in PARTS[part]]
+    results = {}
+    for number, run in enumerate(runs, 1):
+        print(f"[{number}/{len(runs)}] {run}", file=sys.stderr, flush=True)
+        results[run] = rows_of(run)
     print(f"\n{'':66}{'Measured':>10}{'Budget':>10}")
     for rows in filter(None, results.values()):
         for what, value, budget in rows:

@@ -27,6 +27,7 @@ import platformdirs
 from django.utils.html import strip_tags
 from websockets.asyncio.client import connect
 
+from tests.benchmarks import progress
 from tests.support.git import commit_all, git
 from tests.support.model_server import Call, Reply, ScriptedModel
 from tests.team.deployment import Web, children_of, deployed, environment_for, run_oda
@@ -202,14 +203,17 @@ def measure(set_up: str, people: int, at_once: int) -> dict:
     with tempfile.TemporaryDirectory(dir=cache) as name, ScriptedModel() as model:
         folder, model.otherwise = Path(name).resolve(), partial(reply_to, tally)
         settings = model.environment | {"ODA_TURNS_AT_ONCE": str(at_once)}
+        progress.say("Starting the servers")
         with serving(set_up, folder, settings) as (environment, origin, trust, processes, others):
+            progress.say(f"Making chats for {people} people")
             first, *rest = seed(environment, folder, people + 1)
             # A server loads the model libraries with its first turn, which is not what this measures.
             model.will_say("Ready")
             asyncio.run(crowd(Tally(), origin, [first], trust))
             pids = [process.process.pid for process in processes]
             cpu_before = sum(map(cpu_seconds, pids))
-            asyncio.run(crowd(tally, origin, rest, trust))
+            with progress.ticking("Running their turns", lambda: f"{len(tally.turns)} of {people} done"):
+                asyncio.run(crowd(tally, origin, rest, trust))
             helpers = [pid for each in others for pid in (each.process.pid, *children_of(each.process.pid))]
             logs = "".join(process.log for process in processes)
             waited_long = {person for person, seconds in tally.waits.items() if seconds > MODEL_SECONDS}

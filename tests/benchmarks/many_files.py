@@ -11,6 +11,7 @@ from unittest import mock
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from tests.benchmarks import progress
 from tests.benchmarks.harness import milliseconds, new_repository, set_up_django
 from tests.support.git import commit_all, git
 
@@ -19,7 +20,7 @@ FILES_PER_FOLDER = 20
 
 
 def write_files(folder, count, word):
-    for number in range(count):
+    for number in progress.counted("Writing files", range(count)):
         path = folder / f"module{number // FILES_PER_FOLDER}" / f"file{number}.py"
         path.parent.mkdir(exist_ok=True)
         path.write_text("".join(f"value_{line} = {word}({number}, {line})\n" for line in range(60)))
@@ -51,6 +52,7 @@ def measure_patch(files):
     def build():
         return patch.build(chat.turns, revert.marks_for_patch(chat.key, chat.access))
 
+    progress.say("Building the patch")
     with CaptureQueriesContext(connection) as queries:
         assert build().data.count(b"diff --git") == files
     return {
@@ -78,6 +80,7 @@ def measure_restore(files):
     commit_all(folder)
     with chat.turn():
         write_files(folder, files, "new")
+    progress.say("Restoring")
     cpu_before = time.process_time()
     with CaptureQueriesContext(connection) as queries, timing_flushes() as flushes:
         total = milliseconds(chat.rewind, everything=True)

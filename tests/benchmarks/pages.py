@@ -3,6 +3,7 @@
 import json
 import statistics
 
+from tests.benchmarks import progress
 from tests.benchmarks.harness import milliseconds, new_chat, open_chat, serving
 
 RUNS, STEPS_A_TURN = 7, 5
@@ -33,10 +34,10 @@ def long_chat(model, server, page, turns):
 
     chat = new_chat(model)
     chats.rename(chat.session, f"{turns} turns")
-    for _ in range(turns):
+    for _ in progress.counted("Writing turns", range(turns)):
         last = answered(chat.session, STEPS_A_TURN)
     opens, reloads = [], []
-    for _ in range(RUNS):
+    for _ in progress.counted("Opening and reloading", range(RUNS)):
         page.goto(f"{server.url}/settings/")
         page.wait_for_timeout(300)
         opens.append(page.get_by_role("link", name=f"{turns} turns").evaluate(TIMED_CLICK))

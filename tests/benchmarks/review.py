@@ -3,6 +3,7 @@
 import json
 import statistics
 
+from tests.benchmarks import progress
 from tests.benchmarks.harness import new_chat, new_repository, open_chat, serving
 from tests.support.git import commit_all
 
@@ -64,10 +65,12 @@ def measure() -> dict:
         add_long_files(folder := new_repository())
         model.will_call("bash", command="sed -i s/old/new/ *.py", description="Rename")
         open_chat(page, server, new_chat(model, folder))
+        progress.say("Reviewing long files")
         cold, *warm = time_reviews(page)
         add_many_files(folder := new_repository())
         model.will_call("bash", command="sed -i s/old/new/ *.py", description="Rename")
         open_chat(page, server, new_chat(model, folder))
+        progress.say("Reviewing many files")
         wide = list(time_wide_reviews(page))
     return {
         "review_of_200_files_first_rows_ms": round(statistics.median(wide)),

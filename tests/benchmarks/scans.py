@@ -10,6 +10,7 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from unittest import mock
 
+from tests.benchmarks import progress
 from tests.benchmarks.harness import milliseconds, new_chat, set_up_django
 from tests.benchmarks.snapshot import make_repository
 from tests.support.model_server import Call, Reply, ScriptedModel
@@ -54,9 +55,10 @@ def measure(model):
     vars(settings).update(model.environment)
     folder = Path(tempfile.mkdtemp(dir=settings.SCRATCH))
     make_repository(folder, FILES)
+    progress.say("Running a first turn")
     turn_of_commands(model, folder)  # Takes the first snapshot, and loads the libraries.
     with_scans, without = [], []
-    for _ in range(RUNS):
+    for _ in progress.counted("Turns with and without scans", range(RUNS)):
         with_scans.append(milliseconds(turn_of_commands, model, folder))
         with mock.patch.object(ChangeTracker, "command", return_value=nullcontext()):
             without.append(milliseconds(turn_of_commands, model, folder))

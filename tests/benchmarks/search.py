@@ -15,6 +15,7 @@ import time
 import uuid
 from datetime import timedelta
 
+from tests.benchmarks import progress
 from tests.benchmarks.harness import set_up_django
 
 ENTRIES_A_CHAT = 500
@@ -32,7 +33,8 @@ def measure(entries: int, clock) -> dict:
 
     user = User.objects.create_user(f"benchmark-{uuid.uuid4().hex}")
     samples = _write_chats(user, entries)
-    indexing = _milliseconds(clock, index.catch_up, user.chats.all())
+    with progress.ticking("Indexing"):
+        indexing = _milliseconds(clock, index.catch_up, user.chats.all())
     with connection.cursor() as cursor:
         if connection.vendor == "postgresql":
             cursor.execute("VACUUM ANALYZE")  # As autovacuum would have, while the chats were made.
@@ -90,7 +92,10 @@ def _time_searches(user, samples, clock) -> dict:
         "keystroke of a file's name": (typing, _keystrokes(files)),
         "keystroke with filters": (typing_with_filters, _keystrokes(out_of_order[:3])),
     }
-    return {kind: [_milliseconds(clock, run, query) for query in queries] for kind, (run, queries) in kinds.items()}
+    return {
+        kind: [_milliseconds(clock, run, query) for query in progress.counted(f"Searching ({kind})", queries)]
+        for kind, (run, queries) in kinds.items()
+    }
 
 
 def _write_chats(user, entries):
@@ -106,7 +111,7 @@ def _write_chats(user, entries):
     workspace = Workspace.objects.create(owner=user, path="/benchmark")
     phrases = []
     changed = []
-    for first in range(0, entries, ENTRIES_A_CHAT):
+    for first in progress.counted("Writing chats", range(0, entries, ENTRIES_A_CHAT)):
         count = min(ENTRIES_A_CHAT, entries - first)
         title = " ".join(chance.choices(words, k=4))
         updated = timezone.now() - PERIOD * (1 - first / entries)

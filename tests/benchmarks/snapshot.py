@@ -8,6 +8,7 @@ import time
 import uuid
 from pathlib import Path
 
+from tests.benchmarks import progress
 from tests.benchmarks.harness import milliseconds, set_up_django
 from tests.support.git import commit_all, git
 
@@ -18,11 +19,12 @@ FILES_PER_FOLDER = 20
 def make_repository(folder, files):
     git(folder, "init", "-q")
     git(folder, "config", "gc.auto", "0")
-    for number in range(files):
+    for number in progress.counted("Writing files", range(files)):
         group = number // FILES_PER_FOLDER
         path = folder / f"package{group // 50}" / f"module{group % 50}" / f"file{number}.py"
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text("".join(f"value_{line} = compute({number}, {line})\n" for line in range(60)))
+    progress.say("Committing them")
     commit_all(folder)
 
 
@@ -43,10 +45,11 @@ def measure(files: int) -> dict:
         time.sleep(RACY_SECONDS)
         git(folder, "status")
         access = Access("workspace-write", folder, (), (folder,), trusted=True)
+        progress.say("Taking the first snapshot")
         first = milliseconds(recording.warm, owner.pk, access)
         stored = stored_bytes(owner.pk)
         status, begin, finish = [], [], []
-        for _ in range(RUNS):
+        for _ in progress.counted("Snapshots", range(RUNS)):
             status.append(milliseconds(git, folder, "status"))
             turn = recording.open_change_set(owner.pk, uuid.uuid4(), access)
             begin.append(milliseconds(recording.begin, turn, access))

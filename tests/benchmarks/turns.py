@@ -7,6 +7,7 @@ import sys
 import time
 from pathlib import Path
 
+from tests.benchmarks import progress
 from tests.benchmarks.harness import new_chat, open_chat, serving
 from tests.support.model_server import KEY, Call, Reply
 
@@ -61,18 +62,18 @@ def step_overhead(model):
     # The two take turns, so that both meet the same machine.
     short = {"step": [], "bare_step": []}
     runs = {"step": oda, "bare_step": bare}
-    for _ in range(RUNS):
+    for _ in progress.counted("Short turns", range(RUNS)):
         for name, run in runs.items():
             short[name] += gaps_in(run, model, STEPS)
     figures = {f"{name}_ms": round(statistics.median(gaps), 1) for name, gaps in short.items()}
-    for name, run in runs.items():
+    for name, run in progress.counted("Long turns", runs.items()):
         figures[f"{name}_400_ms"] = round(statistics.median(gaps_in(run, model, LONG_TURN)[-STEPS:]), 1)
     return figures
 
 
 def steps_with_the_page_open(model, server, page):
     times = []
-    for _ in range(RUNS):
+    for _ in progress.counted("Turns with the page open", range(RUNS)):
         open_chat(page, server, new_chat(model))
         page.locator("#prompt").fill("Read it")
         gaps_in(lambda: times.append(page.evaluate(TIMED_TURN, STEPS)), model, STEPS)

@@ -6,6 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from tests.benchmarks import progress
 from tests.benchmarks.harness import milliseconds, set_up_django
 from tests.benchmarks.snapshot import make_repository
 from tests.support.git import git
@@ -31,7 +32,7 @@ def measure(files):
         workspace = Workspace.objects.create(owner=owner, path=str(folder))
         by_git = []
         by_oda = []
-        for run in range(RUNS):
+        for run in progress.counted("Worktrees", range(RUNS)):
             by_git.append(milliseconds(git, folder, "worktree", "add", "-q", f"{name}/plain-{run}"))
             by_oda.append(milliseconds(creation.give, chats.create(owner, workspace)))
     return {"files": files, "git_ms": statistics.median(by_git), "worktree_ms": statistics.median(by_oda)}
