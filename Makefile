@@ -3,14 +3,25 @@ BIN := .venv/bin
 # Tests start many Python processes, and each would compile Oda again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test test-team test-toolchains test-local-models test-mcp test-agents lint bench lock
+.PHONY: run test test-all test-slow suite test-team test-toolchains test-local-models test-mcp test-agents lint bench lock
 
 run: .venv/installed
 	$(BIN)/python manage.py serve $(ARGS)
 
-test: lint
+# Lint runs beside the tests, which leave the cores idle whenever they wait. Its output comes first.
+test: .venv/installed-dev
+	@$(MAKE) --no-print-directory -j 2 lint suite MARKS="not slow"
+
+test-all: .venv/installed-dev
+	@$(MAKE) --no-print-directory -j 2 lint suite
+
+# What test-all adds to test.
+test-slow: .venv/installed-dev
+	@$(MAKE) --no-print-directory suite MARKS=slow
+
+suite: .venv/installed-dev
 	@bash .ci/get-programs chromium bubblewrap
-	$(BIN)/pytest -n 2 --dist worksteal $(ARGS)
+	$(BIN)/pytest -n 2 --dist worksteal -m "$(MARKS)" $(ARGS)
 
 # ON_POSTGRESQL names the part of the suite to run there, and ON_SERVERS that of tests/team. The default is all.
 ON_SERVERS ?= tests/team

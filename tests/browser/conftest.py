@@ -1,4 +1,7 @@
-"""Chromium against a real `oda serve`. Each test also fails on anything in the console or the server's log."""
+"""Chromium against a real `oda serve`.
+
+Each test also fails on an error in the console or the server's log, and on a script, style or image that did not load.
+"""
 
 import os
 from urllib.parse import urlsplit
@@ -9,6 +12,7 @@ from django.test import Client
 from playwright.sync_api import expect, sync_playwright
 
 from sessions_app.models import Turn
+from tests.browser.faults import Faults
 from tests.support.programs import require_program
 from tests.support.server import Server
 
@@ -40,9 +44,12 @@ FLAGS = [
     "--disable-sync",
     f"--disable-features={','.join(NEEDLESS_FEATURES)}",
 ]
-# Chromium and htmx log every refusal and every lost connection, which tests cause on purpose.
-ON_PURPOSE = ("status of 4", "WebSocket", "net::ERR", "[object Event]", "htmx:sendError", "htmx:afterRequest")
 expect.set_options(timeout=20_000)
+
+
+def pytest_itemcollected(item):
+    if not item.get_closest_marker("quick"):
+        item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture(scope="package")
@@ -92,36 +99,29 @@ def idle_tab(profile):
     return profile.new_page()
 
 
+@pytest.fixture(scope="package")
+def faults(profile):
+    return Faults(profile)
+
+
 @pytest.fixture
-def new_page(profile, idle_tab):
+def new_page(profile, idle_tab, faults):
     """Opens a tab that is not signed in. Tabs of one test share cookies and storage, and start with none."""
-    complaints = []
     origins = set()
-
-    def note_message(message):
-        if message.type == "error" and not any(words in message.text for words in ON_PURPOSE):
-            complaints.append(message.text)
-
-    def note_error(error):
-        complaints.append(str(error.error))
 
     def open_tab():
         tab = profile.new_page()
         tab.on("framenavigated", lambda frame: origins.add(f"http://{urlsplit(frame.url).netloc}"))
         return tab
 
-    profile.on("console", note_message)
-    profile.on("weberror", note_error)
     yield open_tab
     close_tabs(profile, but=idle_tab)
-    profile.remove_listener("console", note_message)
-    profile.remove_listener("weberror", note_error)
     profile.clear_cookies()
     devtools = profile.new_cdp_session(idle_tab)
     for origin in origins - {"http://"}:
         devtools.send("Storage.clearDataForOrigin", {"origin": origin, "storageTypes": "local_storage"})
     devtools.detach()
-    assert not complaints
+    faults.assert_none()
 
 
 def close_tabs(profile, but):

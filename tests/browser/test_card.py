@@ -13,6 +13,7 @@ def card(page, chat, model, folder):
     return page.get_by_role("group", name="Changed files")
 
 
+@pytest.mark.quick
 def test_card_folds_and_opens_the_review_by_pointer_or_keys(page, card):
     rows, header = card.locator(".changes-row:visible"), button(card, CARD_HEADER)
     expect(header).to_have_text("Edited 25 files +25 -1", use_inner_text=True)
@@ -49,6 +50,7 @@ def test_resting_on_a_row_previews_its_change(page, card):
     expect(peek).to_be_hidden()
 
 
+@pytest.mark.quick
 def test_markup_in_names_and_lines_stays_text(page, chat, model, folder):
     line = f'{MARKUP}<a href="javascript:alert(1)">'
     turn_changing(chat, model, folder, {f"{MARKUP}.xml": line})

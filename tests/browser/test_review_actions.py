@@ -13,6 +13,7 @@ def review(page, chat, model, folder):
     return open_review(page, "a.txt")
 
 
+@pytest.mark.quick
 def test_a_change_and_a_file_are_reverted_and_brought_back(page, review, folder):
     button(review, "Revert this change").first.click()
     expect(review.locator(".diff").get_by_text("Reverted", exact=True).first).to_be_visible()

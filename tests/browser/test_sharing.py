@@ -3,23 +3,23 @@ from django.conf import settings
 from django.test import Client
 from playwright.sync_api import expect
 
+from tests.browser.faults import Faults
 from tests.browser.panel import button, expect_accessible, open_review, pane
 from tests.support.reviewing import commit, numbered, turn_editing
 
 
 @pytest.fixture
 def colleagues_page(browser, server, outsider):
-    """In a browser of their own, which keeps the errors that its pages meet."""
+    """In a browser of their own."""
     client = Client()
     client.force_login(outsider, "django.contrib.auth.backends.ModelBackend")
     cookie = client.cookies[settings.SESSION_COOKIE_NAME]
-    errors = []
     context = browser.new_context(viewport={"width": 1440, "height": 900}, reduced_motion="reduce")
-    context.on("weberror", lambda error: errors.append(str(error.error)))
+    faults = Faults(context)
     context.add_cookies([{"name": cookie.key, "value": cookie.value, "url": server.url}])
     yield context.new_page()
     context.close()
-    assert not errors
+    faults.assert_none()
 
 
 def test_a_colleague_reviews_a_chat_until_it_is_taken_back(colleagues_page, page, chat, model, folder, server):

@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.holding import HeldRequests
@@ -54,6 +55,7 @@ def test_retry_and_what_is_hidden_while_its_reply_runs(page, model, new_page):
     expect(page.get_by_role("group", name="Version 2 of 2")).to_be_visible()
 
 
+@pytest.mark.quick
 def test_rewind_restores_files_returns_the_message_keeps_the_draft_and_can_be_undone(page, chat, folder):
     chat.will_write("README.md", "Rewritten\n")
     page.locator("#files").set_input_files({"name": "shot.png", "mimeType": "image/png", "buffer": picture()})
