@@ -93,7 +93,7 @@ def probe() -> Outage | None:
     return None
 
 
-async def keep_watching() -> None:
+async def keep_scanning() -> None:
     global current
     while True:
         # Not in Oda's own pools, whose threads may all be waiting for the lock.

@@ -4,9 +4,10 @@ import os
 from dataclasses import dataclass
 
 from review_app.errors import Refusal
-from review_app.repository.git_reader import ORIGIN, GitReader
-from review_app.repository.refs import BRANCHES, Refs
+from review_app.repository.git_reader import GitReader
+from review_app.repository.refs import BRANCHES, REMOTES, Refs
 
+ORIGIN = f"{REMOTES}origin/"
 USUAL_BASES = ("main", "master", "trunk", "develop")
 
 

@@ -1,4 +1,4 @@
-"""Whether two attempts at the same thing began from the same files."""
+"""Finds out whether two versions of a turn began from the same files."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from review_app.models import ChangedFile, ChangeSet, FileWrite, Kind
 from review_app.state import State
 
 
-class Event(NamedTuple):
+class FileEvent(NamedTuple):
     at: datetime
     before: State
     after: State
@@ -26,15 +26,15 @@ def differing(chat_key: UUID, one: Sequence[ChangeSet], other: Sequence[ChangeSe
     since = min(_began(one), _began(other))
     own = Q(change_set__in=[*one, *other])
     rows = ChangedFile.objects.filter(own | Q(change_set__chat_key=chat_key, change_set__finished__gte=since))
-    events: dict[str, list[Event]] = defaultdict(list)
+    events: dict[str, list[FileEvent]] = defaultdict(list)
     names = {}
     for row in rows.exclude(kind=Kind.REPOSITORY).select_related("change_set").defer("hunks"):
         ended = row.change_set.finished or row.change_set.created
-        events[row.key].append(Event(ended, row.before, row.after, row.change_set_id))
+        events[row.key].append(FileEvent(ended, row.before, row.after, row.change_set_id))
         names[row.key] = row.name
     restores = FileWrite.objects.filter(chat_key=chat_key, change_set=None, landed__gte=since)
     for at, key, name, before, after in restores.values_list("landed", "key", "restored_file__name", "before", "after"):
-        events[key].append(Event(at or since, before, after, None))
+        events[key].append(FileEvent(at or since, before, after, None))
         names[key] = name
     for history in events.values():
         history.sort(key=lambda event: event.at)
@@ -43,15 +43,15 @@ def differing(chat_key: UUID, one: Sequence[ChangeSet], other: Sequence[ChangeSe
     )
 
 
-def _began(attempt: Sequence[ChangeSet]) -> datetime:
+def _began(turns: Sequence[ChangeSet]) -> datetime:
     # A turn's row is made before the restore that precedes it; its first reading comes after.
-    return attempt[0].begun or attempt[0].finished or attempt[0].created
+    return turns[0].begun or turns[0].finished or turns[0].created
 
 
-def _found(attempt: Sequence[ChangeSet], history: list[Event]) -> State:
-    """What the attempt saw itself, if it was the next to change the file; otherwise what was last left there."""
-    earlier = [event for event in history if event.at < _began(attempt)]
+def _found(turns: Sequence[ChangeSet], history: list[FileEvent]) -> State:
+    """Return the file as the turns saw it, if they were the next to change it, and else as it was last left."""
+    earlier = [event for event in history if event.at < _began(turns)]
     following = next(iter(history[len(earlier) :]), None)
-    if following and (not earlier or any(following.change_set_id == turn.pk for turn in attempt)):
+    if following and (not earlier or any(following.change_set_id == turn.pk for turn in turns)):
         return following.before
     return earlier[-1].after

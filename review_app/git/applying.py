@@ -9,7 +9,7 @@ from review_app.access import Access, Denied
 from review_app.diffs.ranges import FileDiff
 from review_app.errors import FileRefusal, Refusal
 from review_app.git import worktrees
-from review_app.git.merging import Conflict, File, merge
+from review_app.git.merging import Conflict, FileContent, merge
 from review_app.models import Consent, Restore, RestoredFile
 from review_app.recording import card
 from review_app.repository.running import Git, as_fields
@@ -30,16 +30,16 @@ class Winner(StrEnum):
 
 
 @dataclass(frozen=True)
-class Side:
+class CheckoutFiles:
     root: Path
     access: Access
 
-    def read(self, name: Path) -> File:
+    def read(self, name: Path) -> FileContent:
         try:
             state, content = current(self.access, self.root / name)
         except Refusal as refusal:
             raise FileRefusal("apply", self.shown(name), str(refusal)) from refusal
-        return File(state.mode, content or b"")
+        return FileContent(state.mode, content or b"")
 
     def shown(self, name: Path) -> str:
         return display(self.access.workspace, self.root / name)
@@ -50,9 +50,9 @@ class ApplyItem:
     name: Path
     """From the top of the repository."""
     shown: str
-    in_folder: File
-    in_worktree: File
-    result: File
+    in_folder: FileContent
+    in_worktree: FileContent
+    result: FileContent
     conflict: Conflict | None = None
 
     @property
@@ -73,8 +73,8 @@ class ApplyItem:
 
 @dataclass
 class ApplyPlan:
-    folder: Side
-    worktree: Side
+    folder: CheckoutFiles
+    worktree: CheckoutFiles
     items: list[ApplyItem] = field(default_factory=list)
     left_out: dict[Path, str] = field(default_factory=dict)
     """Names, each with its reason."""
@@ -107,7 +107,7 @@ class ApplyPlan:
             elif winners.get(item.key) == Winner.WORKTREE and item.conflict and item.conflict.worktrees_can_win:
                 # As if the folder's file had never changed, which leaves it its permissions.
                 taken = merge(item.in_folder, item.in_folder, item.in_worktree)
-                assert isinstance(taken, File)
+                assert isinstance(taken, FileContent)
                 item.result = taken
                 item.conflict = None
         _find_obstacles(self)
@@ -125,14 +125,16 @@ class ApplyPlan:
         return FileDiff(owner_id, row, scope="restore", contents=contents)
 
 
-def plan(git: Git, start_tree: str, later_bases: Mapping[Path, File], worktree: Side, folder: Side) -> ApplyPlan:
-    """`later_bases` take the place of the starting tree's files."""
+def plan(
+    git: Git, start_tree: str, later_bases: Mapping[Path, FileContent], worktree: CheckoutFiles, folder: CheckoutFiles
+) -> ApplyPlan:
+    """Merge each file that the worktree changed with the folder's. `later_bases` replace the starting tree's files."""
     found = ApplyPlan(folder, worktree)
     changes = worktrees.changes(git, start_tree)
     repositories = [change.name for change in changes if change.is_repository]
     found.left_out = dict.fromkeys(sorted([*repositories, *worktrees.repositories_inside(git)]), NESTED)
     from_start = [change for change in changes if not change.is_repository and change.name not in later_bases]
-    bases = {change.name: File() for change in from_start}
+    bases = {change.name: FileContent() for change in from_start}
     bases |= _checked_out(git, start_tree, [change.name for change in from_start if not change.is_new])
     bases |= later_bases
     size = 0
@@ -149,8 +151,8 @@ def plan(git: Git, start_tree: str, later_bases: Mapping[Path, File], worktree: 
     return found
 
 
-def _checked_out(git: Git, tree: str, names: Sequence[Path]) -> dict[Path, File]:
-    """As git would write them, since line endings and filters make a file differ from its blob."""
+def _checked_out(git: Git, tree: str, names: Sequence[Path]) -> dict[Path, FileContent]:
+    """Return the files as git would write them, since line endings and filters make a file differ from its blob."""
     if not names:
         return {}
     files = {}
@@ -163,11 +165,11 @@ def _checked_out(git: Git, tree: str, names: Sequence[Path]) -> dict[Path, File]
             state, content = disk.read(scratch / "files" / name)
             if content is None:
                 raise FileRefusal("apply", display(git.folder, git.folder / name), "it was too large to merge")
-            files[name] = File(state.mode, content)
+            files[name] = FileContent(state.mode, content)
     return files
 
 
-def _item(name: Path, base: File, in_worktree: File, folder: Side) -> ApplyItem:
+def _item(name: Path, base: FileContent, in_worktree: FileContent, folder: CheckoutFiles) -> ApplyItem:
     in_folder = folder.read(name)
     merged = merge(base, in_folder, in_worktree)
     if isinstance(merged, Conflict):
@@ -199,12 +201,12 @@ def _in_the_way(root: Path, name: Path) -> set[Path]:
 @dataclass(frozen=True)
 class Write:
     name: Path
-    before: File
-    after: File
+    before: FileContent
+    after: FileContent
 
 
 def prepare(
-    restore: Restore, side: Side, writes: Sequence[Write], left_out: Mapping[Path, str]
+    restore: Restore, side: CheckoutFiles, writes: Sequence[Write], left_out: Mapping[Path, str]
 ) -> dict[Path, RestoredFile]:
     """Writes down what `restoring.carry_out` will do on that side, and what it will leave."""
     files = {}

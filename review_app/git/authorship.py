@@ -13,30 +13,30 @@ Read = Callable[[State], Content]
 
 
 @dataclass(frozen=True)
-class Change:
+class Revision:
     before: State
     after: State
     by_chat: bool
     at: datetime
 
 
-def changes_in(events: Sequence[Event], now: State) -> list[Change]:
+def changes_in(events: Sequence[Event], now: State) -> list[Revision]:
     """An unbroken chain, from the file as the chat first found it to the file as it is."""
     changes = []
     current = events[0].before
     for event in events:
         if not event.before.same(current):
-            changes.append(Change(current, event.before, by_chat=False, at=event.at))
+            changes.append(Revision(current, event.before, by_chat=False, at=event.at))
         if not event.after.same(event.before):
             # A revert or restore takes the chat's changes back, so it counts with them.
-            changes.append(Change(event.before, event.after, by_chat=event.by != By.SOMEONE_ELSE, at=event.at))
+            changes.append(Revision(event.before, event.after, by_chat=event.by != By.SOMEONE_ELSE, at=event.at))
         current = event.after
     if not now.same(current):
-        changes.append(Change(current, now, by_chat=False, at=events[-1].at))
+        changes.append(Revision(current, now, by_chat=False, at=events[-1].at))
     return changes
 
 
-def with_chats_changes(head: Content, changes: list[Change], read: Read, committed_at: datetime | None) -> Content:
+def with_chats_changes(head: Content, changes: list[Revision], read: Read, committed_at: datetime | None) -> Content:
     """The file at HEAD plus what the chat changed and is still on disk. Raises Overlap where that cannot be had."""
     changes = _not_yet_committed(head, changes, read, committed_at)
     try:
@@ -49,7 +49,9 @@ def with_chats_changes(head: Content, changes: list[Change], read: Read, committ
         raise
 
 
-def _not_yet_committed(head: Content, changes: list[Change], read: Read, committed_at: datetime | None) -> list[Change]:
+def _not_yet_committed(
+    head: Content, changes: list[Revision], read: Read, committed_at: datetime | None
+) -> list[Revision]:
     """Matching HEAD is not enough: so does a file whose owner's edits a command has stashed for a moment."""
     start = 0
     for end, change in enumerate(changes, 1):
@@ -61,7 +63,7 @@ def _not_yet_committed(head: Content, changes: list[Change], read: Read, committ
     return changes[start:]
 
 
-def _carried_over(head: Content, changes: list[Change], read: Read) -> Content:
+def _carried_over(head: Content, changes: list[Revision], read: Read) -> Content:
     if not changes:
         return head
     last = read(changes[-1].after)
@@ -72,7 +74,7 @@ def _carried_over(head: Content, changes: list[Change], read: Read) -> Content:
     return _merged(head, changes, read)
 
 
-def _merged(head: Content, changes: list[Change], read: Read) -> Content:
+def _merged(head: Content, changes: list[Revision], read: Read) -> Content:
     """Takes the chat's changes out of the file, and then applies to HEAD what that took out."""
     last = read(changes[-1].after)
     without_chat = last
@@ -82,9 +84,9 @@ def _merged(head: Content, changes: list[Change], read: Read) -> Content:
     return merge(without_chat, head, last)
 
 
-def _runs(changes: list[Change]) -> list[Change]:
+def _runs(changes: list[Revision]) -> list[Revision]:
     """Joins the changes that one side made in a row."""
-    runs: list[Change] = []
+    runs: list[Revision] = []
     for change in changes:
         if runs and runs[-1].by_chat == change.by_chat:
             runs[-1] = replace(runs[-1], after=change.after)

@@ -11,7 +11,7 @@ from pathlib import Path
 from review_app.access import Access
 from review_app.diffs.file_history import By, Event, Histories
 from review_app.git import authorship
-from review_app.git.authorship import Change
+from review_app.git.authorship import Revision
 from review_app.line_merge import Content, Overlap
 from review_app.repository import objects
 from review_app.repository.branch_state import OnBranch
@@ -168,7 +168,7 @@ class Planner:
             return replace(item, take=Take.ALL_IF_ASKED, reason=NO_COPY)
 
     def _chats_part(
-        self, item: CommitItem, changes: list[Change], head: State, head_content: Content
+        self, item: CommitItem, changes: list[Revision], head: State, head_content: Content
     ) -> CommitItem | None:
         read = cache(lambda state: self._read(item.path, state))
         content = authorship.with_chats_changes(head_content, changes, read, self._committed_at.get(item.in_git))
@@ -234,6 +234,6 @@ class Planner:
         return times
 
 
-def _chat_set_mode(change: Change) -> bool:
+def _chat_set_mode(change: Revision) -> bool:
     both_exist = change.before.exists and change.after.exists
     return change.by_chat and both_exist and change.before.git_mode != change.after.git_mode

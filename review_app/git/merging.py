@@ -13,7 +13,7 @@ MARKER = line_merge.OUR_MARKER + b" " + LABELS[0]
 
 
 @dataclass(frozen=True)
-class File:
+class FileContent:
     mode: int = 0
     content: bytes = b""
 
@@ -34,7 +34,7 @@ class Conflict:
     worktrees_can_win: bool = True
 
 
-def merge(base: File, folder: File, worktree: File) -> File | Conflict:
+def merge(base: FileContent, folder: FileContent, worktree: FileContent) -> FileContent | Conflict:
     """Return what the folder's file becomes."""
     if _has_markers(worktree) and not _has_markers(folder):
         return Conflict("it still has conflict markers in the worktree", worktrees_can_win=False)
@@ -53,23 +53,25 @@ def merge(base: File, folder: File, worktree: File) -> File | Conflict:
     return Conflict("changed on both sides, and a link on at least one")
 
 
-def _has_markers(file: File) -> bool:
+def _has_markers(file: FileContent) -> bool:
     return file.content.startswith(MARKER) or b"\n" + MARKER in file.content
 
 
-def _with_line_endings_of(folder: File, base: File, worktree: File) -> tuple[File, File]:
+def _with_line_endings_of(
+    folder: FileContent, base: FileContent, worktree: FileContent
+) -> tuple[FileContent, FileContent]:
     """Convert both files, since git may have checked them out with other line endings than the folder's has."""
     wanted = _line_ending(folder)
     checked_out = _line_ending(base)
     if not wanted or not checked_out or wanted == checked_out:
         return base, worktree
-    base = File(base.mode, base.content.replace(checked_out, wanted))
+    base = FileContent(base.mode, base.content.replace(checked_out, wanted))
     if worktree.is_text and _line_ending(worktree) == checked_out:
-        worktree = File(worktree.mode, worktree.content.replace(checked_out, wanted))
+        worktree = FileContent(worktree.mode, worktree.content.replace(checked_out, wanted))
     return base, worktree
 
 
-def _line_ending(file: File) -> bytes:
+def _line_ending(file: FileContent) -> bytes:
     """Return the ending that all its lines have, or b""."""
     feeds = file.content.count(b"\n")
     pairs = file.content.count(b"\r\n")
@@ -78,17 +80,17 @@ def _line_ending(file: File) -> bytes:
     return b"\r\n" if pairs else b"\n"
 
 
-def _merge_files(base: File, folder: File, worktree: File) -> File | Conflict:
+def _merge_files(base: FileContent, folder: FileContent, worktree: FileContent) -> FileContent | Conflict:
     mode = _merged_mode(base, folder, worktree)
     try:
-        return File(mode, line_merge.merge(base.content, folder.content, worktree.content, LABELS) or b"")
+        return FileContent(mode, line_merge.merge(base.content, folder.content, worktree.content, LABELS) or b"")
     except line_merge.Overlap as overlap:
         if overlap.marked is None:
             return Conflict("a binary file that changed on both sides")
         return Conflict("the same lines changed on both sides", overlap.marked)
 
 
-def _merged_mode(base: File, folder: File, worktree: File) -> int:
+def _merged_mode(base: FileContent, folder: FileContent, worktree: FileContent) -> int:
     """Return the folder's permissions with the merged executable bit, which as in git is all that counts."""
     if worktree.state.git_mode in (base.state.git_mode, folder.state.git_mode):
         return folder.mode

@@ -26,7 +26,7 @@ class Remote:
         return without_credentials(self.url)
 
     def folder(self, root: Path) -> Path | None:
-        """None unless it is on this machine."""
+        """Return the remote's folder, or None unless it is on this machine."""
         if self.url.startswith("file://"):
             return Path(unquote(self.url.removeprefix("file://"))).resolve()
         if ":" in self.url.partition("/")[0]:
@@ -39,7 +39,7 @@ def without_credentials(text: str) -> str:
 
 
 def remote_of(checkout: OnBranch) -> Remote:
-    """The one that git would choose."""
+    """Return the remote that git would push the branch to."""
     settings = checkout.settings()
     names = [match[1] for setting in settings if (match := re.fullmatch(r"remote\.(.+)\.url", setting))]
     branch = f"branch.{checkout.branch}"
@@ -53,14 +53,13 @@ def remote_of(checkout: OnBranch) -> Remote:
 
 def is_base_branch(checkout: OnBranch, remote: Remote) -> bool:
     prefix = f"refs/remotes/{remote.name}/"
-    base = os.fsdecode(checkout.git.try_run("symbolic-ref", "--quiet", f"{prefix}HEAD").stdout).strip()
-    if base:
+    if base := checkout.refs.targets.get(f"{prefix}HEAD"):
         return base == prefix + checkout.branch
     return checkout.branch in USUAL_BASES
 
 
 def pull_request_link(url: str, branch: str, printed: str = "") -> str:
-    """Empty for an unknown kind of host, unless that offered a link of its own in what the push `printed`."""
+    """Return the page that opens a pull request: one that the push `printed`, a known host's, or ""."""
     parts = URL.fullmatch(url) or SCP_STYLE.fullmatch(url)
     if parts is None:
         return ""

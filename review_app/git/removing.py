@@ -13,12 +13,12 @@ from review_app.repository.running import Git, fields
 from review_app.state import REPOSITORY
 from review_app.storage import disk
 
-# For each ignored file or folder. Work that git does not ignore is kept whatever its size.
+# For each ignored file or folder. Work that git does not ignore is backed up whatever its size.
 IGNORED_BYTES = 20 * 1024 * 1024
 IGNORED_FILES = 2000
 NESTED = "it is or holds a submodule or a nested repository"
 TOO_LARGE = f"git ignores it, and it holds over {IGNORED_BYTES // 2**20} MiB or {IGNORED_FILES:,} files"
-KEEPER = {
+BACKUP_AUTHOR = {
     "GIT_AUTHOR_NAME": "Oda",
     "GIT_AUTHOR_EMAIL": "oda@localhost",
     "GIT_COMMITTER_NAME": "Oda",
@@ -37,16 +37,13 @@ class Contents:
 
 def contents(git: Git) -> Contents:
     found = Contents()
-    options = ["--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored=matching"]
-    listed = git.with_variables(GIT_OPTIONAL_LOCKS="0").run("status", *options, "--ignore-submodules=dirty")
-    for record in fields(listed):
-        name = Path(os.fsdecode(record[3:]))
-        if record.startswith(b"!!"):
-            _add_ignored(found, git.folder, name)
-        elif record.endswith(b"/"):
-            found.cannot_keep[name] = NESTED
+    for letters, shown in worktrees.status(git, "--ignored=matching", "--ignore-submodules=dirty"):
+        if letters == b"!!":
+            _add_ignored(found, git.folder, Path(shown))
+        elif shown.endswith("/"):
+            found.cannot_keep[Path(shown)] = NESTED
         else:
-            found.uncommitted.append(name)
+            found.uncommitted.append(Path(shown))
     for record in fields(git.run("ls-files", "-z", "--stage", "-v")):
         details, _, written_name = record.partition(b"\t")
         tag, mode = details.split()[:2]
@@ -60,23 +57,23 @@ def contents(git: Git) -> Contents:
     return found
 
 
-def _add_ignored(found: Contents, root: Path, entry: Path) -> None:
+def _add_ignored(found: Contents, root: Path, top: Path) -> None:
     names = []
     size = 0
-    for name, status in _files_under(root, entry):
+    for name, status in _files_under(root, top):
         names.append(name)
         size += status.st_size
         if ".git" in name.parts:
-            found.cannot_keep[entry] = NESTED
+            found.cannot_keep[top] = NESTED
             return
         if size > IGNORED_BYTES or len(names) > IGNORED_FILES:
-            found.cannot_keep[entry] = TOO_LARGE
+            found.cannot_keep[top] = TOO_LARGE
             return
     found.ignored += names
 
 
 def _files_under(root: Path, name: Path) -> Iterator[tuple[Path, os.stat_result]]:
-    """Follows no link."""
+    """Yield the files at or under a name, following no link."""
     with suppress(FileNotFoundError):
         status = os.lstat(root / name)
         if not stat.S_ISDIR(status.st_mode):
@@ -96,39 +93,39 @@ def disk_use(folder: Path) -> int:
 
 
 def commits_only_on(git: Git, head: str, branch: str) -> int:
-    """Those that no other branch, tag or remote has."""
+    """Count the commits up to `head` that no other branch, tag or remote has."""
     others = [f"--exclude={branch}", "--branches", "--tags", "--remotes"]
     return int(git.line("rev-list", "--count", head, "--not", *others, "--"))
 
 
 def commit_on(git: Git, head: str, tree: str) -> str:
-    """It belongs to no branch."""
+    """Commit a tree on top of `head`, on no branch."""
     message = "What was staged when this worktree was removed"
-    return git.with_variables(**KEEPER).line("commit-tree", "--no-gpg-sign", "-p", head, "-m", message, tree)
+    return git.with_variables(**BACKUP_AUTHOR).line("commit-tree", "--no-gpg-sign", "-p", head, "-m", message, tree)
 
 
-def kept_ref(kept: Path) -> str:
-    return f"refs/oda/kept/{kept.name}"
+def backup_ref(backup: Path) -> str:
+    return f"refs/oda/kept/{backup.name}"
 
 
-def keep(git: Git, root: Path, kept: Path, commit: str, names: Sequence[Path]) -> None:
-    """Copies the bytes themselves, which git's filters and line endings would change."""
-    kept.mkdir(parents=True)
+def back_up(git: Git, root: Path, backup: Path, commit: str, names: Sequence[Path]) -> None:
+    """Back up the commit under a ref, and the files as plain copies, since git's filters would change their bytes."""
+    backup.mkdir(parents=True)
     try:
-        _flush(kept, worktrees.mirror(root, kept, names))
-        git.run("update-ref", kept_ref(kept), commit)
+        _flush(backup, worktrees.mirror(root, backup, names))
+        git.run("update-ref", backup_ref(backup), commit)
     except BaseException:
-        delete_folder(kept)
+        delete_folder(backup)
         raise
 
 
-def _flush(kept: Path, names: set[Path]) -> None:
-    """The originals are about to go, so a power cut must not take the copies too."""
-    for path in (kept / name for name in names):
+def _flush(backup: Path, names: set[Path]) -> None:
+    """Flush the copies to disk: the originals are about to go, and a power cut must not take both."""
+    for path in (backup / name for name in names):
         if not path.is_symlink():
             with path.open("rb") as file:
                 os.fsync(file.fileno())
-    for folder in {kept.parent, *(kept / above for name in names for above in name.parents)}:
+    for folder in {backup.parent, *(backup / above for name in names for above in name.parents)}:
         disk.flush_folder(folder)
 
 
@@ -138,7 +135,7 @@ def aside(root: Path) -> Path:
 
 
 def set_aside(root: Path) -> None:
-    """The folder leaves its place at once, so that a crash cannot leave half a worktree there."""
+    """Rename the folder, so that a crash while it is deleted cannot leave half a worktree in its place."""
     if root.exists():
         delete_folder(aside(root))
         root.rename(aside(root))
@@ -150,9 +147,9 @@ def take_away(git: Git, root: Path) -> None:
     git.try_run("worktree", "remove", "--force", "--force", str(root))
 
 
-def put_back(git: Git, root: Path, kept: Path, names: Sequence[Path], *, branch: str, locked: bool) -> None:
-    """Into the empty folder `root`. If the branch has moved on or is in use, HEAD is detached at the old commit."""
-    head = git.line("rev-parse", f"{kept_ref(kept)}^")
+def put_back(git: Git, root: Path, backup: Path, names: Sequence[Path], *, branch: str, locked: bool) -> None:
+    """Restore a backup into the empty folder `root`. If its branch has moved on or is in use, HEAD is detached."""
+    head = git.line("rev-parse", f"{backup_ref(backup)}^")
     if branch:
         git.try_run("update-ref", f"refs/heads/{branch}", head, "")
     options = ["--quiet", "--no-checkout", "--detach", "--force", "--force"]
@@ -160,10 +157,10 @@ def put_back(git: Git, root: Path, kept: Path, names: Sequence[Path], *, branch:
         options.append("--lock")
     git.run("worktree", "add", *options, "--", str(root), head)
     inside = git.at(root)
-    inside.run("read-tree", "--reset", "-u", kept_ref(kept), seconds=worktrees.CHECKOUT_SECONDS)
+    inside.run("read-tree", "--reset", "-u", backup_ref(backup), seconds=worktrees.CHECKOUT_SECONDS)
     if branch and _is_free_at(git, branch, head):
         inside.run("symbolic-ref", "HEAD", f"refs/heads/{branch}")
-    worktrees.mirror(kept, root, names)
+    worktrees.mirror(backup, root, names)
 
 
 def _is_free_at(git: Git, branch: str, commit: str) -> bool:
@@ -176,7 +173,7 @@ def drop_branch_if_at(git: Git, branch: str, commit: str) -> None:
 
 
 def delete_folder(folder: Path) -> None:
-    """Some tools leave read-only folders behind."""
+    """Delete a folder, even with the read-only folders that some tools leave in it."""
     for parent, folders, _ in os.walk(folder):
         for name in folders:
             inner = Path(parent, name)

@@ -48,7 +48,7 @@ class Carried:
 
 
 @dataclass(frozen=True)
-class Change:
+class FileChange:
     name: Path
     added: int
     removed: int
@@ -71,9 +71,9 @@ def find_start(git: Git, access: Access, branch: str) -> Start:
 
 
 def branches(git: Git) -> list[str]:
-    """Those with the newest commits come first."""
-    listed = git.line("for-each-ref", "--sort=-committerdate", "--format=%(refname:lstrip=2)", "refs/heads")
-    return [name for name in listed.split("\n") if name]
+    """Return the branches' names, those with the newest commits first."""
+    listed = git.run("for-each-ref", "--sort=-committerdate", "--format=%(refname:lstrip=2)", "refs/heads")
+    return [os.fsdecode(name) for name in listed.split()]
 
 
 def create(git: Git, root: Path, branch: str, start: Start, *, locked: bool) -> str:
@@ -109,7 +109,7 @@ def _tree_with(git: Git, tree: str, tracked: Sequence[Path], present: set[Path])
 
 
 def start_ref(branch: str) -> str:
-    """Keeps the starting tree from git's garbage collection."""
+    """Return the ref that keeps a worktree's starting tree from git's garbage collection."""
     return f"refs/oda/start/{branch.removeprefix('oda/')}"
 
 
@@ -121,8 +121,8 @@ def discard(git: Git, root: Path, branch: str) -> None:
     shutil.rmtree(root, ignore_errors=True)
 
 
-def changes(git: Git, start_tree: str) -> list[Change]:
-    """From the start to the files as they are, committed or not. Nothing is written to the repository."""
+def changes(git: Git, start_tree: str) -> list[FileChange]:
+    """Return the changes from the start to the files as they are, committed or not. The repository is not written."""
     with _staged(git) as staging:
         listed = staging.run("diff-index", "--cached", "--raw", "--numstat", "--no-renames", "-z", start_tree, "--")
     records = fields(listed)
@@ -133,7 +133,7 @@ def changes(git: Git, start_tree: str) -> list[Change]:
         added, removed, name = counts.split(b"\t", 2)
         modes = [int(mode, 8) for mode in raw[1:].split()[:2]]
         path = Path(os.fsdecode(name))
-        found.append(Change(path, _lines(added), _lines(removed), not modes[0], REPOSITORY in modes))
+        found.append(FileChange(path, _lines(added), _lines(removed), not modes[0], REPOSITORY in modes))
     return found
 
 
@@ -187,15 +187,19 @@ def _to_carry(git: Git, start: Start) -> Carried:
     carried = Carried(others=_included(git))
     if not start.with_uncommitted:
         return carried
-    options = ["--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=all"]
-    listed = git.with_variables(GIT_OPTIONAL_LOCKS="0").run("status", *options)
-    for record in fields(listed):
-        name = Path(os.fsdecode(record[3:]))
-        if record.startswith((b"??", b"A", b" A")):
-            carried.others.append(name)
+    for letters, name in status(git, "--ignore-submodules=all"):
+        if letters.startswith((b"??", b"A", b" A")):
+            carried.others.append(Path(name))
         else:
-            carried.tracked.append(name)
+            carried.tracked.append(Path(name))
     return carried
+
+
+def status(git: Git, *options: str) -> list[tuple[bytes, str]]:
+    """Return the two status letters and the name of each file that is not as in HEAD. The index is not written."""
+    git = git.with_variables(GIT_OPTIONAL_LOCKS="0")
+    listed = git.run("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", *options)
+    return [(record[:2], os.fsdecode(record[3:])) for record in fields(listed)]
 
 
 def _included(git: Git) -> list[Path]:
@@ -208,7 +212,7 @@ def _included(git: Git) -> list[Path]:
 
 
 def mirror(source: Path, target: Path, names: Iterable[Path]) -> set[Path]:
-    """Returns the names that it copied. The others are no files in `source`, and now none in `target`."""
+    """Copy the names that are files in `source`, and return those. The others are deleted from `target`."""
     names = sorted(set(names))
     copied = set()
     try:
@@ -234,7 +238,7 @@ def _remove(root: Path, name: Path) -> None:
 
 
 def _copy(source: Path, target: Path, new_folders: int = 0) -> bool:
-    """Follows no link. A nested repository, like anything else that is no file, is left behind."""
+    """Copy a file or a link, and return whether it was one. No link is followed."""
     with open_folder(source.parent) as source_folder:
         status = os.lstat(source.name, dir_fd=source_folder)
         if not (stat.S_ISLNK(status.st_mode) or stat.S_ISREG(status.st_mode)):

@@ -40,11 +40,11 @@ def without_others_writes(change_set: ChangeSet, changes: Changes, own: Writes) 
     if not changes.keys() - own.keys():
         return changes
     writes = writes_since(change_set.begun or change_set.created)
-    kept = {}
+    unexplained = {}
     for path, (before, after) in changes.items():
         if path in own or path not in writes or not explains(writes[path], before, after):
-            kept[path] = before, after
-    return kept
+            unexplained[path] = before, after
+    return unexplained
 
 
 def explains(writes: list[FileWrite], before: State, after: State) -> bool:

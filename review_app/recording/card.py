@@ -99,7 +99,7 @@ def _nested_repository_around(path: Path, root: Path) -> Path | None:
 def replace_rows(change_set: ChangeSet, changes: Changes) -> int:
     """Sets the totals too, for the caller to save. Returns how many text files' lines could not be counted."""
     rows = list(describe(change_set.owner_id, change_set.workspace, changes))
-    leftovers = ChangedFile.objects.filter(change_set=change_set)  # From an attempt that was killed.
+    leftovers = ChangedFile.objects.filter(change_set=change_set)  # From a process that was killed.
     if leftovers.exists():
         leftovers.delete()
     _save_rows(change_set, rows)

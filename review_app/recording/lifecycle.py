@@ -14,10 +14,10 @@ from django.utils import timezone
 
 from review_app.access import Access
 from review_app.models import ChangeSet, Coverage, FileWrite, SeenChange
-from review_app.recording import attribution, card, problems, scans, survey
+from review_app.recording import attribution, card, problems, scans, snapshotter
 from review_app.recording.snapshots import snapshot
 from review_app.recording.snapshots.snapshot import Progress
-from review_app.recording.survey import FolderMissing, Survey
+from review_app.recording.snapshotter import FolderMissing, Snapshotter
 from review_app.repository import layout
 from review_app.state import Changes, State
 from review_app.storage import journal, store
@@ -39,7 +39,7 @@ def warm(owner_id: int, access: Access, progress: Progress | None = None, *, out
     root = repository_root or access.workspace
     try:
         with store.holding():
-            Survey(owner_id, root, access, is_repository=bool(repository_root)).recorded_files(progress=progress)
+            Snapshotter(owner_id, root, access, is_repository=bool(repository_root)).recorded_files(progress=progress)
     except Exception as error:
         log.warning("workspace-changes: could not finish reading %s: %r", root, error)
         return False
@@ -76,11 +76,11 @@ def scan(change_set: ChangeSet, access: Access) -> list[SeenChange] | None:
 
 
 def finish(
-    change_set: ChangeSet, access: Access, *, interrupted_at: datetime | None = None, keep_watching: bool = False
+    change_set: ChangeSet, access: Access, *, interrupted_at: datetime | None = None, keep_scanning: bool = False
 ) -> None:
     """Takes the end snapshot and writes the card.
 
-    For a turn that was `interrupted_at` some time, what changed later is not the turn's. With `keep_watching`, later
+    For a turn that was `interrupted_at` some time, what changed later is not the turn's. With `keep_scanning`, later
     scans can still tell what changed.
     """
     with _noting_failure(change_set), _locked(change_set):
@@ -101,13 +101,13 @@ def finish(
         elif changes is None:
             changes = attribution.from_records(change_set, access)
         # Otherwise the last scan stays, since its copies may be the only ones of what a command then overwrote.
-        if saw_the_end and not keep_watching:
+        if saw_the_end and not keep_scanning:
             change_set.latest = change_set.safety = None
         _save_card(change_set, changes)
     _tidy(change_set.owner_id, change_set.root)
 
 
-def stop_watching(change_set: ChangeSet) -> None:
+def stop_scanning(change_set: ChangeSet) -> None:
     ChangeSet.objects.filter(pk=change_set.pk).exclude(finished=None).update(latest=None, safety=None)
 
 
@@ -160,7 +160,7 @@ def _take_start(change_set: ChangeSet, access: Access, outside_git: bool) -> Non
 def _take_first_snapshots(change_set: ChangeSet, access: Access, coverage: Coverage) -> None:
     assert change_set.root
     is_repository = coverage == Coverage.REPOSITORY
-    checkout = Survey(change_set.owner_id, change_set.root, access, is_repository=is_repository, with_safety=True)
+    checkout = Snapshotter(change_set.owner_id, change_set.root, access, is_repository=is_repository, with_safety=True)
     with _reading_the_folder(change_set):
         start = checkout.recorded_files().manifest
         change_set.safety = checkout.safety_copies().manifest
@@ -202,7 +202,7 @@ def _changes_until_now(change_set: ChangeSet, access: Access) -> Changes:
         start = scans.load_manifest(change_set.start_id)
         latest = scans.load_manifest(change_set.latest_id or start.pk)
         change_set.scanned = timezone.now()
-        end = scans.survey_of(change_set, access).recorded_files(latest, keep=start)
+        end = scans.snapshotter_of(change_set, access).recorded_files(latest, keep=start)
         changes, at_start = snapshot.differences(start, end, own)
         change_set.latest = end.manifest
     changes = {path: states for path, states in changes.items() if access.may_read(path)}
@@ -222,7 +222,7 @@ def _save_card(change_set: ChangeSet, changes: Changes) -> None:
 def _tidy(owner_id: int, root: Path | None) -> None:
     if root:
         with suppress(DatabaseError):  # Pruning gets another chance at them.
-            survey.drop_superseded(owner_id, root)
+            snapshotter.drop_superseded(owner_id, root)
 
 
 @lru_cache(maxsize=256)

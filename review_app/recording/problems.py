@@ -5,7 +5,7 @@ import logging
 from django.conf import settings
 
 from review_app.models import ChangeSet
-from review_app.recording.survey import FolderMissing
+from review_app.recording.snapshotter import FolderMissing
 
 log = logging.getLogger(__name__)
 

@@ -15,7 +15,7 @@ from review_app.recording import attribution
 from review_app.recording.attribution import Writes
 from review_app.recording.snapshots import manifest, snapshot
 from review_app.recording.snapshots.manifest import Entries
-from review_app.recording.survey import Survey
+from review_app.recording.snapshotter import Snapshotter
 from review_app.state import Changes, State, path_key
 from review_app.storage import store
 
@@ -60,9 +60,9 @@ class Scan:
 
     def _compare_snapshots(self) -> None:
         change_set = self._change_set
-        survey = survey_of(change_set, self._access, with_safety=True)
+        snapshots = snapshotter_of(change_set, self._access, with_safety=True)
         latest = load_manifest(change_set.latest_id)
-        now = survey.recorded_files(latest, keep=latest)
+        now = snapshots.recorded_files(latest, keep=latest)
         written = self._recent_writes.keys() | self._own_writes.keys()
         changes, at_last_scan = snapshot.differences(latest, now, written)
         self._covered = set(at_last_scan)
@@ -72,7 +72,7 @@ class Scan:
         self._changes = self._after_recent_writes(unchanged | changes)
 
         last_copies = manifest.load(change_set.safety_id)
-        copies = survey.safety_copies(last_copies)
+        copies = snapshots.safety_copies(last_copies)
         if last_copies:
             differing, _ = snapshot.differences(last_copies, copies)
             overwritten = {path: states for path, states in differing.items() if self._needs_its_copy(path, states)}
@@ -145,10 +145,12 @@ def unscanned_commands(change_set: ChangeSet) -> QuerySet[CommandRun]:
     return CommandRun.objects.filter(change_set__chat_key=change_set.chat_key, scanned=False)
 
 
-def survey_of(change_set: ChangeSet, access: Access, *, with_safety: bool = False) -> Survey:
+def snapshotter_of(change_set: ChangeSet, access: Access, *, with_safety: bool = False) -> Snapshotter:
     assert change_set.root
     is_repository = not change_set.is_plain_folder
-    return Survey(change_set.owner_id, change_set.root, access, is_repository=is_repository, with_safety=with_safety)
+    return Snapshotter(
+        change_set.owner_id, change_set.root, access, is_repository=is_repository, with_safety=with_safety
+    )
 
 
 def load_manifest(manifest_id: int | None) -> Manifest:

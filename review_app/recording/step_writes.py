@@ -27,7 +27,7 @@ def write_for_step(
             raise NotRegular
         if before.digest != (expected or ""):
             raise journal.Stale(display(access.workspace, path))
-        entry = FileWrite(
+        write = FileWrite(
             owner_id=change_set.owner_id,
             chat_key=change_set.chat_key,
             change_set=change_set,
@@ -38,19 +38,19 @@ def write_for_step(
             before=before,
             after=State.of(content, before.mode or disk.NEW_FILE),
         )
-        contents = {entry.after.digest: content}
+        contents = {write.after.digest: content}
         if old is not None:
             contents[before.digest] = old
-        journal.commit([entry], access, contents)
-        journal.put(entry, access, content)
-        journal.mark_landed([entry])
-        _update_finished_card(change_set, access, entry)
+        journal.commit([write], access, contents)
+        journal.put(write, access, content)
+        journal.mark_landed([write])
+        _update_finished_card(change_set, access, write)
 
 
-def _update_finished_card(change_set: ChangeSet, access: Access, entry: FileWrite) -> None:
+def _update_finished_card(change_set: ChangeSet, access: Access, write: FileWrite) -> None:
     try:
         finished = ChangeSet.objects.filter(pk=change_set.pk).exclude(finished=None).first()
         if finished:
-            card.add_late_changes(finished, access, [entry])
+            card.add_late_changes(finished, access, [write])
     except DatabaseError as error:
         log.warning("workspace-changes: durable summaries unavailable: %s", error)

@@ -1,12 +1,13 @@
 """Checks that a repository is on a branch with a commit, and in the middle of nothing."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from review_app.access import Access
 from review_app.errors import Refusal
 from review_app.repository import credentials, layout, refs
+from review_app.repository.refs import Refs
 from review_app.repository.running import Git
 from review_app.state import digest
 
@@ -25,6 +26,7 @@ class OnBranch:
     """It runs at the repository's root."""
     branch: str
     head: str
+    refs: Refs = field(compare=False)
 
     @property
     def root(self) -> Path:
@@ -43,18 +45,18 @@ def on_branch(git: Git, access: Access) -> OnBranch:
     root = layout.find_root(access)
     if root is None:
         raise Refusal("This folder is not in a git repository. Run git init in it, and make a first commit.")
-    found = refs.of_workspace(access).checked()
-    _require_nothing_under_way(root)
+    found = refs.of_workspace(access, with_remotes=True).checked()
+    _require_nothing_under_way(root, found)
     if not found.head:
         raise Refusal("This repository has no commit yet. Make the first one yourself, then try again.")
     if not found.branch:
         raise Refusal("No branch is checked out (detached HEAD). Make one with git switch -c NAME, then try again.")
-    return OnBranch(git.at(root), found.branch, found.head)
+    return OnBranch(git.at(root), found.branch, found.head, found)
 
 
 def require_settled(root: Path) -> None:
     """Refuse while git is halfway through something, since the files are then nobody's finished work."""
-    _require_nothing_under_way(root)
+    _require_nothing_under_way(root, refs.read(root))
     require_free_index(root)
 
 
@@ -64,9 +66,8 @@ def require_free_index(root: Path) -> None:
         raise Refusal(f"Another git program holds {lock}. Wait while it is busy. If none is running, delete that file.")
 
 
-def _require_nothing_under_way(root: Path) -> None:
+def _require_nothing_under_way(root: Path, found: Refs) -> None:
     own = layout.git_folder(root)
-    commits = refs.read(root).commits
     for marker, operation in UNDER_WAY.items():
-        if marker in commits or os.path.lexists(own / marker):
+        if marker in found.commits or os.path.lexists(own / marker):
             raise Refusal(f"A {operation} is under way in {root}. Finish or abort it, then try again.")

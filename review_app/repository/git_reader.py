@@ -15,8 +15,6 @@ from review_app.repository.refs import Refs
 from review_app.repository.running import Git, GitFailed, as_fields, fields
 from review_app.storage.files import cause
 
-ORIGIN = "refs/remotes/origin/"
-
 
 @dataclass(frozen=True)
 class Difference:
@@ -80,7 +78,7 @@ def reading(access: Access) -> Iterator[GitReader]:
                 if content := layout.read_small(layout.common_folder(root) / name):
                     copy.write(name, content)
             git = copy.git.with_variables(GIT_OBJECT_DIRECTORY=str(objects))
-            found = refs.of_workspace(access, ORIGIN).checked()
+            found = refs.of_workspace(access, with_remotes=True).checked()
             yield GitReader(root, git, found, copy.ls_files, switches.get("autocrlf") in ("true", "input"))
     except TimeoutError:
         raise Refusal(

@@ -15,6 +15,7 @@ from review_app.repository.running import Git, fields
 from review_app.state import REPOSITORY, State, digest
 
 BRANCHES = "refs/heads/"
+REMOTES = "refs/remotes/"
 STASH = "refs/stash"
 MOST_BYTES = 64 * 1024 * 1024
 CACHED_ANSWERS = 256
@@ -48,19 +49,19 @@ class Refs:
 _answers: dict[str, Refs] = {}
 
 
-def of_workspace(access: Access, *more_folders: str, with_stash: bool = False) -> Refs:
+def of_workspace(access: Access, *, with_remotes: bool = False, with_stash: bool = False) -> Refs:
     """Return the refs of the repository around the workspace. There are none outside git."""
     root = layout.find_root(access)
     if root is None:
         return Refs()
     if not (access.may_read(layout.git_folder(root)) and access.may_read(layout.common_folder(root))):
         return Refs(problem="it keeps them in a folder that is closed to your account.")
-    return read(root, *more_folders, stash_for=access if with_stash else None)
+    return read(root, with_remotes=with_remotes, stash_for=access if with_stash else None)
 
 
-def read(root: Path, *more_folders: str, stash_for: Access | None = None) -> Refs:
-    """Return HEAD, the branches and the refs in `more_folders`. The stash needs objects, which `stash_for` may read."""
-    folders = [BRANCHES, *more_folders]
+def read(root: Path, *, with_remotes: bool = False, stash_for: Access | None = None) -> Refs:
+    """Return HEAD and the branches. With `stash_for` also the stash, if that account may read its objects."""
+    folders = [BRANCHES, REMOTES] if with_remotes else [BRANCHES]
     try:
         files = _ref_files(root, folders)
         key = digest(repr([folders, bool(stash_for), {name: digest(data) for name, data in files.items()}]).encode())

@@ -73,8 +73,8 @@ def plan(owner_id: int, aims: Sequence[Aim], access: Access) -> list[RestoreItem
         return []
     sources = ChangeSet.objects.filter(owner_id=owner_id, pk__in={aim.source_id for aim in aims}, retired=True)
     retired = set(sources.values_list("pk", flat=True))
-    kept = store.present(owner_id, {aim.target.digest for aim in aims})
-    items = [item for aim in aims if (item := _item(aim, access, _why_lost(aim, retired, kept)))]
+    stored = store.present(owner_id, {aim.target.digest for aim in aims})
+    items = [item for aim in aims if (item := _item(aim, access, _why_lost(aim, retired, stored)))]
     return sorted(items, key=lambda item: (item.group, os.fsencode(item.path)))
 
 
@@ -122,7 +122,7 @@ def current(access: Access, path: Path) -> tuple[State, bytes | None]:
     return state, content
 
 
-def _why_lost(aim: Aim, retired: set[int], kept: set[str]) -> str:
+def _why_lost(aim: Aim, retired: set[int], stored: set[str]) -> str:
     """Only a file that is known not to have existed needs no stored copy."""
     if aim.is_repository:
         return NESTED
@@ -130,7 +130,7 @@ def _why_lost(aim: Aim, retired: set[int], kept: set[str]) -> str:
         return ""
     if aim.source_id in retired:
         return RETIRED
-    if aim.target.digest in kept:
+    if aim.target.digest in stored:
         return ""
     limit = settings.ODA_RESTORE_BYTES if aim.involves(By.STEP) else settings.ODA_COMPARE_BYTES
     return TOO_LARGE if aim.target.size > limit else NOT_RECORDED

@@ -136,7 +136,7 @@ def _attributes_of(folder: int, name: str, old: os.stat_result | None) -> dict[s
 
 
 def _stage(
-    folder: int, name: str, content: bytes, mode: int, old: os.stat_result | None, kept: dict[str, bytes] | None
+    folder: int, name: str, content: bytes, mode: int, old: os.stat_result | None, xattrs: dict[str, bytes] | None
 ) -> None:
     if stat.S_ISLNK(mode):
         os.symlink(content, name, dir_fd=folder)
@@ -151,8 +151,8 @@ def _stage(
                 os.fchown(handle, old.st_uid, old.st_gid)
             except PermissionError:
                 raise OSError(errno.EPERM, "the file's owner or group could not be kept") from None
-        if kept is not None:
-            attributes.replace(handle, kept)
+        if xattrs is not None:
+            attributes.replace(handle, xattrs)
         if mode != NEW_FILE:
             os.fchmod(handle, stat.S_IMODE(mode))
         os.fsync(handle)

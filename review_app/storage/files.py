@@ -3,6 +3,7 @@
 import errno
 import os
 import stat
+import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from io import BufferedReader
@@ -10,7 +11,6 @@ from pathlib import Path
 
 from review_app.access import Access, Denied
 from review_app.errors import Code, FileRefusal, Refusal
-from review_app.storage import spelling
 
 # O_PATH passes through a folder that may be entered but not listed.
 FOLDER_FLAGS = getattr(os, "O_PATH", os.O_RDONLY) | os.O_DIRECTORY | os.O_NOFOLLOW
@@ -38,10 +38,10 @@ def real_path(access: Access, path: Path) -> Path:
     """Without links, and spelled as it is on disk, so that one file has one name on a disk that ignores case."""
     path = Path(os.path.realpath(path))
     if path.is_relative_to(access.workspace):
-        return spelling.on_disk(access.workspace, path.relative_to(access.workspace))
-    path = spelling.on_disk(Path("/"), path.relative_to("/"))
+        return _as_spelled_on_disk(access.workspace, path.relative_to(access.workspace))
+    path = _as_spelled_on_disk(Path("/"), path.relative_to("/"))
     # The workspace keeps the spelling under which it was added, since the access rule uses that one.
-    workspace = spelling.on_disk(Path("/"), access.workspace.relative_to("/"))
+    workspace = _as_spelled_on_disk(Path("/"), access.workspace.relative_to("/"))
     if path.is_relative_to(workspace):
         return access.workspace / path.relative_to(workspace)
     return path
@@ -107,3 +107,31 @@ def open_regular(access: Access, path: Path, *, verb: str = "read") -> BufferedR
         raise Denied(access.mode)
     with explained(access, path, verb), open_folder(path.parent) as folder:
         return open_leaf(folder, path.name)
+
+
+def _as_spelled_on_disk(folder: Path, relative: Path) -> Path:
+    """Return the path by its own names. It answers to others too where a disk ignores case or Unicode form."""
+    for name in relative.parts:
+        folder = folder / _own_name(folder, name)
+    return folder
+
+
+def _own_name(folder: Path, name: str) -> str:
+    # Listing a folder is slow, so it is done only where another spelling leads somewhere too.
+    if not any(os.path.lexists(folder / other) for other in _other_spellings(name)):
+        return name
+    try:
+        names = os.listdir(folder)
+    except OSError:
+        return name
+    if name in names or not os.path.lexists(folder / name):
+        return name
+    return next((listed for listed in names if _folded(listed) == _folded(name)), name)
+
+
+def _other_spellings(name: str) -> set[str]:
+    return {name.swapcase(), unicodedata.normalize("NFC", name), unicodedata.normalize("NFD", name)} - {name}
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFD", name).casefold()

@@ -45,10 +45,10 @@ def commit(entries: Sequence[FileWrite], access: Access, contents: dict[str, byt
     if not entries:
         return
     limit = settings.ODA_RESTORE_BYTES
-    kept = {digest: content for digest, content in contents.items() if digest and len(content) <= limit}
+    to_store = {digest: content for digest, content in contents.items() if digest and len(content) <= limit}
     try:
         with store.holding():
-            store.keep(entries[0].owner_id, kept)
+            store.keep(entries[0].owner_id, to_store)
             with _durably():
                 FileWrite.objects.bulk_create(entries)
     except DatabaseError as error:

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
+from uuid import UUID
 
 from django.conf import settings
 
@@ -19,6 +20,11 @@ def path_lock(path: Path) -> AbstractContextManager[None]:
 def recording_lock(change_set_id: int, *, shared: bool = False) -> AbstractContextManager[None]:
     """A snapshot holds it alone and writes share it, so each write falls wholly before or after a snapshot."""
     return _lock(f"recording-{change_set_id % 256}", fcntl.LOCK_SH if shared else fcntl.LOCK_EX)
+
+
+def chat_lock(chat_key: UUID) -> AbstractContextManager[None]:
+    """For work on a chat that is too slow for a transaction. Chats share 256 locks, so hold only one."""
+    return _lock(f"chat-{chat_key.hex[:2]}")
 
 
 @contextmanager

@@ -44,7 +44,7 @@ def note_in_idle_chat(chat: Session) -> None:
 
 def _catch_up_with(chat: Session, turn: Turn, change_set: ChangeSet) -> list[Entry]:
     access = recording_access(chat)
-    recording.finish(change_set, access, interrupted_at=turn.ended, keep_watching=True)
+    recording.finish(change_set, access, interrupted_at=turn.ended, keep_scanning=True)
     last_scan = change_set.scanned or change_set.created
     had_a_job = chat.jobs.filter(Q(ended=None) | Q(ended__gte=last_scan), helper=None).exists()
     seen = recording.scan(change_set, access) if change_set.latest_id else []
@@ -52,7 +52,7 @@ def _catch_up_with(chat: Session, turn: Turn, change_set: ChangeSet) -> list[Ent
         return []
     has_later_turn = ChangeSet.objects.filter(chat_key=chat.pk, pk__gt=change_set.pk).exists()
     if has_later_turn or not has_running_job(chat):
-        recording.stop_watching(change_set)
+        recording.stop_scanning(change_set)
     unexplained = [change for change in seen if change.command is None]
     if not had_a_job or not unexplained:
         return []

@@ -76,9 +76,9 @@ def record_changes(turn: Turn, *, interrupted_at: datetime | None = None) -> Non
         return
     chat = turn.session
     unscanned = list(turn.change_set.commands.filter(scanned=False))
-    keep_watching = between_turns.has_running_job(chat)
+    keep_scanning = between_turns.has_running_job(chat)
     recording.finish(
-        turn.change_set, recording_access(chat), interrupted_at=interrupted_at, keep_watching=keep_watching
+        turn.change_set, recording_access(chat), interrupted_at=interrupted_at, keep_scanning=keep_scanning
     )
     for run in turn.change_set.commands.filter(pk__in=[run.pk for run in unscanned], scanned=True):
         Step.objects.filter(pk=run.step_key).update(changed_files=change_tracking.files_changed_by(run))

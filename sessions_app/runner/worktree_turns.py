@@ -14,7 +14,7 @@ from sessions_app.models.payloads import CallData, NoteKind
 from sessions_app.record import new_entry
 from sessions_app.runner.turn_recorder import TurnRecorder
 from sessions_app.runner.typed_commands import COMMAND_TIMEOUT_MS
-from sessions_app.sandbox.worktree_git import git_in_worktree
+from sessions_app.sandbox.git import git_in_worktree
 
 logger = logging.getLogger(__name__)
 

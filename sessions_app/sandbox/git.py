@@ -1,11 +1,17 @@
 """Git for what a person asks of a repository. Hooks and filters are the agent's to write, so it runs in the sandbox."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from review_app.access import Access
+from review_app.errors import Refusal
+from review_app.git import worktrees
+from review_app.repository.layout import is_root
 from review_app.repository.running import Git
+from sessions_app.models import Mode, Session
 from sessions_app.sandbox.backends import backend_for, wrap
+from sessions_app.sandbox.policy import chat_access
 from sessions_app.sandbox.process import GRACE_SECONDS
 
 
@@ -17,3 +23,24 @@ def git_under(access: Access, *, or_unconfined: bool = False) -> Git:
         return wrap(backend_for(access, or_unconfined=or_unconfined), access, command, folder, GRACE_SECONDS)
 
     return Git(access.workspace, confine)
+
+
+def git_for(access: Access, worktree_root: Path) -> Git:
+    """Return git that may also write that worktree, and the scratch area beside it."""
+    assert access.writable is not None
+    area = worktrees.scratch_area(worktree_root)
+    area.mkdir(exist_ok=True)
+    access = replace(access, writable=(*access.writable, worktree_root, area))
+    if not access.trusted:
+        access = replace(access, readable=(*access.readable, worktree_root, area))
+    return git_under(access)
+
+
+def git_in_worktree(chat: Session) -> Git:
+    """Return git at the top of the chat's worktree. It has the Workspace Write sandbox, whatever the chat's mode."""
+    assert chat.worktree
+    root = chat.worktree.root
+    access = chat_access(chat, Mode.WORKSPACE_WRITE)
+    if not is_root(root):
+        raise Refusal(f"The worktree has lost its repository. Run this in {chat.workspace}: git worktree repair {root}")
+    return git_for(access, root).at(root)

@@ -32,7 +32,7 @@ def new_in_worktree(request: HttpRequest, chat_id: UUID) -> HttpResponse:
     beside = chat_for(request, chat_id)
     chat = chats.create(beside.owner, beside.workspace, model_key=beside.model_key)
     try:
-        creation.give(chat)
+        creation.create_for(chat)
     except Refusal:
         chats.delete(chat)
         raise

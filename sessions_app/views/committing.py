@@ -35,7 +35,7 @@ def commit(request: HttpRequest, chat_id: UUID) -> HttpResponse:
     context: dict[str, Any] = {"chat": chat, "commit": outcome.commit, "left_out": outcome.skipped}
     # The commit is made, and must be reported even if no push can be offered.
     with suppress(Refusal):
-        context["standing"] = pushes.standing_of(pushes.checkout_of(chat))
+        context["standing"] = pushes.status_of(pushes.checkout_of(chat))
     return _dialog(request, "committing/done.html", context)
 
 
@@ -76,7 +76,7 @@ def _ask(request: HttpRequest, chat: Session) -> HttpResponse:
     context: dict[str, Any] = {"chat": chat, "plan": plan}
     if all(item.take == Take.NOTHING for item in plan.items):
         context["left_out"] = plan.items
-        context["standing"] = pushes.standing_of(plan.checkout)
+        context["standing"] = pushes.status_of(plan.checkout)
         return _dialog(request, "committing/done.html", context)
     context["standings"] = verdicts.before_commit(chat, plan.items)
     context["awaited"] = chat.shares.exclude(asked=None).select_related("person")

@@ -1,6 +1,5 @@
 """Sending a message, stopping its turn, and answering an approval."""
 
-from contextlib import ExitStack
 from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse
@@ -19,9 +18,7 @@ from sessions_app.views.responses import done, request_token, typed, uuids
 def send(request: HttpRequest, chat_id: UUID, number: int) -> HttpResponse:
     version = version_for(request, chat_id, number)
     text = typed(request, "text")
-    with ExitStack() as stack:
-        if "worktree" in request.POST:
-            stack.enter_context(creation.given_for_first_turn(version.session, text, request.POST["worktree"]))
+    with creation.for_first_turn(version.session, text, request.POST.get("worktree")):
         queue.send(
             version.session,
             version,

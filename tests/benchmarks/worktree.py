@@ -34,7 +34,7 @@ def measure(files):
         by_oda = []
         for run in progress.counted("Worktrees", range(RUNS)):
             by_git.append(milliseconds(git, folder, "worktree", "add", "-q", f"{name}/plain-{run}"))
-            by_oda.append(milliseconds(creation.give, chats.create(owner, workspace)))
+            by_oda.append(milliseconds(creation.create_for, chats.create(owner, workspace)))
     return {"files": files, "git_ms": statistics.median(by_git), "worktree_ms": statistics.median(by_oda)}
 
 

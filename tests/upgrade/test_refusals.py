@@ -46,7 +46,7 @@ def test_a_backup_says_which_version_made_it(from_a_newer_version, scratch):
 def test_without_room_for_the_copy_nothing_is_migrated(scratch, model):
     data = released.data_folder(scratch / "data", scratch)
     (data / upgrading.COPIES_FOLDER).write_text("a file where the folder belongs")
-    attempt = Installation(data, model).try_run("export", released.CHATS["steps"])
+    attempt = Installation(data, model).attempt("export", released.CHATS["steps"])
     assert attempt.returncode == 1
     assert attempt.stderr.startswith("Oda could not copy its database")
     with closing(sqlite3.connect(data / "oda.sqlite3")) as database:

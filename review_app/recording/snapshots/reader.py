@@ -27,7 +27,7 @@ BATCH_BYTES = 8 * 1024 * 1024
 GONE = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP, errno.ENAMETOOLONG)
 
 
-class Reader:
+class SnapshotReader:
     def __init__(self, owner_id: int, root: Path, previous: Entries, deadline: float) -> None:
         self.owner_id = owner_id
         self.root = root

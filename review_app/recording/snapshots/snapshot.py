@@ -13,7 +13,7 @@ from django.conf import settings
 from review_app.models import Manifest
 from review_app.recording.snapshots import manifest
 from review_app.recording.snapshots.manifest import Entries, state_of
-from review_app.recording.snapshots.reader import Reader
+from review_app.recording.snapshots.reader import SnapshotReader
 from review_app.repository import ignoring, listing
 from review_app.repository.ignoring import IgnoreRules
 from review_app.state import ABSENT, DISSOLVED, Changes, State
@@ -60,7 +60,7 @@ def take(
     deadline = time.monotonic() + settings.ODA_SNAPSHOT_SECONDS
     previous = manifest.entries_of(last) if last else {}
     saved = last
-    with closing(Reader(owner_id, area.root, previous, deadline)) as reader:
+    with closing(SnapshotReader(owner_id, area.root, previous, deadline)) as reader:
         with area.list_names(deadline) as pending:
             stale = reader.stale_names()
             names, rules = pending.result()
@@ -79,7 +79,7 @@ def take(
     return Snapshot(area.root, saved, reader.entries, last, previous, deadline)
 
 
-def _read_all(reader: Reader, names: list[bytes], progress: Progress | None) -> None:
+def _read_all(reader: SnapshotReader, names: list[bytes], progress: Progress | None) -> None:
     for done, name in enumerate(names):
         if progress and done % PROGRESS_EVERY == 0:
             progress(done, len(names))

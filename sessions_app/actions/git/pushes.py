@@ -19,7 +19,7 @@ OUT_OF_DATE = "The branch has changed since this dialog was opened, so nothing w
 
 
 @dataclass(frozen=True)
-class Standing:
+class PushStatus:
     """How a branch stands to its remote, as far as is known without asking that."""
 
     checkout: OnBranch
@@ -33,25 +33,24 @@ def checkout_of(chat: Session) -> OnBranch:
     return branch_state.on_branch(git_under(access), access)
 
 
-def standing_of(checkout: OnBranch) -> Standing | None:
-    """None without a remote."""
+def status_of(checkout: OnBranch) -> PushStatus | None:
+    """Return how the branch stands to its remote, or None without one."""
     try:
         remote = remotes.remote_of(checkout)
     except Refusal:
         return None
-    git = checkout.git
     tracking = f"refs/remotes/{remote.name}/{checkout.branch}"
-    is_there = git.try_run("show-ref", "--verify", "--quiet", tracking).returncode == 0
+    is_there = tracking in checkout.refs.commits
     known = tracking if is_there else f"--remotes={remote.name}"
-    unpushed = int(git.line("rev-list", "--count", checkout.head, "--not", known, "--"))
+    unpushed = int(checkout.git.line("rev-list", "--count", checkout.head, "--not", known, "--"))
     link = ""
     if is_there and not remotes.is_base_branch(checkout, remote):
         link = remotes.pull_request_link(remote.url, checkout.branch)
-    return Standing(checkout, remote, unpushed, link)
+    return PushStatus(checkout, remote, unpushed, link)
 
 
 def push(chat: Session, shown: str) -> Push:
-    """`shown` is the `position` of the branch that the person saw."""
+    """Push the branch, if it still is at the `position` that the person was `shown`."""
     checkout = checkout_of(chat)
     if shown != checkout.position:
         raise Refusal(OUT_OF_DATE)

@@ -8,7 +8,7 @@ from review_app.errors import Refusal
 from sessions_app import record
 from sessions_app.actions.conversation import chats
 from sessions_app.actions.worktrees import pruning, removing
-from sessions_app.actions.worktrees.unsaved_work import Survey, survey
+from sessions_app.actions.worktrees.unsaved_work import UnsavedWork, survey
 from sessions_app.models import Session
 from sessions_app.models.payloads import NoteKind
 from sessions_app.models.schedule import ScheduledRun, ScheduledRunQuerySet
@@ -39,7 +39,7 @@ def clear_away(chat: Session) -> None:
             pruning.remove_without_trace(found)
 
 
-def _require_unmoved(found: Survey) -> None:
+def _require_unmoved(found: UnsavedWork) -> None:
     worktree = found.worktree
     if found.is_missing:
         return

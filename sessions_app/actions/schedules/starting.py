@@ -110,7 +110,7 @@ def _start(run: ScheduledRun, task: ScheduledTask, chat_to_be: Session, *, in_te
     try:
         if not task.in_worktree:
             return _open_turn(run, chat, task.prompt, in_terminal=in_terminal)
-        with creation.given_for_first_turn(chat, task.prompt):
+        with creation.for_first_turn(chat, task.prompt):
             return _open_turn(run, chat, task.prompt, in_terminal=in_terminal)
     except Refusal:
         own_row.update(chat=None)

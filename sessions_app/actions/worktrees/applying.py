@@ -8,9 +8,9 @@ from pathlib import Path
 from django.db.models import Q
 
 from review_app.errors import Refusal
-from review_app.git import applying as machinery
-from review_app.git.applying import ApplyItem, ApplyPlan, Side, Write
-from review_app.git.merging import File
+from review_app.git import applying
+from review_app.git.applying import ApplyItem, ApplyPlan, CheckoutFiles, Write
+from review_app.git.merging import FileContent
 from review_app.models import Report, Restore, RestoredFile
 from review_app.repository import branch_state
 from review_app.repository.layout import find_root
@@ -21,8 +21,8 @@ from sessions_app.actions.files import restores
 from sessions_app.models import MergeBase, Mode, Session, Version, Worktree
 from sessions_app.models.payloads import NoteKind
 from sessions_app.runner import checkouts, turns
+from sessions_app.sandbox.git import git_in_worktree
 from sessions_app.sandbox.policy import chat_access
-from sessions_app.sandbox.worktree_git import git_in_worktree
 
 DOING = "applying its changes"
 NAMED_CONFLICTS = 30
@@ -36,10 +36,10 @@ class Conflicts(Refusal):
 
 
 def plan(version: Version) -> ApplyPlan:
-    """Writes nothing."""
+    """Work out what an apply would do. Nothing is written."""
     chat = version.session
     worktree = _worktree_of(chat)
-    in_worktree = Side(worktree.root, chat_access(chat, Mode.WORKSPACE_WRITE))
+    in_worktree = CheckoutFiles(worktree.root, chat_access(chat, Mode.WORKSPACE_WRITE))
     folder_access = restores.access_to_workspace(chat)
     root = find_root(folder_access)
     if root is None:
@@ -47,14 +47,15 @@ def plan(version: Version) -> ApplyPlan:
     branch_state.require_settled(root)
     branch_state.require_settled(worktree.root)
     bases = _standing_bases(version, worktree)
+    in_folder = CheckoutFiles(root, folder_access)
     try:
-        return machinery.plan(git_in_worktree(chat), worktree.start_tree, bases, in_worktree, Side(root, folder_access))
+        return applying.plan(git_in_worktree(chat), worktree.start_tree, bases, in_worktree, in_folder)
     except OSError as error:
         raise Refusal(f"The changes could not be read: {error.strerror}. Nothing was changed.") from error
 
 
 def apply(version: Version, fingerprint: str = "", winners: Mapping[str, str] | None = None) -> Report:
-    """All or nothing. With a preview's fingerprint, only what that preview showed. `winners` settles its conflicts."""
+    """Apply all or nothing; with a preview's fingerprint, only what that showed. `winners` settles its conflicts."""
     chat = version.session
     with _alone_in_worktree(chat), checkouts.held_alone(chat, "an apply", restores.access_to_workspace(chat).workspace):
         found = plan(version)
@@ -84,7 +85,8 @@ def hand_conflicts_to_agent(version: Version) -> None:
         bases = {}
         for item in found.conflicts:
             if item.conflict and item.conflict.marked is not None:
-                writes.append(Write(item.name, item.in_worktree, File(item.in_worktree.mode, item.conflict.marked)))
+                marked = FileContent(item.in_worktree.mode, item.conflict.marked)
+                writes.append(Write(item.name, item.in_worktree, marked))
                 bases[item.name] = item.in_folder
         if writes:
             _write_all(version, Restore(kind=Restore.Kind.MERGE.value), found.worktree, writes, bases, left_out={})
@@ -131,15 +133,15 @@ def _alone_in_worktree(chat: Session) -> Iterator[None]:
 def _write_all(
     version: Version,
     restore: Restore,
-    side: Side,
+    side: CheckoutFiles,
     writes: list[Write],
-    bases: Mapping[Path, File],
+    bases: Mapping[Path, FileContent],
     left_out: Mapping[Path, str],
 ) -> None:
     chat = version.session
     restore.owner_id = chat.owner_id
     restore.chat_key = chat.pk
-    files = machinery.prepare(restore, side, writes, left_out)
+    files = applying.prepare(restore, side, writes, left_out)
     _save_bases(_worktree_of(chat), restore, files, bases)
     with record.locked(chat):
         turns.require_idle(chat, DOING)
@@ -155,7 +157,7 @@ def _write_all(
 
 
 def _save_bases(
-    worktree: Worktree, restore: Restore, files: Mapping[Path, RestoredFile], bases: Mapping[Path, File]
+    worktree: Worktree, restore: Restore, files: Mapping[Path, RestoredFile], bases: Mapping[Path, FileContent]
 ) -> None:
     rows = []
     for name, base in bases.items():
@@ -165,11 +167,11 @@ def _save_bases(
     MergeBase.objects.bulk_create(rows, batch_size=100)
 
 
-def _standing_bases(version: Version, worktree: Worktree) -> dict[Path, File]:
+def _standing_bases(version: Version, worktree: Worktree) -> dict[Path, FileContent]:
     brought_back = RestoredFile.objects.filter(restore__kind=Restore.Kind.RECOVER, written=True, undone=False)
     stands = Q(file__written=True, file__undone=False) & ~Q(file__follow_ups__in=brought_back)
     # A rewind may have taken the folder's side out of the worktree again, which must not count as deleting it.
     on_path = version.path_entries().exclude(restore=None).order_by().values("restore")
     rows = worktree.merge_bases.filter(Q(file=None) | stands)
     rows = rows.filter(Q(restore__kind=Restore.Kind.APPLY) | Q(restore__in=on_path))
-    return {row.name: File(row.mode, row.content) for row in rows.order_by("pk").iterator(100)}
+    return {row.name: FileContent(row.mode, row.content) for row in rows.order_by("pk").iterator(100)}

@@ -10,8 +10,8 @@ from django.db import transaction
 
 from review_app.diffs.ranges import FileDiff
 from review_app.errors import Refusal
-from review_app.git import worktrees as machinery
-from review_app.git.applying import Side
+from review_app.git import worktrees
+from review_app.git.applying import CheckoutFiles
 from review_app.models import Restore
 from review_app.recording import card
 from sessions_app import record, runtime
@@ -20,8 +20,8 @@ from sessions_app.actions.worktrees import creation, removing
 from sessions_app.agents import choices
 from sessions_app.models import Attachment, Attempt, Mode, Session, Turn, Workspace
 from sessions_app.runner import attempt_checks, limits, turns
+from sessions_app.sandbox.git import git_in_worktree
 from sessions_app.sandbox.policy import chat_access
-from sessions_app.sandbox.worktree_git import git_in_worktree
 
 MOST = 5
 
@@ -47,7 +47,7 @@ def start(
         for key in model_keys:
             chat = chats.create(workspace.owner, workspace, mode, model_key=key)
             if_refused.callback(chats.delete, chat)
-            worktree = creation.give(chat, name=prompt, from_branch=from_branch)
+            worktree = creation.create_for(chat, name=prompt, from_branch=from_branch)
             if_refused.enter_context(creation.discarded_if_refused(chat, worktree))
             started.append(chat)
         opened = _open_turns(started, prompt, attachments, group or uuid4(), in_terminal=in_terminal)
@@ -95,11 +95,11 @@ def has_worktree(attempt: Attempt) -> bool:
     return worktree is not None and not worktree.removed_at and worktree.root.is_dir()
 
 
-def changes(attempt: Attempt) -> list[machinery.Change]:
+def changes(attempt: Attempt) -> list[worktrees.FileChange]:
     """From the start to its files as they are, committed or not."""
     git = git_in_worktree(attempt.chat)
     assert attempt.chat.worktree
-    return machinery.changes(git, attempt.chat.worktree.start_tree)
+    return worktrees.changes(git, attempt.chat.worktree.start_tree)
 
 
 def names_to_compare(one: Attempt, other: Attempt) -> list[Path]:
@@ -129,10 +129,10 @@ class Pair:
         return FileDiff(self._owner_id, row, scope="restore", contents=contents)
 
 
-def _side(attempt: Attempt) -> Side:
+def _side(attempt: Attempt) -> CheckoutFiles:
     access = chat_access(attempt.chat, Mode.READ_ONLY)
     assert attempt.chat.worktree
-    return Side(attempt.chat.worktree.root, access)
+    return CheckoutFiles(attempt.chat.worktree.root, access)
 
 
 def is_kept(attempt: Attempt) -> bool:

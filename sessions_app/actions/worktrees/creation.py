@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from django.db import transaction
@@ -11,52 +11,62 @@ from django.utils.text import slugify
 from review_app.access import Access
 from review_app.errors import Refusal
 from review_app.fields import storable
-from review_app.git import worktrees as machinery
+from review_app.git import worktrees
 from review_app.repository.layout import find_root
 from review_app.storage import checkouts
+from review_app.storage.locks import chat_lock
+from sessions_app import record
 from sessions_app.actions.worktrees import unfinished_folders
 from sessions_app.models import MergeBase, Mode, Session, Workspace, Worktree
 from sessions_app.record import announce
-from sessions_app.sandbox.git import git_under
+from sessions_app.sandbox.git import git_for, git_under
 from sessions_app.sandbox.policy import chat_access, workspace_access
-from sessions_app.sandbox.worktree_git import git_for
 
 NAME_WORDS = 4
 NAME_CHARACTERS = 30
 
 
-def give(chat: Session, *, name: str = "", from_branch: str = "") -> Worktree:
-    """Moves a chat that has yet to run a turn into a new worktree. Call it outside any transaction.
+def create_for(chat: Session, *, name: str = "", from_branch: str = "") -> Worktree:
+    """Move a chat that has yet to run a turn into a new worktree. Call it outside any transaction.
 
     The branch is named after `name`, which may be a whole prompt. A refusal leaves nothing behind.
     """
+    unchanged = Session.objects.filter(pk=chat.pk, worktree=chat.worktree, last_seq=chat.last_seq)
     worktree = make(chat, name=name, from_branch=from_branch)
+    with discarded_if_refused(chat, worktree):
+        if not unchanged.update(worktree=worktree):
+            raise Refusal("This chat started elsewhere while its worktree was being made. Look at it, then try again.")
     chat.worktree = worktree
-    chat.save(update_fields=["worktree"])
     announce.changed(chat)
     return worktree
 
 
 @contextmanager
-def given_for_first_turn(chat: Session, prompt: str, from_branch: str = "") -> Iterator[None]:
-    """If the turn is refused, the worktree goes again. A repeated request finds the chat started, and adds none."""
-    if chat.last_seq or chat.worktree:
-        yield
-        return
-    worktree = give(chat, name=prompt, from_branch=from_branch)
-    with discarded_if_refused(chat, worktree):
+def for_first_turn(chat: Session, prompt: str, from_branch: str | None = "") -> Iterator[None]:
+    """Create a worktree for the turn that the block opens, unless `from_branch` is None or the chat has started.
+
+    If the turn is refused, the worktree goes again. A second request waits for the first, and follows it.
+    """
+    with ExitStack() as stack:
+        if not chat.last_seq:
+            stack.enter_context(chat_lock(chat.pk))
+            with record.locked(chat):
+                chat.refresh_from_db(fields=["worktree"])
+        if from_branch is not None and not chat.last_seq and not chat.worktree:
+            worktree = create_for(chat, name=prompt, from_branch=from_branch)
+            stack.enter_context(discarded_if_refused(chat, worktree))
         yield
 
 
 @contextmanager
 def discarded_if_refused(chat: Session, worktree: Worktree) -> Iterator[None]:
-    """For a new worktree, around what is to put it to use."""
+    """Discard a new worktree if the block that is to put it to use is refused."""
     try:
         yield
     except Refusal:
         if not worktree.chats.filter(last_seq__gt=0).exists():
             access = workspace_access(chat, Mode.WORKSPACE_WRITE)
-            machinery.discard(git_for(access, worktree.root), worktree.root, worktree.branch)
+            worktrees.discard(git_for(access, worktree.root), worktree.root, worktree.branch)
             worktree.chats.update(worktree=None)
             worktree.delete()
             chat.refresh_from_db(fields=["worktree"])
@@ -65,13 +75,13 @@ def discarded_if_refused(chat: Session, worktree: Worktree) -> Iterator[None]:
 
 
 def make(chat: Session, *, name: str = "", from_branch: str = "") -> Worktree:
-    """A worktree that starts from the chat's checkout as it is now, or from a branch."""
+    """Make a worktree that starts from the chat's checkout as it is now, or from a branch."""
     access = chat_access(chat, Mode.WORKSPACE_WRITE)
     source = _repository_root(access)
     assert chat.workspace
     unfinished_folders.clear_away(chat.workspace)
     with checkouts.held(access.workspace, "the making of a worktree"):
-        start = machinery.find_start(git_under(access).at(source), access, from_branch)
+        start = worktrees.find_start(git_under(access).at(source), access, from_branch)
         unique_name = _unique_name(name)
         subfolder = access.workspace.relative_to(source)
         worktree = Worktree(
@@ -95,7 +105,7 @@ def make(chat: Session, *, name: str = "", from_branch: str = "") -> Worktree:
 
 def branches_to_start_from(chat: Session) -> list[str]:
     access = chat_access(chat, Mode.READ_ONLY)
-    names = machinery.branches(git_under(access).at(_repository_root(access)))
+    names = worktrees.branches(git_under(access).at(_repository_root(access)))
     return [name for name in names if storable(name) == name]
 
 
@@ -119,16 +129,16 @@ def _root_for(workspace: Workspace, source: Path, name: str) -> Path:
     return root
 
 
-def _fill(worktree: Worktree, access: Access, source: Path, start: machinery.Start, original: Worktree | None) -> None:
+def _fill(worktree: Worktree, access: Access, source: Path, start: worktrees.Start, original: Worktree | None) -> None:
     git = git_for(access, worktree.root).at(source)
     # An ordinary account's other chats cannot see this folder, so their git would prune it as deleted.
     locked = not access.trusted
-    worktree.start_tree = machinery.create(git, worktree.root, worktree.branch, start, locked=locked)
+    worktree.start_tree = worktrees.create(git, worktree.root, worktree.branch, start, locked=locked)
     if original:
         worktree.start_tree = original.start_tree
         worktree.base_branch = original.base_branch
         worktree.base_commit = original.base_commit
-    git.run("update-ref", machinery.start_ref(worktree.branch), worktree.start_tree)
+    git.run("update-ref", worktrees.start_ref(worktree.branch), worktree.start_tree)
     _require_workspace_in(worktree)
 
 
@@ -137,7 +147,7 @@ def _discarded_on_error(worktree: Worktree, access: Access, source: Path) -> Ite
     try:
         yield
     except BaseException as error:
-        machinery.discard(git_for(access, worktree.root).at(source), worktree.root, worktree.branch)
+        worktrees.discard(git_for(access, worktree.root).at(source), worktree.root, worktree.branch)
         if isinstance(error, OSError):
             raise Refusal(f"The worktree could not be made: {error.strerror}. Nothing was changed.") from error
         raise

@@ -14,8 +14,15 @@ from django.utils import timezone
 from review_app.errors import Refusal
 from review_app.git import worktrees
 from sessions_app.actions.worktrees import unfinished_folders
-from sessions_app.actions.worktrees.removing import alone_in, forget, in_place, keep_and_remove
-from sessions_app.actions.worktrees.unsaved_work import Survey, access_to, has_index, is_forsaken, is_in_folder, survey
+from sessions_app.actions.worktrees.removing import alone_in, back_up_and_remove, forget, in_place
+from sessions_app.actions.worktrees.unsaved_work import (
+    UnsavedWork,
+    access_to,
+    has_index,
+    is_in_folder,
+    is_orphaned,
+    survey,
+)
 from sessions_app.models import Removal, Session, Workspace, Worktree
 from sessions_app.models.removal import KEPT_FOR
 from sessions_app.sandbox.git import git_under
@@ -72,17 +79,17 @@ def prune(idle_for: timedelta, *, dry_run: bool = False) -> Pruned:
 
 
 def _prune_one(worktree: Worktree, *, dry_run: bool) -> None:
-    if is_forsaken(worktree):
+    if is_orphaned(worktree):
         if not dry_run:
             worktree.delete()
         return
     found = survey(worktree)
     require_nothing_new(found)
     if not dry_run:
-        keep_and_remove(found)
+        back_up_and_remove(found)
 
 
-def require_nothing_new(found: Survey) -> None:
+def require_nothing_new(found: UnsavedWork) -> None:
     if found.only_here:
         raise Refusal("It holds changes that were never applied or committed.")
     if found.own_commits:
@@ -102,9 +109,9 @@ def _is_remade(root: Path, name: Path) -> bool:
     return any(os.path.isfile(root / folder / CACHE_TAG) for folder in (name, *name.parents[:-1]))
 
 
-def remove_without_trace(found: Survey) -> None:
+def remove_without_trace(found: UnsavedWork) -> None:
     """For a worktree that holds nothing new, and that no chat works in any more."""
-    keep_and_remove(found)
+    back_up_and_remove(found)
     for removal in found.worktree.removals.all():
         _expire(removal)
 

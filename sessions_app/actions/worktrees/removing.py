@@ -14,12 +14,18 @@ from review_app.git import removing
 from review_app.storage import checkouts
 from review_app.storage.files import cause
 from sessions_app.actions.worktrees import unfinished_folders
-from sessions_app.actions.worktrees.unsaved_work import Survey, access_to, has_index, is_forsaken, survey, workspace_of
+from sessions_app.actions.worktrees.unsaved_work import (
+    UnsavedWork,
+    access_to,
+    has_index,
+    is_orphaned,
+    survey,
+    workspace_of,
+)
 from sessions_app.models import Job, Removal, Worktree
 from sessions_app.record import announce
 from sessions_app.runner.checkouts import running_turns_in
-from sessions_app.sandbox.git import git_under
-from sessions_app.sandbox.worktree_git import git_for
+from sessions_app.sandbox.git import git_for, git_under
 
 
 def in_place() -> QuerySet[Worktree]:
@@ -27,28 +33,28 @@ def in_place() -> QuerySet[Worktree]:
 
 
 def remove(worktree: Worktree, consents: Collection[str] = ()) -> None:
-    """Refuses to lose anything, unless `consents` holds that of a survey which showed it."""
+    """Remove a worktree. It refuses to lose anything, unless `consents` holds the consent to just that loss."""
     with alone_in(worktree):
         if worktree.removed_at:
             return
-        if is_forsaken(worktree):
+        if is_orphaned(worktree):
             worktree.delete()
             return
         found = survey(worktree)
         if found.cannot_keep and found.consent not in consents:
             name, reason = found.cannot_keep[0]
             raise Refusal(f'Oda cannot keep "{name}" of {worktree.branch}: {reason}. Move it, or agree to lose it.')
-        keep_and_remove(found)
+        back_up_and_remove(found)
 
 
-def keep_and_remove(found: Survey) -> None:
-    """The folder is deleted only once the row says so. Until then a crash leaves it whole, in its place or aside."""
+def back_up_and_remove(found: UnsavedWork) -> None:
+    """Back the worktree up and delete it. Until the row says so, a crash leaves it whole, in its place or aside."""
     worktree = found.worktree
     if worktree.removed_at:
         return
     git = git_under(found.access)
     try:
-        _keep_and_set_aside(found)
+        _back_up_and_set_aside(found)
     except OSError as error:
         raise Refusal(f"The worktree could not be removed: {cause(error)}. It stays as it is.") from error
     _mark(worktree, removed_at=timezone.now())
@@ -57,7 +63,7 @@ def keep_and_remove(found: Survey) -> None:
         removing.drop_branch_if_at(git, worktree.branch, worktree.base_commit)
 
 
-def _keep_and_set_aside(found: Survey) -> None:
+def _back_up_and_set_aside(found: UnsavedWork) -> None:
     worktree = found.worktree
     git = git_under(found.access)
     if found.is_missing and not has_index(found):
@@ -68,11 +74,11 @@ def _keep_and_set_aside(found: Survey) -> None:
         commit = removing.commit_on(git, found.head, found.git.line("write-tree"))
     if not found.is_missing:
         _forget_unfinished_copies(found)
-    kept = _place_for_copies(worktree) / f"{worktree.root.name}-{secrets.token_hex(3)}"
+    backup = _place_for_backups(worktree) / f"{worktree.root.name}-{secrets.token_hex(3)}"
     names = [*found.contents.uncommitted, *found.contents.ignored]
-    removing.keep(git, worktree.root, kept, commit, names)
+    removing.back_up(git, worktree.root, backup, commit, names)
     removal = worktree.removals.create(
-        workspace=found.workspace, folder=kept, names=list(map(str, names)), branch=branch
+        workspace=found.workspace, folder=backup, names=list(map(str, names)), branch=branch
     )
     try:
         removing.set_aside(worktree.root)
@@ -81,16 +87,16 @@ def _keep_and_set_aside(found: Survey) -> None:
         raise
 
 
-def _place_for_copies(worktree: Worktree) -> Path:
+def _place_for_backups(worktree: Worktree) -> Path:
     return worktree.root.parent / ".kept"
 
 
-def _forget_unfinished_copies(found: Survey) -> None:
-    """A removal that died while copying left them, and the worktree still has the originals."""
+def _forget_unfinished_copies(found: UnsavedWork) -> None:
+    """Delete what a removal left that died while copying. The worktree still has the originals."""
     worktree = found.worktree
     finished = set(worktree.removals.values_list("folder", flat=True))
-    for folder in set(_place_for_copies(worktree).glob(f"{worktree.root.name}-??????")) - finished:
-        found.git.try_run("update-ref", "-d", removing.kept_ref(folder))
+    for folder in set(_place_for_backups(worktree).glob(f"{worktree.root.name}-??????")) - finished:
+        found.git.try_run("update-ref", "-d", removing.backup_ref(folder))
         removing.delete_folder(folder)
 
 
@@ -140,7 +146,7 @@ def alone_in(worktree: Worktree) -> Iterator[None]:
 
 
 def _was_removed_without_a_mark(worktree: Worktree) -> bool:
-    """Taking it for deleted by hand would keep it a second time, without its uncommitted files."""
+    """Return whether a removal died before its last step. A second backup would lack the uncommitted files."""
     if worktree.removed_at or worktree.root.exists():
         return False
     return removing.aside(worktree.root).exists() and worktree.removals.exists()
@@ -149,7 +155,7 @@ def _was_removed_without_a_mark(worktree: Worktree) -> bool:
 def forget(removal: Removal) -> None:
     if removal.workspace:
         with suppress(Refusal):
-            git_under(access_to(removal.workspace)).try_run("update-ref", "-d", removing.kept_ref(removal.folder))
+            git_under(access_to(removal.workspace)).try_run("update-ref", "-d", removing.backup_ref(removal.folder))
     removing.delete_folder(removing.aside(removal.worktree.root))
     removal.delete()
     removing.delete_folder(removal.folder)

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from review_app.errors import Refusal
 from review_app.git import removing, worktrees
+from review_app.repository import refs
 from sessions_app.models import Account, Mode, Workspace, Worktree
 from sessions_app.sandbox.git import git_under
 from sessions_app.sandbox.policy import access_for, home_of
@@ -42,7 +43,7 @@ def new_folder(workspace: Workspace, root: Path) -> Iterator[None]:
 
 
 def clear_away(workspace: Workspace) -> None:
-    """What cannot be cleared away now keeps its mark, for the next time."""
+    """Delete the folders that killed processes left unfinished. One that cannot go now keeps its mark."""
     place = place_for(workspace)
     for mark in (place / MARKS).glob(f"{workspace.pk}-*"):
         with suppress(OSError, Refusal), mark.open() as file:
@@ -57,13 +58,13 @@ def _clear_away(workspace: Workspace, root: Path) -> None:
     worktree = Worktree.objects.filter(root=root).first()
     if worktree and not worktree.removed_at:
         return
-    git = git_under(access_for(Account.of(workspace.owner), workspace, Mode.WORKSPACE_WRITE))
+    access = access_for(Account.of(workspace.owner), workspace, Mode.WORKSPACE_WRITE)
+    git = git_under(access)
     removing.take_away(git, root)
     if worktree:
         return
     branch = f"oda/{root.name}"
     git.try_run("update-ref", "-d", worktrees.start_ref(branch))
-    if branch in worktrees.branches(git):
-        tip = git.line("rev-parse", f"refs/heads/{branch}")
-        if not removing.commits_only_on(git, tip, branch):
-            removing.drop_branch_if_at(git, branch, tip)
+    tip = refs.of_workspace(access).checked().branches.get(branch)
+    if tip and not removing.commits_only_on(git, tip, branch):
+        removing.drop_branch_if_at(git, branch, tip)

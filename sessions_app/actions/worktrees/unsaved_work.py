@@ -8,20 +8,19 @@ from pathlib import Path
 from review_app.access import Access
 from review_app.errors import Refusal
 from review_app.git import removing, worktrees
-from review_app.git.applying import Side
-from review_app.repository import branch_state, layout
+from review_app.git.applying import CheckoutFiles
+from review_app.repository import branch_state, layout, refs
 from review_app.repository.running import Git
 from review_app.state import digest
 from review_app.storage.files import cause, display
 from sessions_app.actions.worktrees import applying
 from sessions_app.models import Account, Mode, Workspace, Worktree
-from sessions_app.sandbox.git import git_under
+from sessions_app.sandbox.git import git_for, git_under
 from sessions_app.sandbox.policy import access_for
-from sessions_app.sandbox.worktree_git import git_for
 
 
 @dataclass
-class Survey:
+class UnsavedWork:
     """What would go with a worktree."""
 
     worktree: Worktree
@@ -54,8 +53,8 @@ class Survey:
         return display(self.worktree.root, self.worktree.root / name)
 
 
-def survey(worktree: Worktree) -> Survey:
-    """Changes none of its files."""
+def survey(worktree: Worktree) -> UnsavedWork:
+    """Find what would go with the worktree. None of its files changes."""
     workspace = workspace_of(worktree)
     access = access_to(workspace)
     try:
@@ -69,13 +68,14 @@ def survey(worktree: Worktree) -> Survey:
     return found
 
 
-def _survey_files(worktree: Worktree, workspace: Workspace, access: Access) -> Survey:
+def _survey_files(worktree: Worktree, workspace: Workspace, access: Access) -> UnsavedWork:
     root = worktree.root
     if root.resolve() != root or not layout.is_root(root):
         raise Refusal(f"Git no longer knows {root}, so Oda cannot tell what it holds. Look through it, and delete it.")
     branch_state.require_settled(root)
     git = git_for(access, root).at(root)
-    found = Survey(worktree, workspace, access, git, git.line("rev-parse", "HEAD"), contents=removing.contents(git))
+    head = git.line("rev-parse", "HEAD")
+    found = UnsavedWork(worktree, workspace, access, git, head, contents=removing.contents(git))
     changed = {change.name for change in worktrees.changes(git, worktree.start_tree)}
     unapplied = changed & set(found.contents.uncommitted)
     chat = worktree.chats.filter(parent=None).order_by("updated").last()
@@ -88,31 +88,31 @@ def _survey_files(worktree: Worktree, workspace: Workspace, access: Access) -> S
     return found
 
 
-def _survey_missing(worktree: Worktree, workspace: Workspace, access: Access) -> Survey:
+def _survey_missing(worktree: Worktree, workspace: Workspace, access: Access) -> UnsavedWork:
     """After a deletion by hand, git may still hold commits and staged files that exist nowhere else."""
     git = git_under(access)
-    head = worktree.base_commit
     if registration := _registration(worktree, access):
         git = git.with_variables(GIT_DIR=str(registration))
         head = git.line("rev-parse", "HEAD")
-    elif worktree.branch in worktrees.branches(git):
-        head = git.line("rev-parse", f"refs/heads/{worktree.branch}")
-    return Survey(worktree, workspace, access, git, head, is_missing=True)
+    else:
+        head = refs.of_workspace(access).checked().branches.get(worktree.branch, worktree.base_commit)
+    return UnsavedWork(worktree, workspace, access, git, head, is_missing=True)
 
 
-def is_in_folder(found: Survey, name: Path) -> bool:
+def is_in_folder(found: UnsavedWork, name: Path) -> bool:
     root = layout.find_root(found.access)
     if root is None:
         return False
     in_worktree = access_for(Account.of(found.worktree.owner), found.workspace, Mode.READ_ONLY, found.worktree)
     try:
-        return Side(root, found.access).read(name).state.same(Side(found.worktree.root, in_worktree).read(name).state)
+        in_folder = CheckoutFiles(root, found.access).read(name)
+        return in_folder.state.same(CheckoutFiles(found.worktree.root, in_worktree).read(name).state)
     except Refusal:
         return False
 
 
 def workspace_of(worktree: Worktree) -> Workspace:
-    """Its chats may all have been deleted."""
+    """Return the worktree's workspace, even if all its chats have been deleted."""
     owned = Workspace.objects.filter(owner=worktree.owner_id)
     if workspace := owned.filter(chats__worktree=worktree).first():
         return workspace
@@ -135,8 +135,8 @@ def _registration(worktree: Worktree, access: Access) -> Path | None:
     return folder if folder.is_dir() else None
 
 
-def is_forsaken(worktree: Worktree) -> bool:
-    """Its folder and its chats are gone, and no repository knows it: nothing is left but the row."""
+def is_orphaned(worktree: Worktree) -> bool:
+    """Return whether only the row is left: its folder and chats are gone, and no repository knows it."""
     if os.path.lexists(worktree.root) or worktree.chats.exists() or worktree.removals.exists():
         return False
     try:
@@ -146,5 +146,5 @@ def is_forsaken(worktree: Worktree) -> bool:
     return False
 
 
-def has_index(found: Survey) -> bool:
+def has_index(found: UnsavedWork) -> bool:
     return _registration(found.worktree, found.access) is not None

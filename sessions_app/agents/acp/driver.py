@@ -63,7 +63,7 @@ async def drive(assignment: Assignment, recorder: Recorder) -> None:
 
 async def _end(hosting: Hosting) -> None:
     await hosting.agent.stop()
-    await hosting.relay.stop_watching()
+    await hosting.relay.stop_scanning()
     await hosting.picks.save()
 
 

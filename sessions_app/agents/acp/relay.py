@@ -111,7 +111,7 @@ class Relay:
         if self._draft.text or self._draft.reasoning:
             await self._record_reply()
 
-    async def stop_watching(self) -> None:
+    async def stop_scanning(self) -> None:
         """Once the process has ended. The turn's end then closes the steps."""
         for row in self._rows.values():
             await self._unwatch(row, timezone.now())

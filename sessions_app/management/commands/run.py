@@ -90,7 +90,7 @@ def _open_turn_in_worktree(options: dict[str, Any]) -> Turn:
         raise WrongCall("--worktree starts a new chat, so it does not go with --chat.")
     chat = _chat(options)
     try:
-        with creation.given_for_first_turn(chat, options["prompt"]):
+        with creation.for_first_turn(chat, options["prompt"]):
             return _open_turn(options, chat)
     except Refusal:
         chats.delete(chat)

@@ -20,7 +20,7 @@ from sessions_app.views.responses import done, go_to
 
 def findings(worktree: Worktree) -> dict[str, Any]:
     """For `tidying/findings.html`."""
-    if unsaved_work.is_forsaken(worktree):
+    if unsaved_work.is_orphaned(worktree):
         return {"worktree": worktree, "survey": {"is_missing": True}}
     try:
         return {"worktree": worktree, "survey": unsaved_work.survey(worktree)}

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from review_app.git.authorship import Change, with_chats_changes
+from review_app.git.authorship import Revision, with_chats_changes
 from review_app.line_merge import Overlap
 from review_app.state import State
 
@@ -21,7 +21,7 @@ def to_commit(head, story, committed_after=None):
     contents = [lines(first), *(lines(step.partition(":")[2]) for step in steps)]
     states = [State.of(content, 0o100644) for content in contents]
     changes = [
-        Change(states[place], states[place + 1], step.startswith("chat"), START + timedelta(minutes=place + 1))
+        Revision(states[place], states[place + 1], step.startswith("chat"), START + timedelta(minutes=place + 1))
         for place, step in enumerate(steps)
     ]
     committed_at = committed_after and START + timedelta(minutes=committed_after)

@@ -1,12 +1,12 @@
 import pytest
 
-from review_app.git.merging import Conflict, File, merge
+from review_app.git.merging import Conflict, FileContent, merge
 
-NONE = File()
+NONE = FileContent()
 
 
 def plain(content, permissions=0o644):
-    return File(0o100000 | permissions, content)
+    return FileContent(0o100000 | permissions, content)
 
 
 @pytest.mark.parametrize(
@@ -32,7 +32,7 @@ def test_both_sides_survive(base, folder, worktree, expected):
         (plain(b"a"), NONE, plain(b"b"), "missing from your folder"),
         (plain(b"\0a"), plain(b"\0b"), plain(b"\0c"), "binary"),
         (NONE, plain(b"mine\n"), plain(b"theirs\n"), "the same lines"),
-        (plain(b"a"), plain(b"mine"), File(0o120777, b"elsewhere"), "a link"),
+        (plain(b"a"), plain(b"mine"), FileContent(0o120777, b"elsewhere"), "a link"),
     ],
 )
 def test_what_cannot_be_merged_is_a_conflict(base, folder, worktree, reason):

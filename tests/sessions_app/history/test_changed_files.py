@@ -58,7 +58,7 @@ def test_what_the_person_changed_during_a_turn_is_not_the_chats(chat, model, own
 def test_a_helpers_change_in_a_worktree_is_its_chats_and_shows_in_the_folders_preview(
     chat, make_chat, model, owner, folder
 ):
-    creation.give(chat.session)
+    creation.create_for(chat.session)
     model.will_call("subagent", description="Write", prompt="Write the notes")
     model.will_call("bash", command="echo more >> READ*", description="Add a line")
     turn = chat.send("Go")

@@ -273,7 +273,7 @@ def test_the_commit_dialog_shows_the_verdict_and_what_has_changed_since(chat, fo
 
 def test_a_worktree_chat_can_still_be_reviewed_once_its_worktree_is_gone(chat, model, folder, reviewer):
     commit(folder, {".gitignore": "*.env\n"})
-    creation.give(chat.session)
+    creation.create_for(chat.session)
     worktree = chat.session.worktree
     paths = {str(worktree.folder / "a.txt"): "shown change", str(worktree.folder / "a.env"): SECRET}
     model.will_call_all(*(("write", {"file_path": path, "content": text}) for path, text in paths.items()))

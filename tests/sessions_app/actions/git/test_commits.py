@@ -13,6 +13,7 @@ from sessions_app.actions.git import commits
 from sessions_app.actions.setup import workspaces
 from sessions_app.actions.worktrees import creation
 from sessions_app.models import Account
+from sessions_app.sandbox import git as sandboxed_git
 from tests.support.committing import add_program, boxes, name_the_author, ticked
 from tests.support.git import commit_all, git
 from tests.support.server import oda_command, oda_environment
@@ -188,7 +189,7 @@ def test_an_ordinary_account_commits_in_its_own_folder(outsider, make_chat):
 def test_work_carried_into_a_worktree_counts_as_the_persons(chat, folder):
     (folder / "README.md").write_text("# Sample\nmine\n")
     (folder / "draft").write_text("mine\n")
-    worktree = creation.give(chat.session)
+    worktree = creation.create_for(chat.session)
     before = repository_state(folder)
     chat.write("README.md", "# Shop\nmine\n")
     assert oda_commit(chat)["files"] == ["README.md"]
@@ -221,3 +222,15 @@ def test_a_killed_commit_leaves_no_lock_and_can_be_made_again(chat, folder):
     (folder / ".git/hooks/pre-commit").unlink()
     assert oda_commit(chat)["files"] == ["new.txt"]
     assert not list(folder.glob(".git/oda-*"))
+
+
+def test_a_commit_starts_at_most_eight_sandboxes(chat, folder, monkeypatch):
+    (folder / "gone").write_text("old\n")
+    commit_all(folder)
+    chat.call("bash", command="rm gone; echo more >> README.md; touch one two three", description="Edit")
+    started = []
+    wrap = sandboxed_git.wrap
+    monkeypatch.setattr(sandboxed_git, "wrap", lambda *arguments: started.append(arguments) or wrap(*arguments))
+    assert commits.commit(chat.session, "Tidy").commit.files == ["README.md", "gone", "one", "three", "two"]
+    assert 0 < len(started) <= 8
+    assert git(folder, "status", "--short") == ""

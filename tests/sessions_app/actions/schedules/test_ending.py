@@ -129,7 +129,7 @@ def test_outside_git_a_run_works_in_the_folder_and_its_commands_are_recorded(tas
 
 
 def test_the_daily_pruning_removes_an_idle_worktree(chat, on_loop, settings):
-    worktree = creation.give(chat.session)
+    worktree = creation.create_for(chat.session)
     settings.ODA_KEEP_DAYS = 0
     on_loop(chores.prune())
     assert not worktree.root.exists()

@@ -39,7 +39,7 @@ def test_an_apply_merges_all_kinds_of_change_and_then_only_what_is_new(chat, fol
     (folder / "crlf.txt").write_bytes(LINES.replace("\n", "\r\n").encode())
     commit_all(folder)
     (folder / "carried").write_text("mine\n")
-    tree = creation.give(chat.session).folder
+    tree = creation.create_for(chat.session).folder
     for name in ("shared.txt", "crlf.txt"):
         replace_in(folder / name, b"line 1", b"mine")
         replace_in(tree / name, b"line 9", b"agent")
@@ -83,7 +83,7 @@ def test_an_apply_merges_all_kinds_of_change_and_then_only_what_is_new(chat, fol
 
 
 def test_a_conflict_writes_nothing_and_the_agent_resolves_it_in_the_worktree(chat, folder, model):
-    tree = creation.give(chat.session).folder
+    tree = creation.create_for(chat.session).folder
     (folder / "README.md").write_text("# Mine\n")
     (tree / "README.md").write_text("# Theirs\n")
     (tree / "harmless").write_text("new\n")
@@ -105,7 +105,7 @@ def test_a_conflict_writes_nothing_and_the_agent_resolves_it_in_the_worktree(cha
 
 
 def test_an_apply_that_cannot_be_whole_changes_nothing(chat, folder, scratch):
-    tree = creation.give(chat.session).folder
+    tree = creation.create_for(chat.session).folder
     (tree / "A-first").write_text("new\n")
     (tree / "README.md").write_text("# Theirs\n")
     (folder / "README.md").chmod(0o444)
@@ -127,7 +127,7 @@ def test_an_apply_that_cannot_be_whole_changes_nothing(chat, folder, scratch):
 
 
 def test_an_apply_that_dies_halfway_reports_truly_and_the_next_brings_the_rest(chat, folder, monkeypatch):
-    tree = creation.give(chat.session).folder
+    tree = creation.create_for(chat.session).folder
     for name in "ab":
         (tree / name).write_text(name)
     put = journal.put
@@ -151,7 +151,7 @@ def test_an_ordinary_account_applies_in_a_granted_repository_and_a_nested_one_is
     chat = make_chat(outsider, folder)
     with pytest.raises(Refusal, match="there already"):
         applying.apply(chat.version)
-    tree = creation.give(chat.session).folder
+    tree = creation.create_for(chat.session).folder
     (tree / "README.md").write_text("# Theirs\n")
     git(tree, "init", "-q", "nested")
     commit_all(tree / "nested")
@@ -166,7 +166,7 @@ def test_the_person_picks_a_side_where_files_cannot_be_merged(chat, folder):
     for name in ("logo", "icon", "dropped"):
         (folder / name).write_bytes(b"\0base")
     commit_all(folder)
-    tree = creation.give(chat.session).folder
+    tree = creation.create_for(chat.session).folder
     for name in ("logo", "icon", "dropped"):
         (folder / name).write_bytes(b"\0mine")
         (tree / name).write_bytes(b"\0agent")
@@ -195,7 +195,7 @@ def test_the_person_picks_a_side_where_files_cannot_be_merged(chat, folder):
 
 def test_bring_back_refuses_a_file_that_i_chose_to_keep(chat, folder):
 
-    tree = creation.give(chat.session).folder
+    tree = creation.create_for(chat.session).folder
     (folder / "logo").write_bytes(b"\0mine")
     (tree / "logo").write_bytes(b"\0agent")
     (tree / "new.txt").write_text("new")
@@ -204,3 +204,12 @@ def test_bring_back_refuses_a_file_that_i_chose_to_keep(chat, folder):
     note = chat.version.path_entries().exclude(restore=None).last()
     chat.client.post(chat.url("bring_back", 1, note.seq, note.restore.files.get(written=False).pk))
     assert (folder / "logo").exists()
+
+
+def test_edits_to_neighbouring_lines_apply(chat, folder):
+    (folder / "shared").write_text(LINES)
+    tree = creation.create_for(chat.session).folder
+    replace_in(folder / "shared", b"line 4", b"mine")
+    replace_in(tree / "shared", b"line 5", b"agent")
+    assert applying.apply(chat.version).restored == ["shared"]
+    assert (folder / "shared").read_text() == LINES.replace("line 4", "mine").replace("line 5", "agent")

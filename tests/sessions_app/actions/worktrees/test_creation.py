@@ -1,16 +1,23 @@
 import json
 import os
 import shutil
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
+from uuid import uuid4
 
 import pytest
+from django.db import connection
+from django.test import Client
 from django.urls import reverse
 
 from review_app.errors import Refusal
 from sessions_app.actions.worktrees import applying, creation
-from sessions_app.models import Worktree
+from sessions_app.models import Session, Worktree
+from tests.support.committing import add_program
 from tests.support.git import commit_all, git
 from tests.support.server import oda
+from tests.support.waiting import eventually
 
 
 def test_a_worktree_starts_from_the_folder_as_it_is_and_turns_stay_in_it(chat, folder, model):
@@ -28,7 +35,7 @@ def test_a_worktree_starts_from_the_folder_as_it_is_and_turns_stay_in_it(chat, f
     (folder / "link").symlink_to("README.md")
     status = git(folder, "status", "--porcelain")
 
-    worktree = creation.give(chat.session, name="Fix the <login> bug, please")
+    worktree = creation.create_for(chat.session, name="Fix the <login> bug, please")
 
     assert worktree.branch.startswith("oda/fix-the-login-bug-")
     assert {name: (worktree.folder / name).read_bytes() for name in carried} == carried
@@ -50,7 +57,7 @@ def test_a_worktree_from_a_branch_leaves_uncommitted_work_behind(chat, folder):
     commit_all(folder)
     (folder / "draft").write_text("mine")
 
-    worktree = creation.give(chat.session, from_branch="älter")
+    worktree = creation.create_for(chat.session, from_branch="älter")
 
     assert sorted(os.listdir(worktree.folder)) == [".git", "README.md"]
     assert (worktree.folder / "README.md").read_text() == "# Sample\n"
@@ -60,7 +67,7 @@ def test_a_worktree_from_a_branch_leaves_uncommitted_work_behind(chat, folder):
 def test_bad_states_are_refused_with_nothing_changed(chat, folder, scratch):
     def refused(message, **options):
         with pytest.raises(Refusal, match=message):
-            creation.give(chat.session, **options)
+            creation.create_for(chat.session, **options)
         assert not Worktree.objects.exists()
 
     for name, message in [("MERGE_HEAD", "A merge is under way"), ("rebase-merge", "A rebase"), ("index.lock", "busy")]:
@@ -82,7 +89,7 @@ def test_bad_states_are_refused_with_nothing_changed(chat, folder, scratch):
 
 
 def test_a_worktree_deleted_by_hand_is_named_and_the_chat_still_opens(chat):
-    worktree = creation.give(chat.session)
+    worktree = creation.create_for(chat.session)
     shutil.rmtree(worktree.root)
 
     assert "worktree is missing" in chat.refusal("send", 1, text="Go", token="0" * 32)
@@ -91,7 +98,7 @@ def test_a_worktree_deleted_by_hand_is_named_and_the_chat_still_opens(chat):
 
 def test_an_ordinary_account_commits_in_its_worktree_and_cannot_write_the_folder(make_chat, outsider, folder):
     chat = make_chat(outsider, folder)
-    worktree = creation.give(chat.session)
+    worktree = creation.create_for(chat.session)
     commit = "git add -A && git -c user.name=A -c user.email=a@example.com commit -qm Made"
 
     chat.call("bash", command=f"touch made && {commit}; touch {folder}/strayed")
@@ -142,7 +149,7 @@ def test_a_run_in_a_worktree_of_a_subfolder_keeps_its_helper_there(owner, folder
 
 
 def test_previews_mentions_and_denials_are_about_the_worktree(chat, folder, model):
-    root = creation.give(chat.session).root
+    root = creation.create_for(chat.session).root
     (root / "README.md").write_text("In the worktree\n")
     (root / "only-there.txt").write_text("x")
     (folder / "only-mine.txt").write_text("x")
@@ -159,3 +166,35 @@ def test_previews_mentions_and_denials_are_about_the_worktree(chat, folder, mode
     denied = chat.call("bash", command=f"touch {folder}/new.txt", description="Touch").result
     assert f"Change {root}/new.txt instead" in denied
     assert "full-access" not in denied
+
+
+@pytest.mark.parametrize("second", [{"worktree": ""}, {}], ids=["both in a worktree", "the second without"])
+def test_two_first_sends_at_once_share_one_worktree(chat, folder, second):
+    add_program(folder / ".git/hooks/post-checkout", f"touch {folder}/.git/making; sleep 0.5")
+
+    def send(text, options):
+        tab = Client(headers={"HX-Request": "true", "Host": "localhost"})
+        tab.cookies = chat.client.cookies
+        with closing(connection):
+            return tab.post(chat.url("send", 1), {"text": text, "token": uuid4().hex, **options}).status_code
+
+    with ThreadPoolExecutor(2) as threads:
+        first = threads.submit(send, "One", {"worktree": ""})
+        eventually((folder / ".git/making").exists)
+        statuses = [threads.submit(send, "Two", second).result(), first.result()]
+    eventually(lambda: [turn.state for turn in chat.turns] == ["completed", "completed"])
+
+    worktree = Worktree.objects.get()
+    assert max(statuses) < 400
+    assert chat.session.worktree == worktree
+    assert {turn.change_set.workspace for turn in chat.turns} == {worktree.folder}
+    assert len(git(folder, "worktree", "list").splitlines()) == 2
+
+
+def test_a_chat_that_got_a_worktree_meanwhile_keeps_that_one(chat, folder):
+    stale = Session.objects.get(pk=chat.id)
+    worktree = creation.create_for(chat.session)
+    with pytest.raises(Refusal, match="started elsewhere"):
+        creation.create_for(stale)
+    assert chat.session.worktree == Worktree.objects.get() == worktree
+    assert len(git(folder, "worktree", "list").splitlines()) == 2

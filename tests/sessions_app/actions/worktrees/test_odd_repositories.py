@@ -19,7 +19,7 @@ def test_what_a_sparse_checkout_leaves_out_is_never_taken_for_deleted(chat, fold
     commit_all(folder)
     git(folder, "sparse-checkout", "set", "--cone", "--sparse-index", "in")
     write(folder, {"in/mine": "mine\n"})
-    worktree = creation.give(chat.session)
+    worktree = creation.create_for(chat.session)
     assert not (worktree.root / "out").exists()
     chat.call("bash", command="echo more >> in/a; mkdir out; echo new > out/new; echo b2 > out/b", description="Edit")
 
@@ -41,7 +41,7 @@ def test_work_inside_a_submodule_or_a_new_repository_is_named_and_blocks_nothing
         (folder / name).mkdir()
         git(folder, "update-index", "--add", "--cacheinfo", f"160000,{commit},{name}")
     git(folder, "commit", "-m", "Add submodules")
-    root = creation.give(chat.session).root
+    root = creation.create_for(chat.session).root
     write(root, {"used/file": "x", "fresh/file": "x", "plain": "x"})
     git(root / "fresh", "init")
 
@@ -63,7 +63,7 @@ def test_all_that_is_carried_belongs_to_the_start_and_a_later_change_shows_whate
     (folder / "was-folder").rmdir()
     (folder / "was-folder").symlink_to("was-file")
     write(folder, {"was-file/a": "a", "tracked.log": "edited", "new\nline": "a"})
-    root = creation.give(chat.session).root
+    root = creation.create_for(chat.session).root
     chat.send("Nothing")
     assert chat.session.worktree.changed_files == 0
 

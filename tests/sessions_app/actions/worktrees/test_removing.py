@@ -40,7 +40,7 @@ def test_a_deleted_chats_worktree_comes_back_byte_for_byte(account, request, mak
     for name, text in {".gitignore": "out/\n", ".gitattributes": "*.txt text\n", "gone": "x", "hidden": "x"}.items():
         (folder / name).write_text(text)
     commit_all(folder)
-    worktree = creation.give(chat.session)
+    worktree = creation.create_for(chat.session)
     root = worktree.root
     (root / "committed").write_text("x")
     commit_all(root)
@@ -76,7 +76,7 @@ def test_a_deleted_chats_worktree_comes_back_byte_for_byte(account, request, mak
 def test_what_cannot_be_kept_needs_consent_that_covers_nothing_later(chat, folder, monkeypatch):
     monkeypatch.setattr(removing, "IGNORED_BYTES", 10)
     (folder / ".gitignore").write_text("*.bin\n")
-    worktree = creation.give(chat.session)
+    worktree = creation.create_for(chat.session)
     (worktree.root / "large.bin").write_bytes(bytes(11))
 
     def consent():
@@ -99,7 +99,7 @@ def test_what_cannot_be_kept_needs_consent_that_covers_nothing_later(chat, folde
 
 
 def test_a_worktree_stays_while_a_turn_runs_or_if_its_files_cannot_be_kept(chat, model):
-    worktree = creation.give(chat.session)
+    worktree = creation.create_for(chat.session)
     (worktree.root / "work").write_text("x")
     gate = model.will_hang()
     chat.start("Go")
@@ -114,7 +114,7 @@ def test_a_worktree_stays_while_a_turn_runs_or_if_its_files_cannot_be_kept(chat,
 
 @pytest.mark.parametrize("git_has_forgotten", [False, True])
 def test_a_worktree_deleted_by_hand_comes_back_with_what_git_still_has(chat, folder, git_has_forgotten):
-    worktree = creation.give(chat.session)
+    worktree = creation.create_for(chat.session)
     (worktree.root / "committed").write_text("x")
     commit_all(worktree.root)
     (worktree.root / "staged").write_text("x")
@@ -136,7 +136,7 @@ def test_pruning_takes_only_idle_worktrees_with_nothing_new(make_chat, owner, fo
     (folder / ".gitignore").write_text("*.log\n__pycache__\n")
     (folder / "lines").write_text("a\nb\nc\nd\n")
     chats = {name: make_chat(owner, folder) for name in ["applied", "edited", "ignored", "committed"]}
-    roots = {name: creation.give(chat.session, name=name).root for name, chat in chats.items()}
+    roots = {name: creation.create_for(chat.session, name=name).root for name, chat in chats.items()}
     (roots["applied"] / "lines").write_text("A\nb\nc\nd\n")
     (roots["applied"] / "__pycache__").mkdir()
     (roots["applied"] / "__pycache__/a.pyc").touch()

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from review_app.errors import Refusal
 from review_app.git import removing as git_removing
-from review_app.git import worktrees as machinery
+from review_app.git import worktrees
 from review_app.models import Checkout
 from sessions_app.actions.worktrees import applying, creation, removing
 from tests.support.git import git
@@ -31,25 +31,25 @@ def killed_at(module, name, work):
     Checkout.objects.update(lease_until=timezone.now())
 
 
-def test_a_half_made_worktree_goes_when_the_next_is_made(chat, folder):
+def test_an_unfinished_worktree_goes_when_the_next_is_made(chat, folder):
     (folder / "mine").write_text("x")
-    killed_at(machinery, "mirror", lambda: creation.give(chat.session, name="dead"))
+    killed_at(worktrees, "mirror", lambda: creation.create_for(chat.session, name="dead"))
     assert "oda/dead" in git(folder, "worktree", "list")
 
-    root = creation.give(chat.session, name="alive").root
+    root = creation.create_for(chat.session, name="alive").root
 
     assert "dead" not in git(folder, "worktree", "list") + git(folder, "for-each-ref")
     assert not list(root.parent.glob("**/*dead*"))
 
 
 def test_uncommitted_files_outlast_a_kill_at_each_point_of_removing_and_bringing_back(chat, folder):
-    worktree = creation.give(chat.session)
+    worktree = creation.create_for(chat.session)
     (worktree.root / "only-here").write_text("precious")
 
     for module, name in [(git_removing, "_flush"), (removing, "_mark")]:
         killed_at(module, name, lambda: removing.remove(worktree))
     removing.remove(worktree)
-    killed_at(machinery, "mirror", lambda: removing.bring_back(worktree))
+    killed_at(worktrees, "mirror", lambda: removing.bring_back(worktree))
     with pytest.raises(Refusal, match="was removed"):
         applying.plan(chat.version)
     removing.bring_back(worktree)

@@ -18,7 +18,7 @@ class FolderMissing(Exception):
     """It was moved or removed, which must not pass for the deletion of each of its files."""
 
 
-class Survey:
+class Snapshotter:
     def __init__(
         self, owner_id: int, root: Path, access: Access, *, is_repository: bool, with_safety: bool = False
     ) -> None:
