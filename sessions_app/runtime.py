@@ -14,9 +14,10 @@ logger = logging.getLogger(__name__)
 
 _loop: asyncio.AbstractEventLoop | None = None
 _tasks: set[asyncio.Task[Any]] = set()
+is_shutting_down = False
 TurnRunner = Callable[[int], Coroutine[Any, Any, None]]
 turn_runner: TurnRunner | None = None
-"""Runs the turns that this process takes from the line. Without one, as in `oda run`, it takes none."""
+"""Runs the turns that this process takes from the queue. Without one, as in `oda run`, it takes none."""
 
 
 def attach(loop: asyncio.AbstractEventLoop | None, run_turns_with: TurnRunner | None = None) -> None:
@@ -55,10 +56,12 @@ def _forget(task: asyncio.Task[Any]) -> None:
 
 async def shut_down() -> None:
     """Stops every turn and job of this process, and waits until each has been recorded."""
-    global turn_runner
+    global turn_runner, is_shutting_down
     turn_runner = None
+    is_shutting_down = True
     await asyncio.sleep(0)
     for task in _tasks:
         task.cancel()
     while _tasks:
         await asyncio.wait(_tasks)
+    is_shutting_down = False

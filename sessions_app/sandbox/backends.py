@@ -15,10 +15,6 @@ from sessions_app.sandbox.caps import caps_for, with_task_ceiling
 from sessions_app.sandbox.environment import environment_for
 from sessions_app.sandbox.launch import LaunchSpec, launcher_argv, launcher_environment
 from sessions_app.sandbox.launcher import landlock_abi
-from sessions_app.sandbox.policy import with_writable_cache
-
-# The MCP library kills the launcher two seconds after TERM, so the launcher must have finished by then.
-SERVER_GRACE_SECONDS = 1
 
 
 class Backend(StrEnum):
@@ -64,18 +60,6 @@ def backend_for(access: Access, *, or_unconfined: bool = False) -> Backend | Non
     if or_unconfined:
         return None
     raise NoSandbox
-
-
-def argv_for(
-    access: Access, argv: Sequence[str], *, cwd: Path | None = None, or_unconfined: bool = False
-) -> tuple[list[str], dict[str, str]]:
-    """For a server that a library starts: what to start in `cwd` (the workspace), and its environment.
-
-    Blocks briefly. SIGTERM ends the server and all its descendants.
-    """
-    access = with_writable_cache(access)
-    backend = backend_for(access, or_unconfined=or_unconfined)
-    return wrap(backend, access, argv, cwd or access.workspace, SERVER_GRACE_SECONDS)
 
 
 def wrap(

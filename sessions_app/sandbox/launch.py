@@ -10,7 +10,7 @@ from pathlib import Path
 from sessions_app.sandbox import launcher
 from sessions_app.sandbox.caps import NO_CAPS, Caps
 
-# These cannot change what the launcher or bubblewrap loads. The MCP library fills them in where they are missing.
+# These cannot change what the launcher or bubblewrap loads.
 HARMLESS_VARIABLES = ("HOME", "LOGNAME", "PATH", "SHELL", "TERM", "USER")
 
 

@@ -1,79 +1,219 @@
-"""Runs a command to its end. However that comes, nothing that it started is alive afterwards."""
+"""Starts every process of a chat: commands, jobs, other agents and MCP servers. Stopping one ends its descendants."""
 
 import asyncio
 import codecs
-import contextlib
 import os
 import signal
 import subprocess
-from collections.abc import Awaitable, Callable, Sequence
+import termios
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from enum import Enum, auto
 from pathlib import Path
+from typing import Any
 
 from review_app.access import Access
 from review_app.errors import Refusal
 from sessions_app.executors import in_thread, uninterrupted
 from sessions_app.sandbox.backends import Backend, backend_for, wrap
+from sessions_app.sandbox.launch import launcher_environment
 
-KEPT_CHARACTERS = 1_000_000
+OUTPUT_CHARACTERS = 1_000_000
 GRACE_SECONDS = 2
 """From TERM to KILL."""
 CLEANUP_SECONDS = 10
+# A process outside our reach, such as an ssh master, may hold the pipe open after the command has ended.
+DRAIN_SECONDS = 1
+STDIN, STDOUT = 0, 1
+LINE_BYTES = 16_000_000
+# Inside the sandbox, so that Ctrl+C reaches the program and not bubblewrap.
+TAKE_THE_TERMINAL = ("setsid", "--ctty", "--wait")
+
+
+class Streams(Enum):
+    """How a process is connected to Oda."""
+
+    OUTPUT = auto()
+    """It has no input, and its errors are part of its output."""
+    PIPES = auto()
+    """It has input, and its errors come apart from its output, as a protocol needs."""
+    TERMINAL = auto()
+    """It has a pseudo-terminal of its own."""
+
+
+class Process(asyncio.SubprocessProtocol):
+    """A running process. Whoever started it must `stop` it."""
+
+    def __init__(self, on_errors: Callable[[bytes], None]) -> None:
+        self.output = asyncio.StreamReader(LINE_BYTES)
+        self._on_errors = on_errors
+        self._input: Any = None
+        self._transports: list[asyncio.BaseTransport] = []
+        self._exited = asyncio.Event()
+        self._pipes_closed = asyncio.Event()
+
+    def write(self, data: bytes) -> None:
+        """Queues input. Raises BrokenPipeError once the process takes no more."""
+        if self._input.is_closing():
+            raise BrokenPipeError
+        self._input.write(data)
+
+    def resize(self, rows: int, columns: int) -> None:
+        """Sets the size of its terminal."""
+        termios.tcsetwinsize(self._input.get_extra_info("pipe"), (rows, columns))
+
+    async def wait(self) -> int:
+        """Returns the exit code, as a shell would give it."""
+        await self._exited.wait()
+        return self._launcher.get_returncode() or 0
+
+    def terminate(self) -> None:
+        """Tells the launcher to end the process and its descendants, without waiting."""
+        if self._launcher.get_returncode() is None:
+            with suppress(ProcessLookupError):
+                # The transport's own method polls first, and would take the exit code from under the loop's watcher.
+                os.kill(self._launcher.get_pid(), signal.SIGTERM)
+
+    async def stop(self) -> None:
+        """Ends the process and its descendants, and waits until they are gone, even if cancelled meanwhile."""
+        self.terminate()
+        await uninterrupted(self._close())
+
+    async def _close(self) -> None:
+        for event, seconds in [(self._exited, CLEANUP_SECONDS), (self._pipes_closed, DRAIN_SECONDS)]:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(event.wait(), seconds)
+        for transport in self._transports:
+            transport.close()
+
+    async def use_terminal(self, master: int) -> None:
+        """Reads and writes through the master end of a pseudo-terminal, which it closes when it is stopped."""
+        loop = asyncio.get_running_loop()
+        reader, _ = await loop.connect_read_pipe(lambda: _TerminalOutput(self.output), os.fdopen(master, "rb"))
+        self._input, _ = await loop.connect_write_pipe(asyncio.Protocol, os.fdopen(os.dup(master), "wb"))
+        self._transports += [reader, self._input]
+
+    def connection_made(self, transport: Any) -> None:
+        self._launcher: asyncio.SubprocessTransport = transport
+        self._transports.append(transport)
+        self._input = transport.get_pipe_transport(STDIN)
+        if pipe := transport.get_pipe_transport(STDOUT):
+            self.output.set_transport(pipe)
+
+    def pipe_data_received(self, fd: int, data: bytes) -> None:
+        if fd == STDOUT:
+            self.output.feed_data(data)
+        else:
+            self._on_errors(data)
+
+    def pipe_connection_lost(self, fd: int, exc: Exception | None) -> None:
+        if fd == STDOUT:
+            self.output.feed_eof()
+
+    def process_exited(self) -> None:
+        self._exited.set()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._pipes_closed.set()
+
+
+class _TerminalOutput(asyncio.StreamReaderProtocol):
+    def connection_lost(self, exc: Exception | None) -> None:
+        # Linux reports the end of a terminal as an error.
+        super().connection_lost(None)
 
 
 @dataclass(frozen=True)
 class Command:
+    """A command line that is wrapped in its sandbox, and ready to start."""
+
     argv: list[str]
     environment: dict[str, str]
     cwd: Path
-    backend: Backend | None = None
+    streams: Streams
+    backend: Backend | None
     """None when it runs unconfined."""
 
-    async def stream(self, on_output: Callable[[str], object]) -> int:
-        """Passes on standard output and error as they come, and returns the exit code. Cancel it to end it."""
-        listener = _Listener(on_output)
-        # A process that is cancelled while it starts must still be ended, so the start is never interrupted.
-        starting = asyncio.ensure_future(self._start(listener))
+    async def start(self, on_errors: Callable[[bytes], None] = lambda printed: None) -> Process:
+        """Starts the process. A cancellation arrives afterwards, so that the caller can still stop it."""
+        process = Process(on_errors)
         try:
-            transport = await asyncio.shield(starting)
-            await listener.exited.wait()
-            # A process outside our reach, such as an ssh master, may hold the pipe open.
-            with contextlib.suppress(TimeoutError):
-                async with asyncio.timeout(1):
-                    await listener.drained.wait()
-        finally:
-            await uninterrupted(_end(starting, listener))
-            # A cancellation that came meanwhile must arrive here, inside the caller's timeout.
-            await asyncio.sleep(0)
-        if listener.failure:
-            raise listener.failure
-        return transport.get_returncode() or 0
-
-    async def _start(self, listener: "_Listener") -> asyncio.SubprocessTransport:
-        try:
-            transport, _ = await asyncio.get_running_loop().subprocess_exec(
-                lambda: listener,
-                *self.argv,
-                cwd=self.cwd,
-                env=self.environment,
-                stdin=subprocess.DEVNULL,
-                stderr=subprocess.STDOUT,
-                start_new_session=True,
-            )
+            await uninterrupted(self._start(process))
         except OSError as error:
             raise Refusal(f"The command could not start: {error.strerror}.") from error
-        return transport
+        return process
+
+    async def stream(self, on_output: Callable[[str], object]) -> int:
+        """Runs it, passes on its output as that comes, and returns the exit code. Cancel it to end it."""
+        process = await self.start()
+        reading = asyncio.create_task(_pass_on_output(process, on_output))
+        try:
+            return await process.wait()
+        finally:
+            await process.stop()
+            await uninterrupted(reading)
+            # A cancellation that came meanwhile must arrive here, inside the caller's timeout.
+            await asyncio.sleep(0)
+
+    async def _start(self, process: Process) -> None:
+        match self.streams:
+            case Streams.OUTPUT:
+                await self._spawn(process, subprocess.DEVNULL, subprocess.PIPE, subprocess.STDOUT)
+            case Streams.PIPES:
+                await self._spawn(process, subprocess.PIPE, subprocess.PIPE, subprocess.PIPE)
+            case Streams.TERMINAL:
+                master, terminal = os.openpty()
+                try:
+                    await self._spawn(process, terminal, terminal, terminal)
+                    await process.use_terminal(os.dup(master))
+                finally:
+                    os.close(terminal)
+                    os.close(master)
+
+    async def _spawn(self, process: Process, stdin: int, stdout: int, stderr: int) -> None:
+        await asyncio.get_running_loop().subprocess_exec(
+            lambda: process,
+            *self.argv,
+            cwd=self.cwd,
+            env=self.environment,
+            stdin=stdin,
+            stdout=stdout,
+            stderr=stderr,
+            start_new_session=True,
+        )
+
+
+async def _pass_on_output(process: Process, on_output: Callable[[str], object]) -> None:
+    decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
+    try:
+        while not process.output.at_eof():
+            printed = await process.output.read(LINE_BYTES)
+            if text := decoder.decode(printed, final=process.output.at_eof()):
+                on_output(text)
+    except Exception:
+        process.terminate()
+        raise
 
 
 async def prepare(
-    access: Access, argv: Sequence[str], *, cwd: Path | None = None, or_unconfined: bool = False
+    access: Access,
+    argv: Sequence[str],
+    *,
+    cwd: Path | None = None,
+    variables: Mapping[str, str] | None = None,
+    streams: Streams = Streams.OUTPUT,
+    or_unconfined: bool = False,
 ) -> Command:
+    """Wraps a command line in the sandbox for this access. `variables` are added to its usual environment."""
     folder = cwd or access.workspace
+    if streams == Streams.TERMINAL:
+        argv = [*TAKE_THE_TERMINAL, *argv]
 
     def make() -> Command:
         backend = backend_for(access, or_unconfined=or_unconfined)
         wrapped, environment = wrap(backend, access, argv, folder, GRACE_SECONDS)
-        return Command(wrapped, environment, folder, backend)
+        return Command(wrapped, environment | launcher_environment(variables or {}), folder, streams, backend)
 
     return await in_thread(make)
 
@@ -81,12 +221,12 @@ async def prepare(
 async def run(
     access: Access, argv: Sequence[str], *, cwd: Path | None = None, timeout: float, or_unconfined: bool = False
 ) -> tuple[int, str]:
-    """The exit code and the end of the output. Raises a Refusal when the time is up."""
+    """Runs a command, and returns its exit code and the end of its output. Raises a Refusal when the time is up."""
     output = ""
 
     def keep(text: str) -> None:
         nonlocal output
-        output = (output + text)[-KEPT_CHARACTERS:]
+        output = (output + text)[-OUTPUT_CHARACTERS:]
 
     command = await prepare(access, argv, cwd=cwd, or_unconfined=or_unconfined)
     try:
@@ -94,55 +234,3 @@ async def run(
             return await command.stream(keep), output
     except TimeoutError:
         raise Refusal(f"{argv[0]} did not finish within {timeout:g} seconds, and was stopped.") from None
-
-
-class _Listener(asyncio.SubprocessProtocol):
-    """Turns the launcher's output into text, and notes when it has exited and when its pipe has closed."""
-
-    def __init__(self, on_output: Callable[[str], object]) -> None:
-        self.exited = asyncio.Event()
-        self.drained = asyncio.Event()
-        self.failure: Exception | None = None
-        self._on_output = on_output
-        self._decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
-
-    def connection_made(self, transport: asyncio.BaseTransport) -> None:
-        assert isinstance(transport, asyncio.SubprocessTransport)
-        self._transport = transport
-
-    def pipe_data_received(self, fd: int, data: bytes) -> None:
-        self._pass_on(self._decoder.decode(data))
-
-    def pipe_connection_lost(self, fd: int, exc: Exception | None) -> None:
-        self._pass_on(self._decoder.decode(b"", final=True))
-        self.drained.set()
-
-    def process_exited(self) -> None:
-        self.exited.set()
-
-    def terminate(self) -> None:
-        with contextlib.suppress(ProcessLookupError):
-            if self._transport.get_returncode() is None:
-                # The transport's own method polls first, and would take the exit code from under the loop's watcher.
-                os.kill(self._transport.get_pid(), signal.SIGTERM)
-
-    def close(self) -> None:
-        self._on_output = lambda text: None
-        self._transport.close()
-
-    def _pass_on(self, text: str) -> None:
-        try:
-            if text and not self.failure:
-                self._on_output(text)
-        except Exception as error:
-            self.failure = error
-            self.terminate()
-
-
-async def _end(starting: Awaitable[object], listener: _Listener) -> None:
-    await starting
-    listener.terminate()
-    with contextlib.suppress(TimeoutError):
-        async with asyncio.timeout(CLEANUP_SECONDS):
-            await listener.exited.wait()
-    listener.close()

@@ -68,7 +68,9 @@ def post(message, authorization=None):
 
     [server] = session["mcpServers"]
     connection = http.client.HTTPConnection(server["url"].split("/")[2])
-    connection.request("POST", "/mcp", message, {"Authorization": authorization or server["headers"][0]["value"]})
+    headers = {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
+    headers["Authorization"] = authorization or server["headers"][0]["value"]
+    connection.request("POST", "/mcp", message, headers)
     return connection.getresponse()
 
 

@@ -46,7 +46,7 @@ async def tried(server: McpServer, account: Account) -> "Connection":
     try:
         await connection.opened()
     finally:
-        await connection.close()
+        await connection.stop()
     return connection
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from review_app.errors import Refusal
-from sessions_app.agents.acp import conversations, kept, lending, messages, prompts, transcript
+from sessions_app.agents.acp import conversations, idle, lending, messages, prompts, transcript
 from sessions_app.agents.acp.launch import Launch
 from sessions_app.agents.acp.picks import Picks
 from sessions_app.agents.acp.process import AgentProcess
@@ -17,6 +17,7 @@ from sessions_app.agents.protocol import Assignment, Recorder
 from sessions_app.executors import in_database, in_thread, uninterrupted
 from sessions_app.models.other_agents import AgentConversation
 from sessions_app.models.payloads import Draft
+from sessions_app.sandbox import pool
 from sessions_app.sandbox.policy import modes_wider_than
 
 # A command may be silent for ten minutes.
@@ -49,7 +50,7 @@ async def drive(assignment: Assignment, recorder: Recorder) -> None:
     await recorder.wait_until_it_may_write()
     turn = await in_database(assignment.version.path_turns().latest, "seq")
     conversation = await in_database(conversations.furthest_on_path, assignment.version, launch)
-    agent = await kept.take(chat.pk, launch, conversation) or await AgentProcess.start(launch)
+    agent = await idle.take(chat.pk, launch, conversation) or await AgentProcess.start(launch)
     hosting = Hosting(assignment, recorder, agent, Relay(agent, recorder, turn.usage), Picks(chat, agent))
     try:
         await _converse_while_allowed(hosting, conversation)
@@ -58,7 +59,7 @@ async def drive(assignment: Assignment, recorder: Recorder) -> None:
     except BaseException:
         await uninterrupted(_end(hosting))
         raise
-    kept.keep(agent, conversation, assignment)
+    pool.put(chat.pk, idle.IdleAgent(agent, conversation, assignment))
 
 
 async def _end(hosting: Hosting) -> None:
@@ -127,9 +128,9 @@ async def _start(hosting: Hosting, conversation: AgentConversation | None) -> Ag
     agent = hosting.agent
     hosting.recorder.show(Draft(status=f"Starting {agent.name}"))
     await agent.greet()
-    await agent.lend(await in_database(lending.tools_for, hosting.assignment))
+    agent.lend(await in_database(lending.tools_for, hosting.assignment))
     if conversation:
-        # Should the attempt hang or crash, the next turn must not repeat it.
+        # Should that hang or crash, the next turn must not repeat it.
         await in_database(conversations.forget, conversation)
         await agent.reopen(conversation.name)
         if agent.session_id:

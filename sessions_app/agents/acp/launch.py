@@ -11,9 +11,9 @@ from review_app.errors import Refusal
 from sessions_app import sandbox, start_environment
 from sessions_app.agents import programs
 from sessions_app.agents.programs import Program, StateFolder
+from sessions_app.executors import in_thread
 from sessions_app.models import Account, Session
 from sessions_app.sandbox.environment import environment_for
-from sessions_app.sandbox.launch import launcher_environment
 from sessions_app.sandbox.policy import chat_access, with_writable_cache
 from sessions_app.tools.conventions.instructions import project_instructions
 
@@ -59,18 +59,16 @@ class Launch:
         started_with = start_environment.variables()
         return {name: started_with[name] for name in self.program.key_variables if name in started_with}
 
-    def prepare(self) -> tuple[list[str], dict[str, str]]:
-        """What to start, and its environment."""
-        environment = environment_for(self.access)
+    async def prepare(self) -> sandbox.Command:
         words = programs.words_of(self.command)
-        self._require_installed(words[0], environment["PATH"])
-        access = self._confined(environment)
-        argv, carried = sandbox.argv_for(access, words)
+        environment = await in_thread(environment_for, self.access)
+        await in_thread(self._require_installed, words[0], environment["PATH"])
+        access = await in_thread(self._confined, environment)
         added = {**self.keys(), **self.program.variables, **_no_proxy_for_loopback(environment)}
         if not self.trusts_workspace:
             added |= self.program.untrusting_variables
         own_keys = {name: environment[name] for name in self.program.key_variables if name in environment}
-        return argv, carried | launcher_environment(added | own_keys)
+        return await sandbox.prepare(access, words, variables=added | own_keys, streams=sandbox.Streams.PIPES)
 
     def _require_installed(self, executable: str, search_path: str) -> None:
         if os.sep in executable and not os.path.isabs(executable):

@@ -2,13 +2,10 @@
 
 import asyncio
 import json
-import os
-import signal
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import datetime
-from subprocess import PIPE
 from typing import Any
 
 from acp import PROTOCOL_VERSION, RequestError
@@ -17,21 +14,18 @@ from django.utils import timezone
 from pydantic import ValidationError
 
 from review_app.errors import Refusal
+from sessions_app import sandbox
 from sessions_app.agents.acp import messages
 from sessions_app.agents.acp.controls import Controls
 from sessions_app.agents.acp.launch import Launch
 from sessions_app.agents.acp.lending import Tools
 from sessions_app.agents.acp.lending_server import LendingServer
-from sessions_app.executors import in_thread, uninterrupted
-from sessions_app.tools import ansi
+from sessions_app.tools.error_output import QUOTED_BYTES, ErrorOutput
 
 START_SECONDS = 120
 FORK_SECONDS = 30
-END_SECONDS = 10
-LINE_BYTES = 16_000_000
 WAITING_MESSAGES = 20_000
 WAITING_BYTES = 64_000_000
-LAST_BYTES = 2000
 NOT_SIGNED_IN = -32000
 # Serving `fs` or `terminal` would act for the agent outside its sandbox.
 CLIENT = {"protocolVersion": PROTOCOL_VERSION, "clientCapabilities": {"_meta": {"terminal_output": True}}}
@@ -52,9 +46,12 @@ class Declined(Refusal):
 
 
 class AgentProcess:
-    """It is also the transport of the library's connection, which would reorder updates and pass over rubbish."""
+    """A hosted agent, and Oda's requests to it.
 
-    def __init__(self, launch: Launch, process: asyncio.subprocess.Process) -> None:
+    It is also the transport of the library's connection, whose own would reorder updates and pass over rubbish.
+    """
+
+    def __init__(self, launch: Launch, process: sandbox.Process, errors: ErrorOutput) -> None:
         self.launch = launch
         self.name = launch.program.name
         self.capabilities = messages.Capabilities()
@@ -69,30 +66,17 @@ class AgentProcess:
         self._session_options = launch.session_options
         self._process = process
         self._fault = ""
-        self._last_words = b""
-        self._inbox: asyncio.Queue[Heard | None] | None = None
+        self._errors = errors
+        self._updates: asyncio.Queue[Heard | None] | None = None
         self._waiting_bytes = 0
-        self._draining = asyncio.create_task(self._drain_errors())
         self._connection = Connection(self._serve, self)
 
     @classmethod
     async def start(cls, launch: Launch) -> "AgentProcess":
         """The caller must stop it."""
-        argv, environment = await in_thread(launch.prepare)
-        starting = asyncio.create_subprocess_exec(
-            *argv,
-            cwd=launch.access.workspace,
-            env=environment,
-            stdin=PIPE,
-            stdout=PIPE,
-            stderr=PIPE,
-            limit=LINE_BYTES,
-            start_new_session=True,
-        )
-        try:
-            return cls(launch, await uninterrupted(starting))
-        except OSError as error:
-            raise Refusal(f"{launch.program.name} could not start: {error.strerror}.") from error
+        errors = ErrorOutput()
+        command = await launch.prepare()
+        return cls(launch, await command.start(errors.add), errors)
 
     async def greet(self) -> None:
         greeting = messages.Greeting.model_validate(await self._request_in_time("initialize", CLIENT))
@@ -102,12 +86,12 @@ class AgentProcess:
         self.capabilities = greeting.agent_capabilities
         self.can_fork = self.capabilities.load_session and self.capabilities.has("fork")
 
-    async def lend(self, tools: Tools) -> None:
-        """Before a conversation is opened."""
+    def lend(self, tools: Tools) -> None:
+        """Offers the agent these tools of Oda's. Call it before a conversation is opened."""
         if tools and self.capabilities.mcp_capabilities.http:
             self.lent_tools = tools
             self._lender = LendingServer(tools, self._ask_the_turn)
-            self._session_options["mcpServers"] = [await self._lender.start()]
+            self._session_options["mcpServers"] = [self._lender.description()]
 
     async def reopen(self, session_id: str) -> None:
         """Leaves `session_id` empty if it cannot. The agent replays its history meanwhile, and nobody listens."""
@@ -149,24 +133,24 @@ class AgentProcess:
     @contextmanager
     def prompting(self, blocks: list[dict[str, str]]) -> Iterator["asyncio.Task[Any]"]:
         """Inside it, `next_heard` gives what the agent says, and then None once the task has its result."""
-        inbox: asyncio.Queue[Heard | None] = asyncio.Queue()
-        self._inbox = inbox
+        updates: asyncio.Queue[Heard | None] = asyncio.Queue()
+        self._updates = updates
         self._waiting_bytes = 0
         task = asyncio.create_task(self._request("session/prompt", {"sessionId": self.session_id, "prompt": blocks}))
-        task.add_done_callback(lambda _: inbox.put_nowait(None))
+        task.add_done_callback(lambda _: updates.put_nowait(None))
         try:
             yield task
         finally:
-            self._inbox = None
+            self._updates = None
             if not task.cancel() and not task.cancelled():
                 task.exception()  # Or asyncio would log a failure that another one has overtaken.
-            while not inbox.empty():
-                if (heard := inbox.get_nowait()) and heard.answer and not heard.answer.done():
+            while not updates.empty():
+                if (heard := updates.get_nowait()) and heard.answer and not heard.answer.done():
                     heard.answer.set_result(messages.NO_ANSWER)
 
     async def next_heard(self) -> Heard | None:
-        assert self._inbox
-        heard = await self._inbox.get()
+        assert self._updates
+        heard = await self._updates.get()
         if heard:
             self._waiting_bytes -= heard.size
         return heard
@@ -177,23 +161,20 @@ class AgentProcess:
 
     async def stop(self) -> None:
         """Ends its commands too, which `session/cancel` does not do in every agent."""
-        self._terminate()
-        if self._lender:
-            self._lender.stop()
+        self.has_ended = True
+        await self._process.stop()
         await self._connection.close()
-        with suppress(TimeoutError):
-            async with asyncio.timeout(END_SECONDS):
-                # A pipe that is full keeps the process from counting as ended.
-                await asyncio.gather(self._discard_output(), self._process.wait())
-        self._draining.cancel()
+        if self._lender:
+            await self._lender.stop()
 
     def failure(self, what_it_did: str) -> Refusal:
         return Refusal(self._with_last_words(f"{self.name} {what_it_did}."))
 
     def _with_last_words(self, message: str) -> str:
-        if words := ansi.plain(self._last_words.decode(errors="replace")).strip():
-            message += f" Its last words:\n{words}"
-        for key in filter(None, self.launch.keys().values()):
+        keys = self.launch.keys().values()
+        if printed := self._errors.text(keys):
+            message += f" Its last words:\n{printed}"
+        for key in filter(None, keys):
             message = message.replace(key, "[hidden]")
         return message
 
@@ -210,11 +191,11 @@ class AgentProcess:
         except RequestError as error:
             raise Declined(self._about_error(error)) from error
         except ConnectionError:
-            await asyncio.wait([self._draining], timeout=1)
+            await self._process.stop()
             raise self.failure(self._fault or "ended before it had answered") from None
 
     def _about_error(self, error: RequestError) -> str:
-        said = f"{error} {json.dumps(error.data) if error.data else ''}".strip()[:LAST_BYTES]
+        said = f"{error} {json.dumps(error.data) if error.data else ''}".strip()[:QUOTED_BYTES]
         if error.code == NOT_SIGNED_IN:
             return f"{self.name} is not signed in. {self.launch.program.sign_in}"
         return self._with_last_words(f"{self.name} failed: {said}.")
@@ -227,16 +208,14 @@ class AgentProcess:
         return await self._ask_the_turn(parameters)
 
     async def _ask_the_turn(self, request: Any) -> dict[str, Any]:
-        if self._inbox is None:
+        if self._updates is None:
             return messages.NO_ANSWER
         answer: asyncio.Future[dict[str, Any]] = asyncio.get_running_loop().create_future()
-        self._inbox.put_nowait(Heard(request, answer=answer))
+        self._updates.put_nowait(Heard(request, answer=answer))
         return await answer
 
     async def send(self, message: dict[str, Any]) -> None:
-        assert self._process.stdin
-        self._process.stdin.write(json.dumps(message).encode() + b"\n")
-        await self._process.stdin.drain()
+        self._process.write(json.dumps(message).encode() + b"\n")
 
     async def receive(self) -> dict[str, Any] | None:
         while line := await self._next_line():
@@ -244,28 +223,27 @@ class AgentProcess:
                 continue
             message = _message_in(line)
             if message is None:
-                self._last_words += b"\n" + line[:LAST_BYTES]
+                self._errors.add_line(line)
                 self._fault = "printed something that is not the Agent Client Protocol, and was stopped"
                 break
             if message.get("method") != "session/update":
                 return message
             self._pass_on(message.get("params"), len(line))
-        self._terminate()
+        await self.close()
         return None
 
     async def close(self) -> None:
-        assert self._process.stdin
-        self._process.stdin.close()
+        self.has_ended = True
+        self._process.terminate()
 
     async def _next_line(self) -> bytes:
         """Empty at the end."""
-        assert self._process.stdout
-        # A request's task takes its place in the inbox now. It also keeps a flood from holding up other chats.
+        # A request's task takes its place among the updates now. It also keeps a flood from holding up other chats.
         await asyncio.sleep(0)
-        is_flooded = self._inbox and (self._inbox.qsize() > WAITING_MESSAGES or self._waiting_bytes > WAITING_BYTES)
+        is_flooded = self._updates and (self._updates.qsize() > WAITING_MESSAGES or self._waiting_bytes > WAITING_BYTES)
         if not is_flooded:
             with suppress(ValueError):  # The line is longer than the limit.
-                return await self._process.stdout.readline()
+                return await self._process.output.readline()
         self._fault = "sent more than Oda can take, and was stopped"
         return b""
 
@@ -274,27 +252,9 @@ class AgentProcess:
         if not isinstance(parameters, dict) or self.session_id not in ("", parameters.get("sessionId")):
             return
         self.controls.take_update(parameters.get("update"))
-        if self._inbox:
+        if self._updates:
             self._waiting_bytes += size
-            self._inbox.put_nowait(Heard(parameters.get("update"), size))
-
-    def _terminate(self) -> None:
-        was_running = not self.has_ended and self._process.returncode is None
-        self.has_ended = True
-        if was_running:
-            with suppress(ProcessLookupError):
-                # Its own method polls first, and would take the exit code from under the loop's watcher.
-                os.kill(self._process.pid, signal.SIGTERM)
-
-    async def _drain_errors(self) -> None:
-        assert self._process.stderr
-        while printed := await self._process.stderr.read(2**16):
-            self._last_words = (self._last_words + printed)[-LAST_BYTES:]
-
-    async def _discard_output(self) -> None:
-        assert self._process.stdout
-        while await self._process.stdout.read(2**16):
-            pass
+            self._updates.put_nowait(Heard(parameters.get("update"), size))
 
 
 def _message_in(line: bytes) -> dict[str, Any] | None:

@@ -1,56 +1,21 @@
 """The HTTP client through which Oda reaches a model."""
 
-import ipaddress
 import json
-import ssl
 from contextlib import suppress
-from functools import cache
-from urllib.parse import urlsplit
 
 import httpx2
 from django.conf import settings
 
-from review_app.errors import Refusal
+from sessions_app import http_client
 
 CONNECT_SECONDS = 10
 # Gemini's library sends this on as the deadline for a whole reply.
 WHOLE_REPLY_SECONDS = 3600
-CONNECTIONS = httpx2.Limits(max_connections=1000, max_keepalive_connections=100)
 
 
 def client_for(address: str) -> httpx2.AsyncClient:
-    transport = None
-    if is_on_this_machine(address):
-        # A proxy cannot reach our loopback. A client that is given its transport ignores the proxy variables.
-        transport = httpx2.AsyncHTTPTransport(verify=_certificates(), limits=CONNECTIONS)
-    try:
-        return httpx2.AsyncClient(
-            transport=transport,
-            verify=_certificates(),
-            limits=CONNECTIONS,
-            timeout=WHOLE_REPLY_SECONDS,
-            event_hooks={"request": [_limit_silence], "response": [_expose_hidden_error]},
-        )
-    except (ValueError, httpx2.InvalidURL) as error:
-        raise Refusal(
-            "The proxy in HTTP_PROXY, HTTPS_PROXY or ALL_PROXY cannot be used. "
-            "Start its address with http://, https:// or socks5://."
-        ) from error
-
-
-@cache
-def _certificates() -> ssl.SSLContext:
-    """Reading them takes longer than all the rest of a turn's start."""
-    return httpx2.create_ssl_context()
-
-
-def is_on_this_machine(address: str) -> bool:
-    host = urlsplit(address).hostname or ""
-    try:
-        number = ipaddress.ip_address(host)
-    except ValueError:
-        return host == "localhost" or host.endswith(".localhost")
-    return number.is_loopback or number.is_unspecified
+    hooks = {"request": [_limit_silence], "response": [_expose_hidden_error]}
+    return http_client.client_for(address, timeout=WHOLE_REPLY_SECONDS, event_hooks=hooks)
 
 
 async def _limit_silence(request: httpx2.Request) -> None:

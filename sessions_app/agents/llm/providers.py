@@ -9,7 +9,7 @@ from pydantic_ai.models import Model
 from pydantic_ai.profiles.openai import OpenAIModelProfile
 
 from sessions_app.agents.choices import TOUR_KEY, Connection, Provider
-from sessions_app.agents.llm import network, shortcuts
+from sessions_app.agents.llm import network
 
 # Without this, a stream that was cut off passes for a whole reply.
 WHOLE_STREAMS = OpenAIModelProfile(openai_chat_streaming_requires_finish_reason=True)
@@ -27,9 +27,7 @@ def endpoint_for(connection: Connection) -> Endpoint:
     # Given no key, the OpenAI client would send OPENAI_API_KEY to somebody else's server.
     access = {"api_key": connection.api_key or "none", "base_url": connection.base_url or None, "http_client": http}
     build = BUILDERS[connection.provider]
-    model = build(connection.name, access)
-    shortcuts.adapt_tools_once(model)
-    return Endpoint(model, http)
+    return Endpoint(build(connection.name, access), http)
 
 
 def _tour(name: str, access: dict[str, Any]) -> Model:
@@ -58,7 +56,6 @@ def _openai(name: str, access: dict[str, Any]) -> Model:
 
     provider = OpenAIProvider(**access)
     provider.client.max_retries = 0
-    shortcuts.send_as_it_is(provider.client.responses)
     return OpenAIResponsesModel(name, provider=provider)
 
 
@@ -94,7 +91,6 @@ def _chat_completions(model_class: Any, name: str, provider: Any) -> Model:
     from sessions_app.agents.llm.call_fragments import sorting_calls
 
     provider.client.max_retries = 0
-    shortcuts.send_as_it_is(provider.client.chat.completions)
     return sorting_calls(model_class)(name, provider=provider, profile=WHOLE_STREAMS)
 
 

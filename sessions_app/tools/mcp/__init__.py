@@ -22,11 +22,14 @@ async def offered(chat: Session) -> AsyncIterator[Toolset]:
         yield Toolset()
         return
     await load_sdk()
-    from sessions_app.tools.mcp import kept, tools
+    from sessions_app.tools.mcp.chat_servers import ChatServers
+    from sessions_app.tools.mcp.tools import toolset_of
 
-    async with kept.servers_of(chat) as chat_servers:
-        connections = await chat_servers.ready_for_turn(servers, chat)
-        yield tools.toolset_of(chat_servers, connections)
+    chat_servers = ChatServers(chat)
+    try:
+        yield toolset_of(chat_servers, await chat_servers.ready_for_turn(servers))
+    finally:
+        await chat_servers.release()
 
 
 def _enabled_servers() -> list[McpServer]:

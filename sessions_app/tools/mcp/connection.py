@@ -4,9 +4,8 @@ import asyncio
 import logging
 import math
 import re
-import tempfile
 from http import HTTPStatus
-from typing import Any
+from typing import Any, ClassVar
 
 import anyio
 import httpx2
@@ -17,7 +16,6 @@ from mcp.shared.exceptions import ConnectionClosedError
 from review_app.errors import Refusal
 from sessions_app.executors import uninterrupted
 from sessions_app.tools.mcp import configuration, transports
-from sessions_app.tools.mcp.error_output import ErrorOutput
 from sessions_app.tools.mcp.launch import Launch
 
 CONNECT_SECONDS = 30
@@ -30,6 +28,9 @@ log = logging.getLogger(__name__)
 
 
 class Connection:
+    idle_seconds: ClassVar[float] = 15 * 60
+    most_idle_chats: ClassVar[int] = 20
+
     def __init__(self, launch: Launch) -> None:
         self.launch = launch
         self.server = launch.server
@@ -37,12 +38,12 @@ class Connection:
         self.instructions = ""
         self.problem = ""
         """Why it could not be opened, in words that anyone may see."""
-        self.last_words = ""
+        self.error_output = ""
         """What the server said then. That may hold more than an ordinary account or a model should know."""
         self.challenge: Challenge | None = None
         """The server's demand for a sign-in, if that was the problem."""
         self._client: Client | None = None
-        self._said = ErrorOutput(tempfile.TemporaryFile("a+"))  # noqa: SIM115 - `_hold` closes it.
+        self._errors = transports.ServerErrors()
         self._settled = asyncio.Event()
         self._patience = FETCH_SECONDS if FETCHING_COMMAND.match(self.server.target) else CONNECT_SECONDS
         # The SDK cleans up after this kind of cancellation, and not always after asyncio's.
@@ -59,7 +60,7 @@ class Connection:
 
     @property
     def unavailable(self) -> str:
-        advice = " Test connection, in Settings, shows what it said." if self.last_words else ""
+        advice = " Test connection, in Settings, shows what it said." if self.error_output else ""
         return f'The MCP server "{self.server.name}" is unavailable: {self.problem}.{advice}'
 
     async def opened(self) -> None:
@@ -77,7 +78,7 @@ class Connection:
             log.info("MCP server %s is started again: %s", self.server.name, self._reason(error))
             return False
         if self.is_open:
-            self._said.clear()
+            self._errors.clear()
         return self.is_open
 
     async def call(self, tool: str, arguments: dict[str, Any]) -> types.CallToolResult:
@@ -92,35 +93,37 @@ class Connection:
         except asyncio.CancelledError:
             # A command may ignore the request to cancel, and go on changing files after the turn is recorded.
             if not self.server.is_http:
-                await uninterrupted(self.close())
+                await uninterrupted(self.stop())
             raise
 
-    async def close(self) -> None:
+    def is_current(self) -> bool:
+        return self.is_open and self.launch.is_current()
+
+    async def stop(self) -> None:
         self._client = None
         self._scope.cancel()
         await asyncio.wait([self._task])
 
     async def _hold(self) -> None:
         secrets: dict[str, str] = {}
-        with self._said.file:
-            try:
-                secrets = configuration.pairs_in(self.server.secret())
-                with self._scope:
-                    await self._stay_connected(secrets)
-                if anyio.current_time() >= self._scope.deadline:
-                    self.problem = f"it did not answer within {self._patience} seconds"
-            except Exception as error:
-                self.problem = self._reason(error)
-                self.challenge = getattr(_innermost(error), "challenge", None)
-            finally:
-                self._client = None
-                self.last_words = self._said.text(secrets.values())
-                self._settled.set()
+        try:
+            secrets = configuration.pairs_in(self.server.secret())
+            with self._scope:
+                await self._stay_connected(secrets)
+            if anyio.current_time() >= self._scope.deadline:
+                self.problem = f"it did not answer within {self._patience} seconds"
+        except Exception as error:
+            self.problem = self._reason(error)
+            self.challenge = getattr(_innermost(error), "challenge", None)
+        finally:
+            self._client = None
+            self.error_output = self._errors.text(secrets.values())
+            self._settled.set()
         if self.problem:
-            log.warning("MCP server %s: %s %s", self.server.name, self.problem, self.last_words)
+            log.warning("MCP server %s: %s %s", self.server.name, self.problem, self.error_output)
 
     async def _stay_connected(self, secrets: dict[str, str]) -> None:
-        async with transports.connect(self.launch, secrets, self._said) as client:
+        async with transports.connect(self.launch, secrets, self._errors) as client:
             self.tools = await _list_tools(client)
             self.instructions = (client.instructions or "").strip()
             self._scope.deadline = math.inf
@@ -140,8 +143,8 @@ class Connection:
             error = error.__cause__
         if isinstance(error, httpx2.RequestError):
             return f"its address could not be reached ({str(error) or type(error).__name__})"
-        if self._said.http_status and not self.is_open:
-            return _refused_with(self._said.http_status)
+        if self._errors.http_status and not self.is_open:
+            return _refused_with(self._errors.http_status)
         return str(error).rstrip(".") or type(error).__name__
 
 

@@ -12,8 +12,8 @@ from sessions_app.executors import in_database, in_thread
 from sessions_app.models import McpServer, Mode
 from sessions_app.tools.base import Result, Tool, TurnContext
 from sessions_app.tools.mcp import schemas
+from sessions_app.tools.mcp.chat_servers import ChatServers
 from sessions_app.tools.mcp.connection import Connection
-from sessions_app.tools.mcp.kept import ChatServers
 from sessions_app.tools.mcp.results import result_of
 from sessions_app.tools.mcp.toolset import Toolset, tool_prefix
 
@@ -69,7 +69,7 @@ class RemoteTool:
         server = await in_database(self._server_as_it_is_now)
         if not server.trusted and context.chat.mode != Mode.AUTO_REVIEW:
             await context.ask(f"use the tool “{self.name}” of the MCP server “{server.name}”")
-        connection = await self.chat_servers.ready_for_call(server, context.chat)
+        connection = await self.chat_servers.ready(server)
         real_arguments = {self.real_argument_names.get(name, name): value for name, value in arguments.root.items()}
         answer = await connection.call(self.name, real_arguments)
         return await in_thread(result_of, answer, context.chat, self.name)

@@ -2,12 +2,10 @@
 
 import asyncio
 import socket
-import ssl
 import zlib
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
-from functools import cache
 from ipaddress import IPv4Address, IPv6Address, IPv6Network, ip_address
 from typing import TYPE_CHECKING
 
@@ -16,7 +14,7 @@ from sessions_app.executors import in_thread
 from sessions_app.tools.web.web_card import Link
 
 if TYPE_CHECKING:
-    import httpx
+    import httpx2
 
 SECONDS = 30
 CONNECT_SECONDS = 8
@@ -32,7 +30,7 @@ NAT64 = IPv6Network("64:ff9b::/96")
 class Page:
     requests: list[Link]
     """The url and status of each request that led here, its own last."""
-    headers: "httpx.Headers"
+    headers: "httpx2.Headers"
     encoding: str | None
     body: bytes
     cut: bool
@@ -55,9 +53,9 @@ def _ipv4_inside(address: IPv6Address) -> IPv4Address | None:
 async def fetch(address: str) -> Page:
     requests: list[Link] = []
     async with explained(address):
-        import httpx
+        import httpx2
 
-        url = httpx.URL(address)
+        url = httpx2.URL(address)
         for _ in range(REDIRECTS + 1):
             async with _get(url) as response:
                 requests.append(Link(str(url), status=response.status_code))
@@ -71,27 +69,26 @@ async def fetch(address: str) -> Page:
 @asynccontextmanager
 async def explained(address: str) -> AsyncIterator[None]:
     """Sets the deadline, and puts a failure of the network into words."""
-    await in_thread(certificates)
-    import httpx
+    await in_thread(_load_client)
+    import httpx2
 
     try:
         async with asyncio.timeout(SECONDS):
             yield
     except TimeoutError:
         raise Refusal(f"{address} did not answer within {SECONDS} seconds.") from None
-    except (httpx.HTTPError, httpx.InvalidURL, OSError, UnicodeError, zlib.error) as error:
+    except (httpx2.HTTPError, httpx2.InvalidURL, OSError, UnicodeError, zlib.error) as error:
         raise Refusal(f"cannot fetch {address}: {str(error) or type(error).__name__}") from error
 
 
-@cache
-def certificates() -> ssl.SSLContext:
-    import httpx
+def _load_client() -> None:
+    from sessions_app import http_client
 
-    return httpx.create_ssl_context()
+    http_client.certificates()
 
 
-async def read_body(response: "httpx.Response") -> tuple[bytes, bool]:
-    """At most BODY_BYTES, and whether there was more. httpx would unpack a compressed body without a limit."""
+async def read_body(response: "httpx2.Response") -> tuple[bytes, bool]:
+    """At most BODY_BYTES, and whether there was more. httpx2 would unpack a compressed body without a limit."""
     gzipped = response.headers.get("content-encoding", "").lower() == "gzip"
     unpacker = zlib.decompressobj(GZIP_FORMAT)
     body = bytearray()
@@ -105,9 +102,11 @@ async def read_body(response: "httpx.Response") -> tuple[bytes, bool]:
 
 
 @asynccontextmanager
-async def _get(url: "httpx.URL") -> AsyncIterator["httpx.Response"]:
+async def _get(url: "httpx2.URL") -> AsyncIterator["httpx2.Response"]:
     """Connects to the very address that was checked, so that a second look-up cannot give another."""
-    import httpx
+    import httpx2
+
+    from sessions_app import http_client
 
     has_valid_port = url.port is None or 0 <= url.port < 2**16
     if url.scheme not in ("http", "https") or not url.host or not has_valid_port:
@@ -115,8 +114,8 @@ async def _get(url: "httpx.URL") -> AsyncIterator["httpx.Response"]:
     host = url.raw_host.decode()
     addresses = await _public_addresses(host)
     headers = HEADERS | {"Host": url.netloc.decode()}
-    timeout = httpx.Timeout(None, connect=CONNECT_SECONDS)
-    async with httpx.AsyncClient(verify=certificates(), trust_env=False, timeout=timeout) as client:
+    timeout = httpx2.Timeout(None, connect=CONNECT_SECONDS)
+    async with http_client.client_for(str(url), trust_env=False, timeout=timeout) as client:
         for address in addresses:
             request = client.build_request(
                 "GET", url.copy_with(host=address), headers=headers, extensions={"sni_hostname": host}
@@ -124,7 +123,7 @@ async def _get(url: "httpx.URL") -> AsyncIterator["httpx.Response"]:
             try:
                 response = await client.send(request, stream=True)
                 break
-            except (httpx.ConnectError, httpx.ConnectTimeout):
+            except (httpx2.ConnectError, httpx2.ConnectTimeout):
                 if address == addresses[-1]:
                     raise
         try:

@@ -42,10 +42,10 @@ async def _search(query: str) -> list[Hit]:
     # The administrator chose this address, so it may be private; it may also hold a password, so nobody is shown it.
     url = f"{settings.ODA_SEARXNG_URL.rstrip('/').removesuffix('/search')}/search"
     async with public_web.explained("the search service"):
-        import httpx
+        from sessions_app import http_client
 
         async with (
-            httpx.AsyncClient(verify=public_web.certificates(), headers=public_web.HEADERS, timeout=None) as client,
+            http_client.client_for(url, headers=public_web.HEADERS, timeout=None) as client,
             client.stream("GET", url, params={"q": query, "format": "json"}) as response,
         ):
             body, _ = await public_web.read_body(response)

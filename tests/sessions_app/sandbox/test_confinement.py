@@ -71,7 +71,7 @@ def test_landlock_declines_a_workspace_that_holds_the_data_folder(broken_bubblew
 
 def test_an_ordinary_account_runs_nothing_without_bubblewrap(broken_bubblewrap, access_of, outsider, folder):
     with pytest.raises(Refusal, match="need bubblewrap"):
-        sandbox.argv_for(access_of(outsider, folder), ["true"], or_unconfined=True)
+        asyncio.run(sandbox.prepare(access_of(outsider, folder), ["true"], or_unconfined=True))
 
 
 @pytest.mark.parametrize("backend", ["bubblewrap"], indirect=True)

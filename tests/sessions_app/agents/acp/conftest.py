@@ -1,13 +1,13 @@
 import pytest
 
-from sessions_app.agents.acp import kept
+from sessions_app.agents.acp import idle
 from tests.support.hosted import pick_scripted_agent
 
 
 @pytest.fixture
 def state(scratch, monkeypatch):
     monkeypatch.setenv("CODEX_HOME", str(scratch / "state"))
-    monkeypatch.setattr(kept, "SAVING_SECONDS", 0)
+    monkeypatch.setattr(idle, "SAVING_SECONDS", 0)
     return scratch / "state"
 
 

@@ -60,9 +60,10 @@ def test_memory_reaches_it_and_it_remembers_by_a_visible_step(agent, state, owne
 
 
 def test_the_server_speaks_mcp_to_its_token_alone_and_ends_with_the_agent(agent, on_loop):
-    bad = "post('{}', 'Bearer guess'), post('{'), post('[]'), post('{}')"
+    notification = json.dumps({"jsonrpc": "2.0", "method": "notifications/initialized"})
+    posts = f"post('{{}}', 'Bearer guess'), post('{{'), post('[]'), post({notification!r})"
     statuses, server = json.loads(
-        answer_to(agent, f"do say(json.dumps([[r.status for r in ({bad})], *session['mcpServers']]))")
+        answer_to(agent, f"do say(json.dumps([[r.status for r in ({posts})], *session['mcpServers']]))")
     )
     assert statuses == [403, 400, 400, 202]
     headers = {header["name"]: header["value"] for header in server["headers"]}

@@ -10,8 +10,9 @@ from django.urls import reverse
 
 from review_app.restoring.restore_plan import Consent
 from sessions_app.actions.conversation import attachments, queue
-from sessions_app.agents.acp import conversations, driver, kept, relay
+from sessions_app.agents.acp import conversations, driver, idle, relay
 from sessions_app.models import Memory
+from sessions_app.sandbox import pool
 from tests.support.hosted import answer_to, known_to_agent
 from tests.support.pictures import picture
 from tests.support.waiting import eventually
@@ -226,8 +227,8 @@ def test_one_that_is_signed_out_or_missing_says_what_to_do(agent, state, setting
 def test_the_process_stays_up_then_stops_when_idle_and_reopens_its_conversation(agent, state, monkeypatch):
     count = "do session['turns'] = session.get('turns', 0) + 1; say(session['turns'])"
     assert answer_to(agent, count) == "1"
-    monkeypatch.setattr(kept, "CHECK_SECONDS", 0.01)
-    monkeypatch.setattr(kept, "IDLE_SECONDS", 0.02)
+    monkeypatch.setattr(pool, "CHECK_SECONDS", 0.01)
+    monkeypatch.setattr(idle.IdleAgent, "idle_seconds", 0.02)
     assert answer_to(agent, count) == "2"
     eventually(lambda: not is_running(f"{state}"), patience=10)
     assert answer_to(agent, count) == "1"

@@ -7,8 +7,8 @@ from pathlib import Path
 from django.urls import reverse
 
 from review_app.restoring.restore_plan import Consent
-from sessions_app.agents.acp import kept
 from sessions_app.models import Attempt, Turn
+from sessions_app.sandbox import pool
 from tests.support.chat import as_seen_by
 from tests.support.hosted import answer_to, known_to_agent
 from tests.support.reviewing import Reviewed, commit, put
@@ -72,7 +72,7 @@ def test_a_scheduled_run_refuses_its_requests(agent, on_loop):
 
 
 def test_a_rewind_ends_an_idle_agents_background_command(agent, folder, monkeypatch):
-    monkeypatch.setattr(kept, "CHECK_SECONDS", 0.1)
+    monkeypatch.setattr(pool, "CHECK_SECONDS", 0.1)
     turn = agent.send("do edit('a.txt', 'x'); subprocess.Popen(['flock', 'lock', 'sleep', '600'])")
 
     def is_locked():

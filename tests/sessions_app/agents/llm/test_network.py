@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import pytest
 
-from sessions_app.agents.llm import network
+from sessions_app import http_client
 from tests.support.models import with_providers
 
 
@@ -63,5 +63,5 @@ def test_a_proxy_of_an_unknown_kind_is_named(proxy, chat, settings, monkeypatch)
 
 @pytest.mark.parametrize("host", ["localhost", "127.0.0.2", "[::1]", "0.0.0.0", "llm.localhost"])
 def test_this_machine_has_many_names(host):
-    assert network.is_on_this_machine(f"http://{host}:11434/v1")
-    assert not network.is_on_this_machine("http://localhost.test/v1")
+    assert http_client.is_on_this_machine(f"http://{host}:11434/v1")
+    assert not http_client.is_on_this_machine("http://localhost.test/v1")

@@ -1,7 +1,8 @@
 import pytest
 
 from sessions_app.models import McpServer
-from sessions_app.tools.mcp import kept
+from sessions_app.sandbox import pool
+from sessions_app.tools.mcp.connection import Connection
 from tests.support import mcp_server
 from tests.support.mcp_chats import STDIO, add_server, results
 from tests.support.mcp_over_http import serving
@@ -12,13 +13,13 @@ IDENTITY = ("mcp__sample__identity", {})
 
 @pytest.fixture
 def address(monkeypatch):
-    monkeypatch.setattr(kept, "CHECK_SECONDS", 0.02)
+    monkeypatch.setattr(pool, "CHECK_SECONDS", 0.02)
     with serving(lambda address: mcp_server.build().streamable_http_app()) as address:
         yield f"{address}/mcp"
 
 
 def connection_of(chat):
-    (connection,) = kept._by_chat[chat.id]._connections.values()
+    (connection,) = [idle.process for key, idle in pool._idle.items() if key[0] == chat.id]
     return connection
 
 
@@ -37,12 +38,14 @@ def test_a_server_lives_from_turn_to_turn_until_the_mode_changes(chat, model, fo
     assert not (folder / "made").exists()
 
 
-def test_stop_ends_a_command_that_is_in_a_call(chat, model, folder):
+def test_stop_ends_a_command_that_is_in_a_call(chat, model, folder, monkeypatch):
+    monkeypatch.setattr(pool, "CHECK_SECONDS", 600)
     add_server(STDIO)
     model.will_call("mcp__sample__hang", path="began")
     chat.start("Go")
     eventually((folder / "began").exists, patience=120)
     assert chat.stop().state == "stopped"
+    assert not connection_of(chat).is_open
     assert connection_of(chat)._task.done()
 
 
@@ -62,7 +65,7 @@ def test_a_server_stops_without_another_turn(chat, address, monkeypatch, cause):
     connection = connection_of(chat)
     assert connection.is_open
     if cause == "idle":
-        monkeypatch.setattr(kept, "IDLE_SECONDS", 0)
+        monkeypatch.setattr(Connection, "idle_seconds", 0)
     elif cause == "turned off":
         McpServer.objects.update(enabled=False)
     else:
@@ -71,7 +74,7 @@ def test_a_server_stops_without_another_turn(chat, address, monkeypatch, cause):
 
 
 def test_only_the_chats_used_last_keep_their_servers(chat, make_chat, owner, address, monkeypatch):
-    monkeypatch.setattr(kept, "MOST_IDLE_CHATS", 1)
+    monkeypatch.setattr(Connection, "most_idle_chats", 1)
     add_server(address)
     later = make_chat(owner, None)
     chat.send("Hello")

@@ -1,24 +1,5 @@
-import pytest
-
-from sessions_app.agents.llm import providers, shortcuts
 from sessions_app.models import Entry
 from tests.support.model_server import Call, Reply
-
-
-@pytest.mark.parametrize("provider", ["openai-compatible", "openai"], indirect=True)
-def test_a_request_is_the_same_without_the_shortcuts(provider, chat, model, monkeypatch):
-    model.will(Reply(["Looking."], [Call("read", {"file_path": "README.md"})], reasoning=["Hm."]))
-    chat.send("Read it")
-    chat.send("Again")
-    with_shortcuts = model.requests[-1]
-
-    monkeypatch.setattr(shortcuts, "send_as_it_is", lambda resource: None)
-    monkeypatch.setattr(shortcuts, "adapt_tools_once", lambda model: None)
-    providers.endpoint_for.cache_clear()
-    chat.retry()
-    providers.endpoint_for.cache_clear()
-    assert model.requests[-1] is not with_shortcuts
-    assert model.requests[-1] == with_shortcuts
 
 
 def test_chats_that_share_a_model_each_offer_their_own_tools(chat, make_chat, owner, model):
