@@ -9,13 +9,10 @@ from asgiref.sync import sync_to_async
 from django.core.handlers.asgi import ASGIHandler
 from django.http import HttpRequest, HttpResponseBase
 
-from sessions_app import cpu
-
 SPOOLED_BODY = "oda.spooled_body"
 """The key in a scope under which `oda serve` hands over a body that it has kept in a file."""
 PAGES_AT_ONCE = 3
 SLOW_AFTER_SECONDS = 0.15
-CHECKS_WHILE_BUSY = 10
 
 
 class Turnstile:
@@ -28,16 +25,12 @@ class Turnstile:
     @asynccontextmanager
     async def entered(self) -> AsyncIterator[None]:
         await self._places.acquire()
-        holding = asyncio.create_task(self._until_slow())
+        holding = asyncio.create_task(asyncio.sleep(self._slow_after))
         holding.add_done_callback(lambda task: self._places.release())
         try:
             yield
         finally:
             holding.cancel()
-
-    async def _until_slow(self) -> None:
-        """In a process that is short of CPU every page is slow, and letting more in would only starve the turns."""
-        await cpu.wait_until_spare(look_seconds=self._slow_after, most_looks=CHECKS_WHILE_BUSY)
 
 
 class PageHandler(ASGIHandler):

@@ -123,7 +123,6 @@ MIDDLEWARE = [
     "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
-    "oda_site.large_forms.middleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
@@ -201,8 +200,8 @@ STORAGES = {
     "default": {"BACKEND": "oda_site.uploads.Storage"},
     "staticfiles": {"BACKEND": "oda_site.static_files.Storage"},
 }
-# Room for a 1 MB prompt after form encoding, so that Oda's own refusal is the one people meet.
-DATA_UPLOAD_MAX_MEMORY_SIZE = 16 * MIB
+# Room for a 1 MB prompt after form encoding, beside a restore's ticks. Decoding takes many times a form's size.
+DATA_UPLOAD_MAX_MEMORY_SIZE = 4 * MIB
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 20_000
 
 AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend"]

@@ -30,6 +30,7 @@ def _load_own_agent(choice: Choice) -> None:
 
     import_module("sessions_app.agents.native.driver")
     import_module("anyio._backends._asyncio")  # Otherwise the first connection imports it, on the event loop.
+    import_module("bs4")  # It decodes the project's instructions.
     prompt.definitions_of(TOOLS.values())
     with suppress(Refusal):  # A turn that uses this model will say what is wrong with it.
         Client(choice)

@@ -11,16 +11,12 @@ from contextlib import contextmanager, suppress
 from django.conf import settings
 from django.db import OperationalError
 
-from sessions_app import cpu, runtime
+from sessions_app import runtime
 from sessions_app.executors import in_database, uninterrupted
 from sessions_app.runner import turn_queue
 
 SHARE_KEPT_FOR_NEWCOMERS = 0.25
 TELL_PLACES_EVERY_SECONDS = 1
-TURNS_WITHOUT_LOOKING_AT_CPU = 8
-CPU_LOOK_SECONDS = 0.4
-# However busy the process stays, the line moves.
-MOST_CPU_LOOKS = 10
 
 _running_here: set[int] = set()
 """The ids of the turns that were taken from the line."""
@@ -41,18 +37,9 @@ async def fill() -> None:
     async with _one_filler:
         with suppress(OperationalError):  # The sweep tries again.
             while runtime.turn_runner and _room() > 0:
-                await _give_way_to_pages()
                 # A cancellation must not come between the claim and the start.
                 if not await uninterrupted(_take_next()):
                     return
-
-
-async def _give_way_to_pages() -> None:
-    """In a process that also draws pages, more turns than its core can carry would make every page wait."""
-    if settings.ODA_USE_WORKERS or _turns_at_work() < TURNS_WITHOUT_LOOKING_AT_CPU:
-        return
-    if await in_database(turn_queue.unclaimed().exists):
-        await cpu.wait_until_spare(look_seconds=CPU_LOOK_SECONDS, most_looks=MOST_CPU_LOOKS)
 
 
 async def _take_next() -> bool:

@@ -6,12 +6,10 @@ import threading
 import pytest
 from asgiref.testing import ApplicationCommunicator
 from django.contrib.auth.decorators import login_not_required
-from django.http import HttpResponse, QueryDict
+from django.http import HttpResponse
 from django.urls import path
-from hypothesis import example, given
-from hypothesis import strategies as st
 
-from oda_site import handler, large_forms
+from oda_site import handler
 from oda_site.health import health
 
 let_go = threading.Event()
@@ -95,10 +93,3 @@ def test_middleware_and_view_share_one_thread(on_loop, settings):
     threads_of_request.clear()
     assert on_loop(status_of(handler.PageHandler(), "/quick/")) == 200
     assert (len(threads_of_request), len(set(threads_of_request))) == (3, 1)
-
-
-@given(st.lists(st.sampled_from(["a", "&", "=", "+", "%", "%2", "%2B", "%E5%8F%91", "%FF", "x" * 4093]), max_size=12))
-@example(["a=", *["%E5%8F%91"] * 2000])
-def test_a_large_form_reads_as_django_reads_it(pieces):
-    body = "".join(pieces).encode()
-    assert large_forms.parse(body) == QueryDict(body)

@@ -65,10 +65,10 @@ def test_large_bodies_arrive_whole_and_take_little_memory(server, chat):
     with httpx.Client(base_url=server.url, headers=headers_of(chat), timeout=60) as browser:
         browser.post("/attachments/", files={"file": ("small.bin", b"\0")})
         before = peak_memory(server)
-        too_long = browser.post(chat.url("send", 1), data={"text": "发" * 400_000})
         uploaded = browser.post("/attachments/", files={"file": ("large.bin", content)})
+        assert peak_memory(server) - before < 50 * MIB
+        too_long = browser.post(chat.url("send", 1), data={"text": "发" * 400_000})
     assert "The message is larger than 1 MB" in too_long.text
-    assert peak_memory(server) - before < 50 * MIB
     with Attachment.objects.get(pk=uploaded.json()["id"]).file as stored:
         assert hashlib.sha256(stored.read()).digest() == hashlib.sha256(content).digest()
 

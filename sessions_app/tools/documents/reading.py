@@ -21,7 +21,6 @@ if TYPE_CHECKING:
 PDF = "application/pdf"
 MOST_ROWS = 5000
 READ_AT_EACH_END = 1024 * 1024
-BEYOND_ASCII = bytes(range(128, 256))
 SAVE_AS = {".doc": ".docx", ".odt": ".docx", ".xls": ".xlsx", ".ods": ".xlsx", ".xlsb": ".xlsx", ".heic": "JPEG"}
 SAVE_AS |= dict.fromkeys((".ppt", ".pptx", ".odp", ".pages", ".key"), "PDF")
 
@@ -80,22 +79,20 @@ def _plain(file: IO[bytes], suffix: str) -> Reading:
         raise Unreadable("it is not text, a picture, a PDF, or a Word or Excel file")
     size = file.seek(0, os.SEEK_END)
     content = _ends_of(file, size)
-    decoded = text.decoded(content)
-    if decoded is None:
-        raise Unreadable("its encoding is unknown. Save it as UTF-8")
-    remark = ", read as Windows-1252" if decoded.is_windows_1252 else ""
+    decoded = text.decode(content)
+    remark = f", read as {decoded.assumed_encoding}" if decoded.assumed_encoding else ""
     return _text(decoded.text, remark, unread_bytes=size - len(content))
 
 
 def _ends_of(file: IO[bytes], size: int) -> bytes:
-    """The middle of a long text is not given to the model, and decoding it would take several times its size."""
+    """Reads a long text without its middle, which the model is not given. Decoding takes several times its size."""
     file.seek(0)
-    start = file.read(READ_AT_EACH_END)
+    start, _ = text.read_start(file, READ_AT_EACH_END)
     if size <= 2 * READ_AT_EACH_END or start.startswith(text.WIDE_MARKS):
-        return start + file.read()
+        file.seek(0)
+        return file.read()
     file.seek(size - READ_AT_EACH_END)
-    # Either cut may fall inside a character.
-    return start.rstrip(BEYOND_ASCII) + file.read().lstrip(BEYOND_ASCII)
+    return start + file.read().lstrip(text.BEYOND_ASCII)
 
 
 def _word(file: IO[bytes]) -> Reading:

@@ -1,32 +1,43 @@
-"""Bytes as text."""
+"""Turns the bytes of people's files into text."""
 
 import codecs
 from dataclasses import dataclass
+from typing import IO
 
 from review_app.compare import is_binary
 
-# Tried in this order, after the encoding that a byte order mark names. Free guessing would turn Excel's £ into Ł.
-CANDIDATES = ["utf-8", "windows-1252"]
+# Tried in this order, after the encoding that a byte order mark names. Guessing first would turn Excel's £ into Ł.
+USUAL_ENCODINGS = ["utf-8", "windows-1252"]
 WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+BEYOND_ASCII = bytes(range(128, 256))
 
 
 @dataclass(frozen=True)
 class Decoded:
     text: str
-    is_windows_1252: bool
-    """Nothing marks that encoding, so a reader should know that it was assumed."""
+    encoding: str
+
+    @property
+    def assumed_encoding(self) -> str:
+        """The encoding's name, if nothing in the file marked it, so that a reader should be told."""
+        return "" if self.encoding.startswith("utf") else self.encoding.capitalize()
+
+
+def decode(content: bytes) -> Decoded:
+    from bs4 import UnicodeDammit
+
+    found = UnicodeDammit(content, user_encodings=USUAL_ENCODINGS)
+    return Decoded(found.unicode_markup or "", found.original_encoding or "utf-8")
 
 
 def is_text(content: bytes) -> bool:
     return content.startswith(WIDE_MARKS) or not is_binary(content)
 
 
-def decoded(content: bytes) -> Decoded | None:
-    """None if no candidate fits."""
-    from bs4 import UnicodeDammit
-
-    found = UnicodeDammit(content, user_encodings=CANDIDATES)
-    is_a_guess = found.original_encoding not in (*CANDIDATES, found.detector.sniffed_encoding)
-    if found.unicode_markup is None or is_a_guess:
-        return None
-    return Decoded(found.unicode_markup, is_windows_1252=found.original_encoding == "windows-1252")
+def read_start(file: IO[bytes], limit: int) -> tuple[bytes, bool]:
+    """Returns at most `limit` bytes that end with a whole character, and whether they are all of the file."""
+    content = file.read(limit)
+    is_whole = not file.read(1)
+    if is_whole or content.startswith(WIDE_MARKS):
+        return content, is_whole
+    return content.rstrip(BEYOND_ASCII), False

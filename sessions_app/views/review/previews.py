@@ -5,12 +5,12 @@ from dataclasses import replace
 from ipaddress import ip_address
 from pathlib import Path
 from typing import Any, BinaryIO
-from urllib.parse import parse_qs, urlencode
+from urllib.parse import urlencode
 from uuid import UUID
 
 from django.conf import settings
 from django.core.exceptions import PermissionDenied
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import render
 from django.views.decorators.http import require_GET, require_POST
 
@@ -36,9 +36,9 @@ def query_for(path: Path) -> str:
 
 def requested_file(request: HttpRequest, chat_id: UUID) -> tuple[Access, Path]:
     access = chat_access(chat_for(request, chat_id))
-    # A name need not be text, and `request.GET` would replace the bytes that are not.
-    names = parse_qs(request.META["QUERY_STRING"], errors="surrogateescape").get("path", [""])
-    return access, resolve(access, names[0])
+    # A name need not be UTF-8. Latin-1 keeps each byte, where `request.GET` would replace some.
+    name = QueryDict(request.META["QUERY_STRING"], encoding="latin-1").get("path", "")
+    return access, resolve(access, os.fsdecode(name.encode("latin-1")))
 
 
 def has_desktop(request: HttpRequest) -> bool:

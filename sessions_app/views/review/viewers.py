@@ -12,9 +12,9 @@ from django.utils.html import format_html_join
 
 from review_app import visible
 from review_app.errors import Refusal
-from sessions_app.tools.documents import office, pdf, tables, text
+from sessions_app.tools.documents import front_matter, office, pdf, tables, text
 from sessions_app.tools.documents.errors import Unreadable
-from sessions_app.views.review import front_matter, source_lines
+from sessions_app.views.review import source_lines
 
 MOST_BYTES = 32 * 1024 * 1024
 MARKDOWN_CHARACTERS = 500_000
@@ -72,23 +72,18 @@ def viewer_for(file: BinaryIO, path: Path, line: int, *, as_source: bool) -> Vie
 
     decoded = text_of(file)
     viewer = _text(decoded.text, path, line, as_source=as_source, is_whole=is_whole)
-    if decoded.is_windows_1252 and viewer.name != "frame":
-        return replace(viewer, notices=(*viewer.notices, "Not UTF-8, so it is read as Windows-1252."))
+    if decoded.assumed_encoding and viewer.name != "frame":
+        return replace(viewer, notices=(*viewer.notices, f"Not UTF-8, so it is read as {decoded.assumed_encoding}."))
     return viewer
 
 
 def text_of(file: BinaryIO) -> text.Decoded:
-    content = file.read(MOST_BYTES)
-    is_whole = not file.read(1)
+    content, is_whole = text.read_start(file, MOST_BYTES)
     if not text.is_text(content):
         if not is_whole:
             raise _too_large()
         raise Refusal("This file is binary, so it cannot be shown. You can download it.")
-    if not is_whole and not content.startswith(text.WIDE_MARKS):
-        # A character that is cut in two would make the whole seem not to be UTF-8.
-        content = content.rpartition(b"\n")[0] or content
-    # Bytes that are no text are shown as a review shows them.
-    return text.decoded(content) or text.Decoded(content.decode(errors="backslashreplace"), is_windows_1252=False)
+    return text.decode(content)
 
 
 def _too_large() -> Refusal:
@@ -113,8 +108,9 @@ def _rendered(suffix: str, content: str) -> Viewer | None:
     if suffix in FRAMED:
         return Viewer("frame", notices=("Scripts do not run here, and nothing loads from other files or the network.",))
     if suffix in MARKDOWN and len(content) <= MARKDOWN_CHARACTERS:
-        fields, body = front_matter.split(content)
-        return Viewer("markdown", {"fields": fields, "text": body})
+        document = front_matter.split(content)
+        fields = [("", document.unread)] if document.problem else list(document.fields.items())
+        return Viewer("markdown", {"fields": fields, "text": document.body})
     if suffix in USUAL_DELIMITERS:
         return _csv(content, USUAL_DELIMITERS[suffix])
     return None

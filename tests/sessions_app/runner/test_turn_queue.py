@@ -2,10 +2,9 @@ from datetime import timedelta
 
 import pytest
 
-from sessions_app import cpu
 from sessions_app.live.follower import Follower
 from sessions_app.models import Turn
-from sessions_app.runner import capacity, turn_queue
+from sessions_app.runner import turn_queue
 from tests.support.model_server import Reply
 from tests.support.waiting import eventually
 
@@ -92,28 +91,3 @@ def test_the_last_quarter_of_the_room_is_kept_for_people_with_no_turn(make_chat,
     eventually(lambda: Turn.objects.filter(state="running").count() == 2)
     for _ in range(2):
         hold(make_chat(owner, None), model)
-
-
-@pytest.fixture
-def busy_with_one_turn(make_chat, owner, model, settings, monkeypatch):
-    """There is room for more, but any use of the CPU counts as too much."""
-    settings.ODA_TURNS_AT_ONCE = 8
-    monkeypatch.setattr(capacity, "TURNS_WITHOUT_LOOKING_AT_CPU", 1)
-    monkeypatch.setattr(capacity, "CPU_LOOK_SECONDS", 0.01)
-    monkeypatch.setattr(cpu, "BUSY_SHARE_OF_A_CORE", 0)
-    hold(make_chat(owner, None), model)
-
-
-def test_a_busy_process_keeps_a_turn_in_line_until_it_has_time_to_spare(busy_with_one_turn, chat, model, monkeypatch):
-    monkeypatch.setattr(capacity, "MOST_CPU_LOOKS", 10_000)
-    monkeypatch.setattr(turn_queue, "NOTICED_AFTER", timedelta(seconds=0.5))
-    model.will_say("Done.")
-    chat.start("Go")
-    page = Follower(chat.version, 0)
-    eventually(lambda: "next in line" in news(page))
-    monkeypatch.setattr(cpu, "BUSY_SHARE_OF_A_CORE", 100)
-    assert chat.wait().state == "completed"
-
-
-def test_the_line_moves_in_a_process_that_stays_busy(busy_with_one_turn, chat):
-    assert chat.send("Go").state == "completed"

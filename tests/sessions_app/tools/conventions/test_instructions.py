@@ -35,13 +35,19 @@ def test_imports_start_at_their_own_file_and_come_once(access, project, home, sc
     assert folder_instructions(access, project / "docs").sections == ["From docs/AGENTS.md:\n@style.md"]
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_instructions_are_read_in_each_usual_encoding(access, project, encoding):
+    put(project / "AGENTS.md", "Grüße\r\nin £".encode(encoding))
+    assert project_instructions(access).sections == ["From AGENTS.md:\nGrüße\nin £"]
+
+
 def test_instructions_that_cannot_load_are_named(access, project):
-    put(project / "AGENTS.md", "Wide".encode("utf-16"))
+    put(project / "AGENTS.md", b"\0\1")
     put(project / "CLAUDE.md", "@0")
     for number in range(9):
         put(project / str(number), f"@{number + 1}")
     assert project_instructions(access).problems == [
-        'The instructions in AGENTS.md were not loaded: cannot read "AGENTS.md": it is not UTF-8 text.',
+        'The instructions in AGENTS.md were not loaded: cannot read "AGENTS.md": binary file.',
         "The instructions in 5 were not loaded: imports go only 5 files deep.",
     ]
 

@@ -59,7 +59,7 @@ def test_a_description_loads_as_people_write_it(access, account, project, writte
     [
         ("---\nname: [\n---\n", "its front matter is not valid YAML"),
         ("No front matter", 'it has no "description"'),
-        ("---\ndescription: Wide\n---\n".encode("utf-16"), "not UTF-8 text"),
+        (b"\0\1", "binary file"),
     ],
 )
 def test_a_skill_that_cannot_load_is_named_with_the_cause(access, account, project, content, cause):

@@ -1,3 +1,4 @@
+import re
 import tracemalloc
 from datetime import datetime
 from io import BytesIO
@@ -37,10 +38,26 @@ def test_text_is_read_in_each_usual_encoding(encoding):
     assert not found.is_partial
 
 
+def test_text_in_another_encoding_is_read_by_a_guess_that_is_named():
+    written = "請求書の金額を確認してください。支払いは、来月の末日までにお願いします。\n" * 5
+    found = read("a.txt", written.encode("shift_jis"))
+    assert text_in(found) == written
+    assert re.search("read as (Cp932|Shift_jis)", found.summary)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize("limit", [100, 104, 108])
+def test_the_start_of_a_long_text_ends_with_a_whole_character(encoding, limit):
+    written = "发票金额\n" * 100
+    content, is_whole = text.read_start(BytesIO(written.encode(encoding)), limit)
+    start = text.decode(content).text
+    assert (written.startswith(start), len(start) > 30, is_whole) == (True, True, False)
+
+
 @settings(max_examples=60)
 @given(st.text(st.characters(codec="utf-8", exclude_characters="\0\ufeff")))
 def test_utf8_is_never_taken_for_something_else(written):
-    assert text.decoded(written.encode()).text == written
+    assert text.decode(written.encode()).text == written
 
 
 @pytest.mark.parametrize(
@@ -92,12 +109,11 @@ def test_a_long_sheet_does_not_crowd_out_a_short_one():
         ("a.pdf", b"%PDF-1.4 cut", "only its name: not a PDF, or a damaged one"),
         ("a.log", b"x\n" * 2**19, "only the start and end of its text (46.9\xa0KB of 1.0\xa0MB)"),
         ("a.txt", b" \n", "only its name: it holds no text"),
-        ("a.txt", b"\x81\x8d", "only its name: its encoding is unknown. Save it as UTF-8"),
         ("a.docx", word_file(paragraph("Cut"))[:-30], "only its name: it is damaged, or needs a password"),
         ("a.xlsx", word_file(), "only its name: it is damaged, or needs a password"),
         ("a.xls", b"\xd0\xcf\x11\xe0\0", "only its name: Oda cannot read .xls files. Save it as .xlsx"),
     ],
-    ids=range(11),
+    ids=range(10),
 )
 def test_the_summary_says_what_the_model_gets(name, content, summary):
     found = read(name, content)
