@@ -86,3 +86,10 @@ def _releasing_connection(function: Callable[[], T]) -> T:
     finally:
         if connection.vendor != "sqlite":
             connection.close()
+
+
+def innermost(error: BaseException) -> BaseException:
+    """Returns the first exception in a group, however deeply task groups have nested it."""
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    return error

@@ -1,31 +1,23 @@
 """A checkout's lease. Whoever rewrites many files at once holds it, so that nobody sees or changes them halfway."""
 
-import logging
-import threading
-import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from datetime import datetime, timedelta
 from pathlib import Path
 
-from django.conf import settings
-from django.db import DatabaseError, connection
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from review_app.errors import Code, Refusal
+from review_app.leases import lease_end, renewing
 from review_app.models import Checkout
 from review_app.state import path_key
-
-log = logging.getLogger(__name__)
+from review_app.waiting import wait_until
 
 # Most holders need a fraction of a second, so the next one waits a little before it gives up.
 PATIENCE_SECONDS = 5
-POLL_SECONDS = 0.05
-RENEWALS_A_LEASE = 5
 
 
 class CheckoutInUse(Refusal):
@@ -41,8 +33,14 @@ class CheckoutLease:
     def row(self) -> QuerySet[Checkout]:
         return Checkout.objects.filter(pk=self.checkout_id, lease_token=self.token)
 
+    def renew(self) -> None:
+        self.row().filter(lease_until__gt=timezone.now()).update(lease_until=lease_end())
+
+    def release(self) -> None:
+        self.row().update(lease_token=None, lease_until=None, held_for="")
+
     def check(self) -> None:
-        """A holder that slept past its lease, as a laptop does, must write nothing more."""
+        """Refuses if the lease has lapsed. A holder that slept past it, as a laptop does, must write nothing more."""
         if not self.row().filter(lease_until__gt=timezone.now()).exists():
             raise CheckoutInUse("Oda was paused for so long that it gave up its hold on the folder. Try again.")
 
@@ -57,16 +55,27 @@ def held(folder: Path, purpose: str) -> Iterator[CheckoutLease]:
     if outer and outer.folder == folder:
         yield outer
         return
-    lease = _acquire(folder, purpose)
-    released = threading.Event()
-    threading.Thread(target=_keep_renewing, args=[lease, released], daemon=True).start()
-    mark = _current.set(lease)
+    with acquired(folder, purpose) as lease:
+        mark = _current.set(lease)
+        try:
+            yield lease
+        finally:
+            _current.reset(mark)
+
+
+@contextmanager
+def acquired(folder: Path, purpose: str) -> Iterator[CheckoutLease]:
+    """As `held`, for work that begins on one thread and ends on another. It cannot be nested."""
+    checkout, _ = Checkout.objects.get_or_create(key=path_key(folder), defaults={"path": folder})
+    lease = CheckoutLease(checkout.pk, folder, uuid.uuid4())
+    if not wait_until(lambda: _try_to_take(lease, purpose), PATIENCE_SECONDS):
+        holder = held_for(folder) or "another change"
+        raise CheckoutInUse(f"This folder is in the middle of {holder}. Try again when that has finished.")
     try:
-        yield lease
+        with renewing(lease.renew):
+            yield lease
     finally:
-        _current.reset(mark)
-        released.set()
-        _release(lease)
+        lease.release()
 
 
 def current_token() -> uuid.UUID | None:
@@ -90,41 +99,11 @@ def overlap(one: Path, other: Path) -> bool:
     return one.is_relative_to(other) or other.is_relative_to(one)
 
 
-def _acquire(folder: Path, purpose: str) -> CheckoutLease:
-    checkout, _ = Checkout.objects.get_or_create(key=path_key(folder), defaults={"path": folder})
-    lease = CheckoutLease(checkout.pk, folder, uuid.uuid4())
-    deadline = time.monotonic() + PATIENCE_SECONDS
-    while not _try_to_take(lease, purpose):
-        if time.monotonic() > deadline:
-            holder = held_for(folder) or "another change"
-            raise CheckoutInUse(f"This folder is in the middle of {holder}. Try again when that has finished.")
-        time.sleep(POLL_SECONDS)
-    return lease
-
-
 def _try_to_take(lease: CheckoutLease, purpose: str) -> bool:
     free = Checkout.objects.filter(pk=lease.checkout_id).exclude(lease_until__gt=timezone.now())
-    if not free.update(lease_token=lease.token, lease_until=_lease_end(), held_for=purpose):
+    if not free.update(lease_token=lease.token, lease_until=lease_end(), held_for=purpose):
         return False
     if held_for(lease.folder, besides=lease.token):
-        _release(lease)
+        lease.release()
         return False
     return True
-
-
-def _release(lease: CheckoutLease) -> None:
-    lease.row().update(lease_token=None, lease_until=None, held_for="")
-
-
-def _keep_renewing(lease: CheckoutLease, released: threading.Event) -> None:
-    while not released.wait(settings.ODA_LEASE_SECONDS / RENEWALS_A_LEASE):
-        try:
-            lease.row().filter(lease_until__gt=timezone.now()).update(lease_until=_lease_end())
-        except DatabaseError as error:
-            log.warning("could not renew the lease on %s: %s", lease.folder, error)
-        finally:
-            connection.close()
-
-
-def _lease_end() -> datetime:
-    return timezone.now() + timedelta(seconds=settings.ODA_LEASE_SECONDS)

@@ -29,12 +29,12 @@ def begin(*, with_pruning: bool = True) -> None:
 async def _repeat(chore: Callable[[], Awaitable[None]], *, first: float = 0, every: Callable[[], float]) -> None:
     await asyncio.sleep(first)
     while True:
-        await _attempt(chore())
+        await _logging_faults(chore())
         await asyncio.sleep(every())
 
 
-async def _attempt(work: Awaitable[object]) -> None:
-    """A fault in one piece of work must not hold up the rest."""
+async def _logging_faults(work: Awaitable[object]) -> None:
+    """Awaits the work, and logs its failure, so that one fault holds up nothing else."""
     try:
         await work
     except Exception:
@@ -47,12 +47,12 @@ async def _sweep() -> None:
 
 async def tend_scheduled_tasks() -> None:
     for run in await in_thread(ending.ready):
-        await _attempt(in_thread(ending.end, run))
+        await _logging_faults(in_thread(ending.end, run))
     for task in await in_thread(starting.due):
-        await _attempt(in_thread(starting.start_due, task))
+        await _logging_faults(in_thread(starting.start_due, task))
 
 
 async def prune() -> None:
-    await _attempt(in_thread(cleanup.forget_old_runs))
-    await _attempt(in_thread(pruning.prune, pruning.idle_time()))
-    await _attempt(in_thread(housekeeping.prune))
+    await _logging_faults(in_thread(cleanup.forget_old_runs))
+    await _logging_faults(in_thread(pruning.prune, pruning.idle_time()))
+    await _logging_faults(in_thread(housekeeping.prune))

@@ -1,7 +1,8 @@
 """What a driver and the recorder know of each other.
 
-A driver decides what happens next in a turn, and tells the recorder. The recorder alone writes rows, keeps the lease
-and wakes open pages. A driver ends its turn by returning, fails it by raising a Refusal, and is cancelled on Stop.
+A driver decides what happens next in a turn, and tells the recorder. The recorder alone writes the turn's entries and
+steps, and wakes open pages. A driver ends its turn by returning, fails it by raising a Refusal, and is cancelled on
+Stop.
 """
 
 from collections.abc import Awaitable, Callable, Sequence
@@ -16,7 +17,7 @@ from sessions_app.agents.choices import Choice
 from sessions_app.models import Account, Approval, Entry, Session, Version
 from sessions_app.models.payloads import AgentOption, CallData, Draft, Todo
 from sessions_app.models.usage import Usage
-from sessions_app.tools.base import Card, Result, StepServices
+from sessions_app.tools.base import Card, Result, StepServices, Tool
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,8 @@ class Assignment:
     """With `only_compact`: what the person wants the summary to keep, as typed after `/compact`."""
     persons_call: Entry | None = None
     """The call for a `!command` that the person typed. The turn then holds this one step, and asks no model."""
+    mode_of_call: str = ""
+    """The mode in which that call runs, if not the chat's."""
 
 
 @dataclass(frozen=True)
@@ -79,8 +82,8 @@ class StepRecorder(StepServices, Protocol):
     async def begin(self, card: Card | None = None) -> None:
         """Shows the step as running. `card` is what it sets out to do, and a second call replaces it."""
 
-    async def wait_until_it_may_write(self) -> None:
-        """Until Oda has looked at the folder, a change could not be told from what was there before."""
+    async def before_tool(self, tool: Tool[Any]) -> None:
+        """Runs the stages that come before one of Oda's tools. A Refusal means that the tool must not run."""
 
     def tracking_changes(self, watch: Watch | None = None) -> AbstractAsyncContextManager[None]: ...
 
@@ -106,15 +109,15 @@ class Recorder(Protocol):
     async def set_todos(self, todos: list[Todo]) -> None: ...
 
     async def wait_until_it_may_write(self) -> None:
-        """As for a step."""
+        """Waits until Oda has scanned the folder. Before that, a change could not be told from what was there."""
 
     async def record(self, entries: Sequence[Entry]) -> None: ...
 
     async def record_reply(self, reply: Reply, first_step: FirstStep | None = None) -> tuple[Entry, list[Entry]]:
         """Returns the answer's entry, and one for each call."""
 
-    def step(self, call: Entry) -> StepRecorder:
-        """The step for one of a reply's calls, which has yet to begin."""
+    def step(self, call: Entry, mode: str = "") -> StepRecorder:
+        """Returns the step for a call, which has yet to begin. Without a mode of its own, it has the chat's."""
 
     async def take_updates(self) -> list[Entry]:
         """Records and returns what has come in meanwhile: steering messages, and notes on jobs that ended."""

@@ -5,22 +5,23 @@ from typing import Any
 from django.template.loader import render_to_string
 
 from sessions_app.models import Version
+from sessions_app.pages.viewer import Viewer
 
 Patch = dict[str, Any]
 """One change to a page. static/js/patches.js applies it."""
 
 
 class Drawing:
-    def __init__(self, version: Version) -> None:
-        self._context = {"chat": version.session, "version": version}
+    def __init__(self, viewer: Viewer, version: Version) -> None:
+        self._context = {"viewer": viewer, "chat": version.session, "version": version}
         self._last_sent: dict[str, str] = {}
 
     def patch(self, template: str, context: dict[str, Any], into: str = "") -> Patch:
-        """The page updates the element that has this HTML's id. If it has none, it adds one to the element `into`."""
+        """Renders a patch. The page updates the element with this HTML's id, or else adds one to the element `into`."""
         return {"html": render_to_string(template, self._context | context), "into": into}
 
     def if_changed(self, name: str, template: str, context: dict[str, Any], into: str = "") -> list[Patch]:
-        """Nothing, if the same HTML was last sent under this name."""
+        """Renders a patch, or none if the same HTML was last sent under this name."""
         patch = self.patch(template, context, into)
         if self._last_sent.get(name) == patch["html"]:
             return []

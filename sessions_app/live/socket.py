@@ -6,7 +6,7 @@ import time
 from collections.abc import Awaitable
 from datetime import timedelta
 from typing import Any
-from urllib.parse import parse_qs
+from uuid import uuid4
 
 from channels.generic.websocket import AsyncJsonWebsocketConsumer
 from django.conf import settings
@@ -14,19 +14,22 @@ from django.contrib.auth.models import User
 from django.contrib.sessions.models import Session as SignIn
 from django.db import DatabaseError
 from django.db.models import Exists
+from django.http import QueryDict
 from django.http.request import split_domain_port, validate_host
 from django.template.loader import render_to_string
 from django.utils import timezone
 
 from sessions_app import outages, runtime
+from sessions_app.actions.conversation import open_pages
 from sessions_app.actions.setup import workspaces
 from sessions_app.executors import in_drawing
 from sessions_app.live.drawing import Patch
 from sessions_app.live.follower import Follower
-from sessions_app.models import Session, Version
+from sessions_app.models import Version
 from sessions_app.models.payloads import Draft
 from sessions_app.models.sharing import Share
 from sessions_app.pages import sidebar
+from sessions_app.pages.viewer import Viewer
 from sessions_app.record import announce
 
 logger = logging.getLogger(__name__)
@@ -49,12 +52,13 @@ class PageSocket(AsyncJsonWebsocketConsumer):
     async def connect(self) -> None:
         scope: Any = self.scope
         self.user = scope["user"]
+        self.page_id = uuid4()
         route = scope["url_route"]["kwargs"]
         if not (self.user.is_authenticated and _is_same_origin(dict(scope["headers"]))):
             await self.close()
             return
         if route:
-            self.follower = await in_drawing(self._find_chat, route, parse_qs(scope["query_string"].decode()))
+            self.follower = await in_drawing(self._find_chat, route, QueryDict(scope["query_string"]))
             if self.follower is None:
                 await self.close()
                 return
@@ -70,21 +74,21 @@ class PageSocket(AsyncJsonWebsocketConsumer):
     async def disconnect(self, code: int) -> None:
         for task in self.tasks:
             task.cancel()
+        # One of them may be marking the page as open just now.
+        await asyncio.gather(*self.tasks, return_exceptions=True)
         if self.follower:
             await in_drawing(self._mark_open, timedelta())
 
-    def _find_chat(self, route: dict[str, Any], query: dict[str, list[str]]) -> Follower | None:
+    def _find_chat(self, route: dict[str, Any], query: QueryDict) -> Follower | None:
         versions = Version.objects.select_related("session__workspace", "session__owner__account")
         version = versions.filter(session=route["chat_id"], number=route["number"]).first()
         if version is None:
             return None
-        chat = version.session
-        if chat.owner_id != self.user.pk:
-            if not Share.admits(self.user, chat):
-                return None
-            chat.reviewer = self.user
-        since = query.get("since", [""])[-1]
-        return Follower(version, int(since) if since.isdecimal() else 0)
+        viewer = Viewer(version.session, self.user.pk)
+        if not viewer.is_owner and not Share.admits(self.user, viewer.chat):
+            return None
+        since = query.get("since", "")
+        return Follower(viewer, version, int(since) if since.isdecimal() else 0)
 
     async def _or_reconnect(self, follow: Awaitable[None]) -> None:
         try:
@@ -97,22 +101,22 @@ class PageSocket(AsyncJsonWebsocketConsumer):
             await self.close(RECONNECT)
 
     async def _follow_chat(self, follower: Follower) -> None:
-        reviewer = follower.chat.reviewer
-        if reviewer is None:
+        is_owner = follower.viewer.is_owner
+        if is_owner:
             runtime.spawn(workspaces.warm, follower.chat)
         async with announce.listening(announce.pages_of(follower.chat.pk)) as subscription:
             due_at = rested_at = time.monotonic()
             while True:
                 messages = await subscription.take(max(0, due_at - time.monotonic()))
                 # Taking a share back wakes the page, and a wake-up that was lost is made up for by the next poll.
-                looks_again = "wake" in messages or time.monotonic() >= due_at
-                if reviewer and looks_again and not await in_drawing(Share.admits, reviewer, follower.chat):
+                checks_again = "wake" in messages or time.monotonic() >= due_at
+                if not is_owner and checks_again and not await in_drawing(Share.admits, self.user, follower.chat):
                     await self.close(NO_LONGER_SHARED)
                     return
                 if draft := messages.get("draft"):
-                    follower.offer_draft(draft["turn"], Draft.read(draft["draft"]))
+                    follower.take_draft(draft["turn"], Draft.read(draft["draft"]))
                     await self._send(await follower.draft_patches())
-                if (snapshot := messages.get("snapshot")) and reviewer is None:
+                if (snapshot := messages.get("snapshot")) and is_owner:
                     await self._send([{"html": render_to_string("chat/snapshot.html", snapshot)}])
                 if "wake" in messages:
                     due_at = min(due_at, rested_at)
@@ -162,11 +166,11 @@ class PageSocket(AsyncJsonWebsocketConsumer):
 
     def _mark_open(self, duration: timedelta) -> None:
         assert self.follower
-        if self.follower.chat.reviewer:
+        if not self.follower.viewer.is_owner:
             return  # The owner has still not seen how the turn ended.
         if outages.current:
             return  # The write would fail, or hold a thread that every page needs.
-        Session.objects.filter(pk=self.follower.chat.pk).update(open_until=timezone.now() + duration)
+        open_pages.mark(self.follower.chat.pk, self.page_id, duration)
 
     async def _send(self, patches: list[Patch]) -> None:
         if patches:

@@ -66,14 +66,14 @@ _replies: WeakValueDictionary[str, SharedReply] = WeakValueDictionary()
 class DraftFollower:
     """Works out what one page lacks of a running turn's draft: its status, its reasoning and its text."""
 
-    def __init__(self, turn_id: int) -> None:
+    def __init__(self, turn_id: int, draft: Draft) -> None:
         self.turn_id = turn_id
-        self.draft = Draft()
+        self.draft = draft
         self._sent = Draft()
         self._text: TextFollower | None = None
 
-    def offer(self, turn_id: int, draft: Draft) -> None:
-        """Drafts come both by announcement and from the turn's row, so not always in order."""
+    def take(self, turn_id: int, draft: Draft) -> None:
+        """Keeps the draft if it is the newest. Drafts come both by announcement and from the turn's row."""
         if turn_id == self.turn_id and draft.number > self.draft.number:
             self.draft = draft
 
@@ -120,14 +120,20 @@ class TextFollower:
 
     async def patch(self, draft: Draft) -> Patch:
         rendering = await self._reply.rendering_of(draft)
-        kept = self._shown
-        if not rendering.final_html.startswith(kept.final_html):
-            kept = Rendering()
-        html = rendering.final_html.removeprefix(kept.final_html) + rendering.open_html
+        unchanged = self._shown
+        if not rendering.final_html.startswith(unchanged.final_html):
+            unchanged = Rendering()
+        html = rendering.final_html.removeprefix(unchanged.final_html) + rendering.open_html
         reused, added = _difference(self._last_html, html)
         self._shown = rendering
         self._last_html = html
-        return {"stream": self.element, "into": self._into, "keep": kept.final_blocks, "reuse": reused, "html": added}
+        return {
+            "stream": self.element,
+            "into": self._into,
+            "keep": unchanged.final_blocks,
+            "reuse": reused,
+            "html": added,
+        }
 
 
 def _difference(old: str, new: str) -> tuple[int, str]:

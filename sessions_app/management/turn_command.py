@@ -15,14 +15,17 @@ from sessions_app.management import terminal
 from sessions_app.management.base import OdaCommand
 from sessions_app.models import Step, Turn, Worktree
 from sessions_app.pages.rows import Row
-from sessions_app.record import announce
+from sessions_app.pages.viewer import Viewer
+from sessions_app.record import announce, events
 from sessions_app.runner import turns
 from sessions_app.runner.running import run_turn
+
+REST_SECONDS = 0.05
 
 
 class TurnCommand(OdaCommand):
     def run_turns(self, opened: list[Turn], *, as_json: bool) -> None:
-        """They must have been opened as claimed."""
+        """Runs the turns, which must have been opened as claimed, and prints their steps."""
         self.progress = self.stderr if as_json else self.stdout
         self.stderr.style_func = None
         asyncio.run(self._run_all(opened))
@@ -59,23 +62,30 @@ class TurnCommand(OdaCommand):
                 task.result()
 
     async def _follow(self, turn: Turn, running: asyncio.Task[None], label: str) -> None:
+        """Prints each of the turn's steps once it has ended."""
+        cursor = events.Cursor(turn.seq)
         printed: set[int] = set()
-        async with announce.listening(announce.pages_of(turn.session_id)) as inbox:
-            running.add_done_callback(lambda task: inbox.put({"type": "wake"}))
-            while not running.done():
-                if "draft" not in await inbox.take():
-                    await in_database(self._print_steps, turn, printed, label)
-                    await asyncio.wait([running], timeout=0.05)
-        await in_database(self._print_steps, turn, printed, label)
+        is_over = False
+        async with announce.listening(announce.pages_of(turn.session_id)) as subscription:
+            running.add_done_callback(lambda task: subscription.put({"type": "wake"}))
+            while not is_over:
+                if not running.done() and "draft" in await subscription.take():
+                    continue
+                is_over = running.done()
+                happened, cursor = await in_database(events.after, turn.version, cursor)
+                for step in [event.step for event in happened if isinstance(event, events.StepChanged)]:
+                    if step.turn_id == turn.pk and not step.running and step.pk not in printed:
+                        printed.add(step.pk)
+                        await in_database(self._print_step, step, turn, label)
+                await asyncio.wait([running], timeout=REST_SECONDS)
 
-    def _print_steps(self, turn: Turn, printed: set[int], label: str) -> None:
-        ended = turn.steps.exclude(state=Step.State.RUNNING).exclude(tool=Step.THINK).exclude(pk__in=printed)
-        for step in ended.order_by("pk"):
-            printed.add(step.pk)
-            row = Row(step, turn.session)
-            counts = f"+{row.change.added} -{row.change.removed}" if row.change else ""
-            words = filter(None, [row.verb, row.title, counts, row.problem, row.state_words and f"({row.state_words})"])
-            self.say(("    " if step.parent_id else "  ") + label + " ".join(words))
+    def _print_step(self, step: Step, turn: Turn, label: str) -> None:
+        row = Row(step, Viewer.owner_of(turn.session))
+        if row.is_think:
+            return
+        counts = f"+{row.change.added} -{row.change.removed}" if row.change else ""
+        words = filter(None, [row.verb, row.title, counts, row.problem, row.state_words and f"({row.state_words})"])
+        self.say(("    " if step.parent_id else "  ") + label + " ".join(words))
 
     def summarise(self, outcome: dict[str, Any], worktree: Worktree | None) -> None:
         changes = outcome["changes"]

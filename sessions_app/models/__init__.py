@@ -2,7 +2,7 @@ from sessions_app.models.account import Account, DailyUsage, Workspace
 from sessions_app.models.attempt import Attempt
 from sessions_app.models.audit import AuditEntry
 from sessions_app.models.background import Job, Reminder
-from sessions_app.models.chat import Mode, Session, Version
+from sessions_app.models.chat import Mode, OpenPage, Session, Version
 from sessions_app.models.effort import Effort
 from sessions_app.models.entry import Entry
 from sessions_app.models.mcp_server import McpCredential, McpServer
@@ -38,6 +38,7 @@ __all__ = [
     "MergeBase",
     "Mode",
     "ModelLimits",
+    "OpenPage",
     "QueuedMessage",
     "Read",
     "Remark",

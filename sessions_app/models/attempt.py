@@ -1,13 +1,9 @@
-from datetime import timedelta
-
 from django.db import models
 from django.db.models import QuerySet
-from django.utils import timezone
 
 from review_app.fields import FreeText
+from review_app.storage import checkouts
 from sessions_app.models.chat import Session
-
-CHECK_TIME = timedelta(minutes=10)
 
 
 class Attempt(models.Model):
@@ -19,7 +15,7 @@ class Attempt(models.Model):
     check_command = FreeText(blank=True, help_text="The workspace's check command, as it last ran here.")
     check_started = models.DateTimeField(null=True)
     check_seq = models.PositiveIntegerField(default=0, help_text="The chat's newest entry at that time.")
-    check_running = models.BooleanField(default=False)
+    check_lease = models.UUIDField(null=True, help_text="The token of the checkout's lease, while the check runs.")
     check_exit_code = models.IntegerField(null=True, help_text="Empty if it did not run to its end.")
     check_output = FreeText(blank=True)
 
@@ -35,7 +31,8 @@ class Attempt(models.Model):
 
     @property
     def is_checking(self) -> bool:
-        """A check whose process died is never marked as ended."""
-        if not self.check_running or self.check_started is None:
+        """Whether its check runs. One whose process died is never marked as ended, but its lease lapses."""
+        if self.check_lease is None:
             return False
-        return timezone.now() < self.check_started + CHECK_TIME
+        unended = Attempt.objects.filter(pk=self.pk, check_lease=self.check_lease)
+        return not unended.exclude(check_lease__in=checkouts.live_leases().values("lease_token")).exists()

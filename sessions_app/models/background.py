@@ -35,6 +35,11 @@ class Job(Leased):
     def __str__(self) -> str:
         return self.description
 
+    def has_ended(self) -> bool:
+        """Reads the row afresh, and returns whether the job is over."""
+        self.refresh_from_db()
+        return self.state != self.State.RUNNING
+
     @property
     def exit_code(self) -> int | None:
         """Of a command that has finished."""

@@ -88,9 +88,6 @@ class Session(models.Model):
     created = models.DateTimeField(default=timezone.now)
     updated = models.DateTimeField(default=timezone.now)
 
-    reviewer: User | None = None
-    """Not stored. Set on a chat that was fetched for a colleague, so that all that is drawn from it is fit for them."""
-
     class Meta:
         indexes = [models.Index(fields=["owner", "-updated"])]
 
@@ -165,3 +162,11 @@ class Version(models.Model):
 
     def path_entries(self) -> "QuerySet[Entry]":
         return self.session.entries.filter(self.on_path()).order_by("seq")
+
+
+class OpenPage(models.Model):
+    """A tab in which the owner has a chat open. The chat's `open_until` is the latest `until` among them."""
+
+    id = models.UUIDField(primary_key=True)
+    chat = models.ForeignKey(Session, models.CASCADE, related_name="open_pages")
+    until = models.DateTimeField(help_text="Its socket pushes this forward.")

@@ -1,13 +1,12 @@
 import uuid
-from datetime import datetime, timedelta
 
-from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
+from review_app.leases import lease_end
 
-def lease_end() -> datetime:
-    return timezone.now() + timedelta(seconds=settings.ODA_LEASE_SECONDS)
+# The first migration names `lease_end` here.
+__all__ = ["Leased", "lease_end"]
 
 
 class Leased(models.Model):

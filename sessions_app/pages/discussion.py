@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from django.contrib.auth.models import User
 from django.db.models import QuerySet
 from django.urls import reverse
 
@@ -31,12 +30,11 @@ class LaterChange:
 
 
 class Discussion:
-    """The threads of a chat, as one person sees them in one version."""
+    """The threads of a chat, as they stand in one version."""
 
-    def __init__(self, version: Version, viewer: User) -> None:
+    def __init__(self, version: Version) -> None:
         self.version = version
         self.chat = version.session
-        self.viewer = viewer
 
     def threads(self, path: str | None = None) -> list["ThreadView"]:
         found: QuerySet[Thread] = self.chat.threads.select_related("version").prefetch_related("remarks__author")

@@ -1,28 +1,40 @@
 """What waits for a person: chats that need an answer, reviews, and scheduled runs that changed something or failed."""
 
-from django.db.models import Exists, OuterRef, Q
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.db.models import Exists, F, OuterRef, Q
 from django.urls import reverse
 
 from review_app.models import Restore
 from sessions_app.models import Approval, Turn
 from sessions_app.models.schedule import ScheduledRun
-from sessions_app.pages import holdings, review_inbox
-from sessions_app.pages.holdings import Holdings
-from sessions_app.pages.inbox_item import InboxItem
+from sessions_app.models.sharing import Share, Verdict
 
 LISTED_RUNS = 100
 
 
-def items(user_id: int, held: Holdings | None = None) -> list[InboxItem]:
-    """The urgent ones first, and then the newest."""
-    held = held or holdings.of(user_id)
-    sources = [
-        (held.unanswered_approvals, _waiting_chats),
-        (held.runs_in_inbox, _runs),
-        (held.shared_chats, review_inbox.requests),
-        (held.verdicts, review_inbox.verdicts),
-    ]
-    found = [item for may_have_some, source in sources if may_have_some for item in source(user_id)]
+@dataclass(frozen=True)
+class InboxItem:
+    """A row of the Inbox."""
+
+    key: str
+    """Its own among all items, and fit for an element's id."""
+    title: str
+    url: str
+    label: str
+    """What it is, in a word or two."""
+    detail: str
+    since: datetime
+    is_urgent: bool = False
+    run: ScheduledRun | None = None
+    """Gives the item a run's buttons."""
+    review_url: str = ""
+
+
+def items(user_id: int) -> list[InboxItem]:
+    """Returns the Inbox's rows: the urgent ones first, and then the newest."""
+    found = [*_waiting_chats(user_id), *_runs(user_id), *_review_requests(user_id), *_verdicts(user_id)]
     return sorted(found, key=lambda item: (item.is_urgent, item.since), reverse=True)
 
 
@@ -44,13 +56,15 @@ def _waiting_chats(user_id: int) -> list[InboxItem]:
 
 
 def _runs(user_id: int) -> list[InboxItem]:
-    """A run leaves when it is applied, discarded or dismissed, and so makes room for an older one."""
+    """Lists scheduled runs. One leaves when it is applied, discarded or dismissed, and makes room for an older one."""
     runs = ScheduledRun.objects.filter(owner=user_id, in_inbox=True)
     applies = Restore.objects.filter(chat_key=OuterRef("chat"), kind=Restore.Kind.APPLY)
     is_applied = Exists(applies.filter(files__written=True, files__undone=False))
     is_discarded = Q(chat__archived=True) | Q(chat__worktree__removed_at__isnull=False) | Q(chat=None, task=None)
     waiting = runs.exclude(is_discarded).filter(~is_applied).select_related("task", "chat__worktree")
     listed = list(waiting.order_by("-pk")[:LISTED_RUNS])
+    if not listed:
+        return []
     first_turns = Turn.objects.filter(session__in=[run.chat_id for run in listed], version__number=1, number=1)
     with_changes = first_turns.filter(change_set__total_files__gt=0)
     card_seqs = dict(with_changes.values_list("session__scheduled_run", "seq"))
@@ -80,3 +94,36 @@ def _title_of(run: ScheduledRun) -> str:
     if run.task is None:
         return str(run.chat)
     return f"{run.task.workspace_name}: {run.task}"
+
+
+def _review_requests(user_id: int) -> list[InboxItem]:
+    """Lists the reviews that were asked of the person. Each leaves with their verdict, or with the share."""
+    waiting = Share.open_to(user_id).exclude(asked=None).select_related("chat__owner")
+    return [
+        InboxItem(
+            key=f"review-{share.pk}",
+            title=str(share.chat),
+            url=share.chat.get_absolute_url(),
+            label="Review requested",
+            detail=f"from {share.chat.owner}",
+            since=share.asked or share.created,
+        )
+        for share in waiting
+    ]
+
+
+def _verdicts(user_id: int) -> list[InboxItem]:
+    """Lists the verdicts on the person's chats. Each leaves once the owner has opened the chat."""
+    unseen = Q(chat__open_until=None) | Q(chat__open_until__lt=F("given"))
+    given = Verdict.objects.filter(unseen, chat__owner=user_id).select_related("chat", "reviewer").defer("files")
+    return [
+        InboxItem(
+            key=f"verdict-{verdict.pk}",
+            title=str(verdict.chat),
+            url=verdict.chat.get_absolute_url(),
+            label="Reviewed",
+            detail=str(verdict),
+            since=verdict.given,
+        )
+        for verdict in given
+    ]

@@ -1,11 +1,11 @@
 """How a command or a background job ended. Its step settles either way, so the step's state cannot say."""
 
-import os
 import re
 from dataclasses import dataclass
 
 from sessions_app.models import Job
 from sessions_app.tools import ansi
+from sessions_app.tools.shell import jobs
 from sessions_app.tools.shell.command_card import CommandCard
 
 LINE_CHARACTERS = 300
@@ -69,17 +69,7 @@ def of_job(job: Job) -> Outcome:
 
 
 def last_output(job: Job) -> str:
-    """Whole lines, unless the last one alone is too long."""
-    try:
-        with job.output_path.open("rb") as file:
-            start = max(0, os.fstat(file.fileno()).st_size - SEARCHED_CHARACTERS)
-            file.seek(start)
-            text = ansi.plain(file.read(SEARCHED_CHARACTERS).decode(errors="ignore")).rstrip()
-    except FileNotFoundError:
-        return ""
-    if start and "\n" in text:
-        return text.partition("\n")[2]
-    return text
+    return jobs.last_output(job, SEARCHED_CHARACTERS)
 
 
 def explaining_line(output: str) -> str:

@@ -13,24 +13,27 @@ from sessions_app.models.payloads import Checklist
 from sessions_app.models.usage import Usage
 from sessions_app.pages import sharing
 from sessions_app.pages.switchers import switcher_at_end
+from sessions_app.pages.viewer import Viewer
 from sessions_app.runner import turns
 from sessions_app.sandbox.policy import modes_for
 
 PARTS = ("head", "end", "verdicts", "dock", "controls", "usage")
 
 
-def names_for(chat: Session) -> tuple[str, ...]:
-    """A reviewer has no message box."""
-    if chat.reviewer:
+def names_for(viewer: Viewer) -> tuple[str, ...]:
+    """Returns the names of the parts that the viewer gets. A reviewer has no message box."""
+    if not viewer.is_owner:
         return tuple(part for part in PARTS if part != "controls")
     return PARTS
 
 
-def of(version: Version, last_turn: Turn | None) -> dict[str, Any]:
+def of(viewer: Viewer, version: Version, last_turn: Turn | None) -> dict[str, Any]:
+    """Returns the context of the parts' templates."""
     chat = version.session
     is_untouched = last_turn is None or last_turn.version_id != version.pk
     busy, has_colleagues = _is_busy_and_has_colleagues(chat)
     context = {
+        "viewer": viewer,
         "chat": chat,
         "version": version,
         "last_turn": last_turn,
@@ -39,8 +42,8 @@ def of(version: Version, last_turn: Turn | None) -> dict[str, Any]:
         "running_jobs": chat.jobs.filter(state=Job.State.RUNNING).count(),
     } | progress(chat, last_turn)
     if has_colleagues and chat.parent_id is None and (last_turn or chat.last_seq):
-        context["sharing"] = sharing.of(version)
-    if chat.reviewer is None:
+        context["sharing"] = sharing.of(viewer, version)
+    if viewer.is_owner:
         context |= _owners_own(version, is_untouched)
     return context
 

@@ -6,9 +6,10 @@ from dataclasses import replace
 
 from review_app.diffs.ranges import FileDiff
 from review_app.models import ChangedFile
-from sessions_app.models import Session, Step
+from sessions_app.models import Step
 from sessions_app.models.command_files import CommandFiles
 from sessions_app.pages import private_files
+from sessions_app.pages.viewer import Viewer
 from sessions_app.tools.catalog import TOOLS
 from sessions_app.tools.files import saved_output
 
@@ -21,7 +22,7 @@ NAMES_A_PRIVATE_TOOL = re.compile(rf"\b({'|'.join(PRIVATE_TOOLS)})\b")
 
 
 def uses_history_or_memory(step: Step) -> bool:
-    """Code that names such a tool may print what it returns, or pass that to the other steps that it runs."""
+    """Whether the step used a private tool. Code that names one may print what it returns, or pass that on."""
     if step.tool in PRIVATE_TOOLS:
         return True
     if step.tool == "run_code" and NAMES_A_PRIVATE_TOOL.search(_argument(step, "code")):
@@ -55,8 +56,10 @@ def _without_safety_copies(files: CommandFiles) -> CommandFiles:
     return replace(files, total=files.total - len(files.listed) + len(listed), listed=listed)
 
 
-def reason_for_step(step: Step) -> str:
-    """Why a reviewer may not open it. Empty if they may."""
+def reason_for_step(viewer: Viewer, step: Step) -> str:
+    """Returns why the viewer may not open the step, or "" if they may."""
+    if viewer.is_owner:
+        return ""
     chat = step.turn.session
     steps = [step, *step.children.all()]
     if any(map(uses_history_or_memory, steps)):
@@ -68,7 +71,7 @@ def reason_for_step(step: Step) -> str:
     for output in outputs:
         saved_by = Step.objects.filter(turn__session=chat, stored_result__endswith=output.replace("output:", "/"))
         for source in saved_by.filter(pk__lt=step.pk):
-            if reason := reason_for_step(source):
+            if reason := reason_for_step(viewer, source):
                 return reason
     if private_files.among(chat, names - outputs):
         return PRIVATE_FILE
@@ -97,8 +100,8 @@ class RedactedDiff(FileDiff):
     """A changed file's name and counts, without its contents or anything that is made from them."""
 
     def __init__(self, diff: FileDiff) -> None:
-        kept = ("path", "key", "name", "status", "kind", "before", "after", "added", "removed", "by_step")
-        row = ChangedFile(**{name: getattr(diff, name) for name in kept})
+        shown = ("path", "key", "name", "status", "kind", "before", "after", "added", "removed", "by_step")
+        row = ChangedFile(**{name: getattr(diff, name) for name in shown})
         super().__init__(diff.owner_id, row, scope=diff.scope)
 
     @property
@@ -110,10 +113,11 @@ class RedactedDiff(FileDiff):
         return False
 
 
-def for_reviewer(chat: Session, diffs: list[FileDiff]) -> list[FileDiff]:
-    if not diffs:
+def diffs_for(viewer: Viewer, diffs: list[FileDiff]) -> list[FileDiff]:
+    """Returns the comparisons, without the contents of those that the viewer may not see."""
+    if viewer.is_owner or not diffs:
         return diffs
-    private = private_files.judge(chat, [diff.name for diff in diffs])
+    private = private_files.judge(viewer.chat, [diff.name for diff in diffs])
     if private is None:
         # What no file step wrote was found by a snapshot, and snapshots leave out what git ignores.
         private = {diff.name for diff in diffs if diff.by_step}

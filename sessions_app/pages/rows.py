@@ -14,6 +14,7 @@ from review_app.fields import storable
 from sessions_app.models import Job, Session, Step
 from sessions_app.pages import outcomes, redaction
 from sessions_app.pages.outcomes import LINE_CHARACTERS, Outcome
+from sessions_app.pages.viewer import Viewer
 from sessions_app.tools.base import Card
 from sessions_app.tools.catalog import TOOLS
 from sessions_app.tools.files.change_card import ChangeCard
@@ -41,12 +42,13 @@ def short_path(path: str, chat: Session) -> str:
 @dataclass
 class Row:
     step: Step
-    chat: Session
+    viewer: Viewer
     children: list["Row"] = field(default_factory=list)
 
     def __post_init__(self) -> None:
+        self.chat = self.viewer.chat
         self.is_redacted = False
-        if self.chat.reviewer:
+        if not self.viewer.is_owner:
             self.is_redacted = redaction.uses_history_or_memory(self.step)
             self.step = redaction.for_row(self.step)
         self.tool = TOOLS.get(self.step.tool)
@@ -91,7 +93,7 @@ class Row:
 
     @property
     def links_to_file(self) -> bool:
-        if self.chat.reviewer:
+        if not self.viewer.is_owner:
             return False
         # A read of a folder or of saved output has no card, and no file to open.
         if self.step.settled and self.step.tool == "read" and not self.step.card:
@@ -111,7 +113,7 @@ class Row:
         step = self.step
         if self.is_think or not self.ended_early:
             return ""
-        if self.chat.reviewer and step.tool != "bash":
+        if not self.viewer.is_owner and step.tool != "bash":
             # The cause may quote a file that is not shared. The card, which checks that, has it.
             return ""
         if step.state == State.STOPPED:
@@ -124,7 +126,7 @@ class Row:
             return first_line(self.step.result)
         if self.denied_by_review:
             return ""
-        if self.chat.reviewer and self.step.tool == "run_code":
+        if not self.viewer.is_owner and self.step.tool == "run_code":
             # The code may hold what it writes to a file that is not shared.
             return first_line(self.argument("description"))
         target = first_line(self.argument(self.tool.target)) if self.tool else ""
@@ -197,7 +199,7 @@ class Row:
 
     @property
     def can_be_stopped(self) -> bool:
-        if self.chat.reviewer:
+        if not self.viewer.is_owner:
             return False
         return bool(self.running_job or (self.step.helper_id and self.step.running))
 
@@ -255,8 +257,8 @@ def with_nested(rows: Iterable[Row]) -> Iterator[Row]:
         yield from with_nested(row.children)
 
 
-def tree(steps: Iterable[Step], chat: Session) -> list[Row]:
-    """The steps come in the order that they began."""
+def tree(steps: Iterable[Step], viewer: Viewer) -> list[Row]:
+    """Returns the rows of steps, with nested ones under their parents. The steps come in the order that they began."""
     rows: dict[int, Row] = {}
     seen: dict[int, Step] = {}
     top: list[Row] = []
@@ -264,7 +266,7 @@ def tree(steps: Iterable[Step], chat: Session) -> list[Row]:
         seen[step.pk] = step
         if step.parent_id:
             step.parent = seen[step.parent_id]  # Spares a query where a row asks for it.
-        row = rows[step.pk] = Row(step, chat)
+        row = rows[step.pk] = Row(step, viewer)
         if step.parent_id:
             rows[step.parent_id].children.append(row)
         else:

@@ -8,6 +8,7 @@ from django.urls import reverse
 from sessions_app.actions.sharing import verdicts
 from sessions_app.actions.sharing.verdicts import Standing
 from sessions_app.models import Turn, Version
+from sessions_app.pages.viewer import Viewer
 
 
 @dataclass(frozen=True)
@@ -22,14 +23,14 @@ class Sharing:
     """Only for a reviewer."""
 
 
-def of(version: Version) -> Sharing:
+def of(viewer: Viewer, version: Version) -> Sharing:
     chat = version.session
     shares = list(chat.shares.all())
     counts = chat.threads.aggregate(all=Count("pk"), open=Count("pk", filter=Q(resolved_by="")))
     is_asked = False
     all_changes_url = ""
-    if chat.reviewer:
-        is_asked = any(share.asked and share.person_id == chat.reviewer.pk for share in shares)
+    if not viewer.is_owner:
+        is_asked = any(share.asked and share.person_id == viewer.user_id for share in shares)
         all_changes_url = _all_changes_url(version)
     return Sharing(bool(shares), counts["all"], counts["open"], verdicts.by_the_record(chat), is_asked, all_changes_url)
 

@@ -10,8 +10,8 @@ from uuid import UUID
 from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from sessions_app.models import Approval, Session, Turn, Workspace, Worktree
-from sessions_app.pages import holdings, inbox
+from sessions_app.models import Approval, ScheduledTask, Session, Share, Turn, Workspace, Worktree
+from sessions_app.pages import inbox
 
 LISTED = 60
 NO_WORKSPACE = "No workspace"
@@ -49,14 +49,13 @@ def own_chats(user_id: int) -> QuerySet[Session]:
 
 
 def contents(user_id: int) -> dict[str, object]:
-    """For `sidebar/chats.html`."""
-    held = holdings.of(user_id)
-    in_inbox = len(inbox.items(user_id, held))
+    """Returns the context of `sidebar/chats.html`."""
+    in_inbox = len(inbox.items(user_id))
     return {
         "groups": groups(user_id),
-        "has_inbox": in_inbox > 0 or held.tasks,
+        "has_inbox": in_inbox > 0 or ScheduledTask.objects.filter(owner=user_id).exists(),
         "in_inbox": in_inbox,
-        "has_shared": held.shared_chats,
+        "has_shared": Share.open_to(user_id).exists(),
     }
 
 

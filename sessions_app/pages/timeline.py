@@ -5,12 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from django.conf import settings
-from django.db.models import Prefetch, Q, QuerySet, prefetch_related_objects
+from django.db.models import Prefetch, Q, prefetch_related_objects
 
 from review_app.models import ChangedFile
 from sessions_app.models import Approval, Entry, Step, Turn, Version
 from sessions_app.pages.rows import Row, Run, tree, with_nested
 from sessions_app.pages.switchers import Switcher, switchers_at
+from sessions_app.pages.viewer import Viewer
+from sessions_app.record.events import shown_entries, turns_of
 from sessions_app.runner import turn_queue
 from sessions_app.tools.files.present import Delivered, DeliveryCard
 
@@ -60,14 +62,6 @@ class TurnView:
         return list(by_path.values())
 
 
-def turns_of(version: Version) -> QuerySet[Turn]:
-    return version.path_turns().select_related("change_set", "version").defer("version__lineage", "version__returned")
-
-
-def shown_entries(version: Version) -> QuerySet[Entry]:
-    return version.path_entries().filter(shown=True).select_related("restore").defer("replaces", "cites")
-
-
 @dataclass
 class Gap:
     """Turns that load when the reader comes near them."""
@@ -80,7 +74,7 @@ class Gap:
 TimelineItem = TurnView | Entry | Gap
 
 
-def stretch(version: Version, gap: Gap) -> list[TimelineItem]:
+def stretch(viewer: Viewer, version: Version, gap: Gap) -> list[TimelineItem]:
     """The turns of a gap that are nearest to the reader, with a smaller gap for the rest."""
     candidates = turns_of(version).filter(_numbered(gap.after, gap.before))
     if not gap.forward:
@@ -88,30 +82,32 @@ def stretch(version: Version, gap: Gap) -> list[TimelineItem]:
     nearest = list(candidates[: TURNS_AT_ONCE + 1])
     turns = sorted(nearest[:TURNS_AT_ONCE], key=lambda turn: turn.seq)
     if len(nearest) <= TURNS_AT_ONCE:
-        return [*load(version, turns, gap.after, gap.before)]
+        return [*load(viewer, version, turns, gap.after, gap.before)]
     if gap.forward:
         rest = Gap(nearest[-1].seq, gap.before, forward=True)
-        return [*load(version, turns, gap.after, rest.after), rest]
+        return [*load(viewer, version, turns, gap.after, rest.after), rest]
     rest = Gap(gap.after, turns[0].seq)
-    return [rest, *load(version, turns, rest.before, gap.before)]
+    return [rest, *load(viewer, version, turns, rest.before, gap.before)]
 
 
-def opened_at(version: Version, seq: int) -> list[TimelineItem]:
+def opened_at(viewer: Viewer, version: Version, seq: int) -> list[TimelineItem]:
     """The last turns, and those from the one that opens with entry `seq`."""
-    last = stretch(version, Gap(0, NO_END))
+    last = stretch(viewer, version, Gap(0, NO_END))
     earlier = last[0] if last else None
     if not (isinstance(earlier, Gap) and 0 < seq < earlier.before):
         return last
-    asked_for = stretch(version, Gap(seq, earlier.before, forward=True))
+    asked_for = stretch(viewer, version, Gap(seq, earlier.before, forward=True))
     return [Gap(0, seq), *asked_for, *last[1:]]
 
 
-def load(version: Version, turns: Sequence[Turn], start: int, end: int = NO_END) -> list[TurnView | Entry]:
+def load(
+    viewer: Viewer, version: Version, turns: Sequence[Turn], start: int, end: int = NO_END
+) -> list[TurnView | Entry]:
     """The turns, with the notes between them, whose entries are numbered from `start` up to `end`."""
     chat = version.session
     # Steps are read first: an entry is always saved before the steps that follow it.
     runs: dict[int, list[Row]] = defaultdict(list)
-    for row in tree(Step.objects.filter(turn__in=turns).select_related("job").order_by("pk"), chat):
+    for row in tree(Step.objects.filter(turn__in=turns).select_related("job").order_by("pk"), viewer):
         runs[row.step.after_seq].append(row)
     _prefetch_cards(turns)
     switchers = switchers_at(chat, turns)
@@ -125,14 +121,21 @@ def load(version: Version, turns: Sequence[Turn], start: int, end: int = NO_END)
     for view in views.values():
         if view.turn.running:
             view.turn.draft = turn_queue.draft_of(view.turn)
-            view.approvals = waiting_approvals(version, view.turn)
+            view.approvals = waiting_approvals(viewer, view.turn)
     items: list[TurnView | Entry] = [*views.values(), *notes]
     return sorted(items, key=lambda item: item.seq)
 
 
-def waiting_approvals(version: Version, turn: Turn) -> list[tuple[Approval, Row]]:
+def view_of(viewer: Viewer, version: Version, turn: Turn) -> TurnView:
+    """Loads one turn."""
+    last_seq = turn.entries.order_by("-seq").values_list("seq", flat=True)[0]
+    items = load(viewer, version, [turn], turn.seq, NO_END if turn.running else last_seq + 1)
+    return next(item for item in items if isinstance(item, TurnView))
+
+
+def waiting_approvals(viewer: Viewer, turn: Turn) -> list[tuple[Approval, Row]]:
     waiting = Approval.objects.filter(answer="", step__turn=turn).select_related("step").order_by("pk")
-    return [(approval, Row(approval.step, version.session)) for approval in waiting]
+    return [(approval, Row(approval.step, viewer)) for approval in waiting]
 
 
 def _numbered(start: int, end: int) -> Q:

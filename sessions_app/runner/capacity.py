@@ -1,4 +1,4 @@
-"""How many turns this process works on at once. Whenever it has room, it takes the next from the line.
+"""How many turns this process works on at once. Whenever it has room, it takes the next from the queue.
 
 A helper chat works in the room of the turn that started it, so it never waits behind the turn that waits for it.
 """
@@ -15,16 +15,16 @@ from sessions_app import runtime
 from sessions_app.executors import in_database, uninterrupted
 from sessions_app.runner import turn_queue
 
-SHARE_KEPT_FOR_NEWCOMERS = 0.25
+SHARE_RESERVED_FOR_NEWCOMERS = 0.25
 TELL_PLACES_EVERY_SECONDS = 1
 
 _running_here: set[int] = set()
-"""The ids of the turns that were taken from the line."""
+"""The ids of the turns that were taken from the queue."""
 _questions: Counter[int] = Counter()
 """How many answers each turn is waiting for."""
 _one_filler = asyncio.Lock()
 _one_teller = asyncio.Lock()
-_line_has_changed = False
+_queue_has_changed = False
 
 
 def fill_soon() -> None:
@@ -43,7 +43,7 @@ async def fill() -> None:
 
 
 async def _take_next() -> bool:
-    nearly_full = _room() <= settings.ODA_TURNS_AT_ONCE * SHARE_KEPT_FOR_NEWCOMERS
+    nearly_full = _room() <= settings.ODA_TURNS_AT_ONCE * SHARE_RESERVED_FOR_NEWCOMERS
     turn_id = await in_database(turn_queue.claim_next, nearly_full=nearly_full)
     if turn_id is None:
         return False
@@ -87,14 +87,14 @@ def waiting_for_an_answer(turn_id: int) -> Iterator[None]:
 
 
 async def tell_places() -> None:
-    """The line has changed. The pages that wait in it are told at intervals, until it has stood still for one."""
-    global _line_has_changed
-    _line_has_changed = True
+    """The queue has changed. The pages that wait in it are told at intervals, until it has stood still for one."""
+    global _queue_has_changed
+    _queue_has_changed = True
     if _one_teller.locked():
         return
     async with _one_teller:
-        while _line_has_changed:
-            _line_has_changed = False
+        while _queue_has_changed:
+            _queue_has_changed = False
             await asyncio.sleep(TELL_PLACES_EVERY_SECONDS)
             with suppress(OperationalError):  # Pages also poll.
                 await in_database(turn_queue.wake_waiting_pages)

@@ -7,6 +7,7 @@ import asyncio
 import time
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
+from typing import Any
 
 from django.utils import timezone
 
@@ -16,15 +17,16 @@ from review_app.models import ChangeSet, CommandRun
 from review_app.recording import card, late_steps
 from review_app.recording.snapshots import manifest
 from review_app.storage.files import display, resolve
-from sessions_app.agents import choices
-from sessions_app.agents.protocol import Stopped, Watch
-from sessions_app.executors import in_database, in_thread, uninterrupted
+from sessions_app.agents.protocol import Assignment, Recorder, StepRecorder, Stopped, Watch
+from sessions_app.executors import in_database, in_thread
 from sessions_app.models import Step
 from sessions_app.models.command_files import CommandFiles, NamedChange
 from sessions_app.models.schedule import is_scheduled_run
 from sessions_app.record import family
+from sessions_app.runner.stage import Stage
 from sessions_app.runner.turn_writer import TurnWriter
 from sessions_app.sandbox.policy import recording_access
+from sessions_app.tools.base import Tool
 
 LISTED_FILES = 50
 # A scan before a command keeps the person's latest edits apart from it, but the command has to wait. So it is taken
@@ -34,29 +36,31 @@ FILES_FOR_EACH_IDLE_SECOND = 1500
 SHORTEST_IDLE_SECONDS = 0.01
 
 
-class ChangeTracker:
+class ChangeTracker(Stage):
+    """The stage that takes the start snapshot. The recorder also has it scan the folder around each command."""
+
     def __init__(self, writer: TurnWriter) -> None:
+        super().__init__(writer.turn)
         self._writer = writer
-        self._turn = writer.turn
-        self._snapshot_taken = asyncio.Event()
         self._scans: set[asyncio.Task[None]] = set()
         self._scanned_at = time.monotonic()
 
-    async def take_start_snapshot(self) -> None:
-        if self._turn.change_set:
-            await in_thread(self._begin, self._turn.change_set)
-        self._scanned_at = time.monotonic()
-        self._snapshot_taken.set()
+    async def before_turn(self, assignment: Assignment, recorder: Recorder) -> None:
+        # It overlaps the first model request, and steps that write wait for it.
+        if self.turn.change_set:
+            self._scans.add(asyncio.create_task(self._take_start_snapshot(self.turn.change_set, assignment)))
+
+    async def before_tool(self, step: StepRecorder, tool: Tool[Any]) -> None:
+        if not tool.read_only:
+            await self.wait_for_scans()
 
     async def wait_for_scans(self) -> None:
-        await self._snapshot_taken.wait()
-        if self._scans:
-            await asyncio.wait(self._scans)
-
-    async def finish(self) -> None:
-        """A turn that is stopped still learns what its last command did."""
-        if self._scans:
-            await uninterrupted(asyncio.wait(self._scans))
+        """Waits for the scans that are under way. Cancelling the wait leaves them running."""
+        while self._scans:
+            ended, _ = await asyncio.wait(self._scans)
+            self._scans -= ended
+            for scan in ended:
+                scan.result()
 
     @asynccontextmanager
     async def command(self, step: Step, watch: Watch | None = None) -> AsyncIterator[None]:
@@ -71,24 +75,26 @@ class ChangeTracker:
                 if watch:
                     run.ended = watch.until or run.ended
                     edited = watch.edited
-                scan = asyncio.create_task(self._after_command(step, run, edited))
-                self._scans.add(scan)
-                scan.add_done_callback(self._scans.discard)
+                self._scans.add(asyncio.create_task(self._after_command(step, run, edited)))
 
-    def _begin(self, change_set: ChangeSet) -> None:
-        chat = self._turn.session
+    async def _take_start_snapshot(self, change_set: ChangeSet, assignment: Assignment) -> None:
+        await in_thread(self._begin, change_set, assignment)
+        self._scanned_at = time.monotonic()
+
+    def _begin(self, change_set: ChangeSet, assignment: Assignment) -> None:
+        chat = self.chat
         outside_git = chat.workspace is not None and chat.workspace.records_commands
         # Outside git a scheduled run has no worktree, and nobody saw what its commands did.
-        outside_git = outside_git or is_scheduled_run(self._turn)
+        outside_git = outside_git or is_scheduled_run(self.turn)
         # Another agent writes by itself, so only a snapshot can tell what it changed.
-        outside_git = outside_git or choices.require(chat.model_key).is_agent
+        outside_git = outside_git or assignment.choice.is_agent
         recording.begin(change_set, recording_access(chat), outside_git=outside_git)
 
     def _watched_change_set(self) -> ChangeSet | None:
         """A helper's commands count towards the latest turn of the chat that it works for."""
-        if self._turn.change_set:
-            return ChangeSet.objects.get(pk=self._turn.change_set.pk)
-        return ChangeSet.objects.filter(chat_key=family.persons_turn(self._turn).session_id).last()
+        if self.turn.change_set:
+            return ChangeSet.objects.get(pk=self.turn.change_set.pk)
+        return ChangeSet.objects.filter(chat_key=family.persons_turn(self.turn).session_id).last()
 
     def _before_command(self, step: Step, idle_seconds: float, watch: Watch | None) -> CommandRun | None:
         change_set = self._watched_change_set()
@@ -106,7 +112,7 @@ class ChangeTracker:
         if change_set.latest_id and idle_seconds >= SHORTEST_IDLE_SECONDS:
             affordable = SMALL_FOLDER_FILES + FILES_FOR_EACH_IDLE_SECOND * idle_seconds
             if manifest.count_of(change_set.latest_id) <= affordable:
-                recording.scan(change_set, recording_access(self._turn.session))
+                recording.scan(change_set, recording_access(self.chat))
 
     async def _after_command(self, step: Step, run: CommandRun, edited: Sequence[str]) -> None:
         await in_database(run.save, update_fields=["ended"])
@@ -123,17 +129,17 @@ class ChangeTracker:
     def _list_files_again(self, runs: list[CommandRun]) -> None:
         for run in runs:
             step = Step.objects.filter(pk=run.step_key)
-            step.update(changed_files=files_changed_by(run), revision=self._turn.revision)
+            step.update(changed_files=files_changed_by(run), revision=self.turn.revision)
 
     def _scan_after(self, run: CommandRun, edited: Sequence[str]) -> tuple[CommandFiles, list[CommandRun]]:
         """Also returns the runs that had been given one of the edited files."""
         change_set = self._watched_change_set()
-        if change_set is None or recording.scan(change_set, recording_access(self._turn.session)) is None:
+        if change_set is None or recording.scan(change_set, recording_access(self.chat)) is None:
             return CommandFiles(unknown=True), []
         relieved: list[CommandRun] = []
         for name in edited:
             with suppress(Refusal):  # No file has such a name.
-                relieved += late_steps.count_as_edit(run, resolve(recording_access(self._turn.session), name))
+                relieved += late_steps.count_as_edit(run, resolve(recording_access(self.chat), name))
         return files_changed_by(run), relieved
 
 

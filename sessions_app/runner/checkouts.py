@@ -4,36 +4,18 @@ Each side first commits its own mark (a running turn, or the checkout's lease) a
 when both come at once, at least one of them sees the other.
 """
 
-import asyncio
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from review_app.restoring import restore
 from review_app.storage import checkouts
 from review_app.storage.checkouts import CheckoutInUse
-from sessions_app.executors import in_database, in_thread
+from review_app.waiting import wait_until
 from sessions_app.models import Session, Turn
-from sessions_app.models.payloads import Draft
-from sessions_app.record import announce
 from sessions_app.record.family import with_helper_chats
 from sessions_app.sandbox.policy import chat_access
 
-POLL_SECONDS = 0.05
 HELPER_PATIENCE_SECONDS = 10
-
-
-async def wait_until_free(folder: Path, show: Callable[[Draft], None]) -> None:
-    purpose = await in_database(checkouts.held_for, folder)
-    if not purpose:
-        return
-    show(Draft(status=f"Waiting for {purpose} in this folder to finish…"))
-    while await in_database(checkouts.held_for, folder):  # noqa: ASYNC110 - the holder may be another process.
-        await asyncio.sleep(POLL_SECONDS)
-    # If the holder died, the model must be told what its restore really did.
-    await in_thread(restore.finish_abandoned)
-    show(Draft())
 
 
 @contextmanager
@@ -67,20 +49,11 @@ def neighbours(chat: Session) -> list[Session]:
     return [turn.session for turn in running if not turn.session.parent_id]
 
 
-def tell_neighbours(chat: Session) -> None:
-    """Their pages say who else is at work there."""
-    for other in neighbours(chat):
-        announce.changed(other)
-
-
 def wait_for_helper_chats(chat: Session, seconds: float = HELPER_PATIENCE_SECONDS) -> None:
     """A helper in the background writes files although its chat is idle."""
     working = Turn.objects.filter(state=Turn.State.RUNNING, session__in=with_helper_chats(chat)).exclude(session=chat)
-    deadline = time.monotonic() + seconds
-    while working.exists():
-        if time.monotonic() >= deadline:
-            raise CheckoutInUse("A helper of this chat is still working. Stop it in Activity, then try again.")
-        time.sleep(POLL_SECONDS)
+    if not wait_until(lambda: not working.exists(), seconds):
+        raise CheckoutInUse("A helper of this chat is still working. Stop it in Activity, then try again.")
 
 
 def _works_in(chat: Session, folder: Path) -> bool:

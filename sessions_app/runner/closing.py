@@ -1,7 +1,9 @@
 """Ending a turn, whether its runner does so or it was found abandoned. It works from the rows alone."""
 
+import logging
 import uuid
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -9,22 +11,26 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from review_app import recording
+from review_app.access import Access
+from review_app.errors import Refusal
+from review_app.leases import lease_end
 from review_app.models import ChangeSet, Coverage
-from sessions_app import record, runtime
-from sessions_app.models import Approval, Entry, Session, Step, Turn
-from sessions_app.models.lease import lease_end
+from sessions_app import outages, record, runtime
+from sessions_app.models import Approval, Entry, Mode, Session, Step, Turn
 from sessions_app.models.payloads import Draft
 from sessions_app.record import announce, new_entry
 from sessions_app.runner import between_turns, capacity, change_tracking, leases, turn_queue, turns
 from sessions_app.sandbox.policy import recording_access
 from sessions_app.tools.base import PrintedCard
 
+logger = logging.getLogger(__name__)
 RESULT_OF_UNFINISHED = {
     Step.State.STOPPED: "Error: tool call aborted",
     Step.State.UNKNOWN: (
         "Error: Oda was interrupted during this step, so its outcome is unknown. Check before you repeat it."
     ),
 }
+NO_CARD = "Oda could not record this turn’s changes, and its log has the cause. Files may have changed."
 NEVER_RAN = "Error: Oda was interrupted while this step waited for approval, so it did not run."
 
 
@@ -59,8 +65,8 @@ def close_abandoned(turn: Turn) -> None:
     close(turn, INTERRUPTED)
 
 
-def close_stopped_in_line() -> None:
-    """Turns that were stopped while they waited have no runner to close them."""
+def close_stopped_in_queue() -> None:
+    """Closes the turns that were stopped while they waited, which have no runner to do so."""
     for turn in turn_queue.unclaimed().filter(stop_requested=True):
         if turn_queue.claim(turn.pk):
             if turn.change_set_id:
@@ -71,17 +77,39 @@ def close_stopped_in_line() -> None:
             runtime.spawn(capacity.tell_places)
 
 
+@contextmanager
+def despite_faults(turn: Turn) -> Iterator[None]:
+    """Logs a failure and goes on, since a turn that never closed would block its chat. An outage passes through."""
+    try:
+        yield
+    except Exception as error:
+        if outages.behind(error):
+            raise
+        logger.exception("part of closing turn %s failed", turn.pk)
+
+
 def record_changes(turn: Turn, *, interrupted_at: datetime | None = None) -> None:
-    if turn.change_set is None:
+    """Makes the turn's card, and names on each command's row the files that it changed."""
+    change_set = turn.change_set
+    if change_set is None:
         return
-    chat = turn.session
-    unscanned = list(turn.change_set.commands.filter(scanned=False))
-    keep_scanning = between_turns.has_running_job(chat)
-    recording.finish(
-        turn.change_set, recording_access(chat), interrupted_at=interrupted_at, keep_scanning=keep_scanning
-    )
-    for run in turn.change_set.commands.filter(pk__in=[run.pk for run in unscanned], scanned=True):
-        Step.objects.filter(pk=run.step_key).update(changed_files=change_tracking.files_changed_by(run))
+    with despite_faults(turn):
+        unscanned = list(change_set.commands.filter(scanned=False).values_list("pk", flat=True))
+        access = _access_for_recording(turn.session, change_set)
+        keep_scanning = between_turns.has_running_job(turn.session)
+        recording.finish(change_set, access, interrupted_at=interrupted_at, keep_scanning=keep_scanning)
+        for run in change_set.commands.filter(pk__in=unscanned, scanned=True):
+            Step.objects.filter(pk=run.step_key).update(changed_files=change_tracking.files_changed_by(run))
+    # A missing card must not pass for "no changes".
+    ChangeSet.objects.filter(pk=change_set.pk, finished=None, problem="").update(problem=NO_CARD)
+
+
+def _access_for_recording(chat: Session, change_set: ChangeSet) -> Access:
+    """Where the folder is closed to the account by now, the card is made from what was recorded until then."""
+    try:
+        return recording_access(chat)
+    except Refusal:
+        return Access(Mode.READ_ONLY, change_set.workspace, temporary=(), writable=(), trusted=False)
 
 
 def close(turn: Turn, ending: Ending, notes: Sequence[Entry] = ()) -> None:

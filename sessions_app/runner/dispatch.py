@@ -1,4 +1,4 @@
-"""Tells whoever runs turns here, a team's workers or this process, that one has joined the line."""
+"""Tells whoever runs turns here, a team's workers or this process, that one has joined the queue."""
 
 from django.conf import settings
 from django.db import transaction

@@ -20,7 +20,7 @@ KEEP_UNSENT_ATTACHMENTS = timedelta(days=30)
 
 def sweep() -> None:
     close_lapsed()
-    closing.close_stopped_in_line()
+    closing.close_stopped_in_queue()
     capacity.fill_soon()
     for reminder in Reminder.objects.filter(due__lte=timezone.now()).select_related("version__session").order_by("due"):
         # It stays due while the chat is busy, or its model or folder is missing.

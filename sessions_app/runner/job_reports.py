@@ -1,6 +1,5 @@
 """Telling a chat that its jobs have ended. A running turn hears it between steps, and an idle chat is woken."""
 
-import os
 from contextlib import suppress
 from datetime import timedelta
 
@@ -13,7 +12,7 @@ from sessions_app.models import Entry, Job, Session
 from sessions_app.models.payloads import NoteKind
 from sessions_app.models.schedule import ScheduledRun
 from sessions_app.runner import turns
-from sessions_app.tools import ansi
+from sessions_app.tools.shell.jobs import last_output
 
 TAIL_BYTES = 2000
 # A chat that could not be woken for this long, or whose job ended before Oda last started, waits for its next message.
@@ -62,18 +61,7 @@ def _about(job: Job) -> str:
     report = f"Job {job.pk} ({job.description}) is {job.state}. {job.outcome}".rstrip()
     if job.state == Job.State.STOPPED:
         return report
-    tail = _tail_of_output(job)
+    tail = last_output(job, TAIL_BYTES)
     if not tail:
         return report
     return f"{report}\nThe end of its output:\n{tail}"
-
-
-def _tail_of_output(job: Job) -> str:
-    try:
-        with job.output_path.open("rb") as output:
-            size = output.seek(0, os.SEEK_END)
-            output.seek(max(0, size - TAIL_BYTES))
-            tail = output.read(TAIL_BYTES)
-    except FileNotFoundError:
-        return ""
-    return ansi.plain(tail.decode(errors="replace")).rstrip()

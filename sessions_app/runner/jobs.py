@@ -1,6 +1,5 @@
 """Background jobs. Each runs in the process that started it, and any process can stop it through its row."""
 
-import asyncio
 import logging
 from collections.abc import Awaitable, Callable
 from pathlib import Path
@@ -10,6 +9,7 @@ from django.db.models import F
 from django.utils import timezone
 
 from review_app.errors import Refusal
+from review_app.waiting import wait_until_async
 from sessions_app import runtime
 from sessions_app.agents.protocol import Stopped
 from sessions_app.executors import in_database, in_thread
@@ -74,11 +74,7 @@ def stop(job: Job) -> None:
 
 async def stop_and_wait(job: Job) -> None:
     await in_database(stop, job)
-    for _ in range(STOP_PATIENCE_SECONDS * 20):
-        await in_database(job.refresh_from_db)
-        if job.state != Job.State.RUNNING:
-            return
-        await asyncio.sleep(0.05)
+    await wait_until_async(lambda: in_database(job.has_ended), STOP_PATIENCE_SECONDS)
 
 
 def stop_background_work(chat: Session) -> None:

@@ -4,39 +4,26 @@ import asyncio
 import logging
 from collections.abc import Coroutine
 from datetime import timedelta
-from functools import cached_property
 from typing import Any, TypeVar
 
-from django.conf import settings
 from django.db import DatabaseError
 from django.db.models import QuerySet
 
+from review_app.leases import lease_end, renewal_seconds
 from sessions_app.agents.protocol import Stopped
 from sessions_app.executors import in_database
-from sessions_app.models import Job, Turn, compiled
-from sessions_app.models.compiled import CompiledQuery
-from sessions_app.models.lease import lease_end
+from sessions_app.models import Job, Turn
 from sessions_app.record import announce
 
 T = TypeVar("T")
 logger = logging.getLogger(__name__)
-RENEWALS = 5
-"""So many times in the span of a lease, so that a few may be late."""
 held_here: set[object] = set()
 """The tokens of work that is alive in this process, however late its renewals run."""
 
 
 def held(row: Turn | Job) -> QuerySet[Any]:
-    """The row, as long as the lease is still ours."""
-    return type(row).objects.filter(**_while_held(row))
-
-
-def update_if_held(row: Turn | Job, **values: Any) -> bool:
-    return bool(compiled.update(type(row), _while_held(row), values))
-
-
-def _while_held(row: Turn | Job) -> dict[str, Any]:
-    return {"id": row.pk, "lease_token": row.lease_token, "state": "running"}
+    """Selects the row, as long as the lease is still ours."""
+    return type(row).objects.filter(pk=row.pk, lease_token=row.lease_token, state="running")
 
 
 class LeaseKeeper:
@@ -74,7 +61,7 @@ class LeaseKeeper:
     async def _keep(self) -> None:
         async with announce.listening(announce.runners_of(self._row.session_id)) as subscription:
             while True:
-                await subscription.take(min(announce.poll_seconds(), settings.ODA_LEASE_SECONDS / RENEWALS))
+                await subscription.take(min(announce.poll_seconds(), renewal_seconds()))
                 try:
                     if not await in_database(self._renew):
                         self.stop()
@@ -83,15 +70,10 @@ class LeaseKeeper:
                 self.woken.set()
                 self.woken = asyncio.Event()
 
-    @cached_property
-    def _if_wanted(self) -> CompiledQuery:
-        wanted = held(self._row).filter(stop_requested=False, session__owner__is_active=True)
-        return CompiledQuery(wanted.values_list("pk"))
-
     def _renew(self) -> bool:
         """Whether the work may go on. Work that must end keeps its lease while it winds down."""
         until = lease_end()
-        if until - self._row.lease_until >= timedelta(seconds=settings.ODA_LEASE_SECONDS / RENEWALS):
-            update_if_held(self._row, lease_until=until)
+        if until - self._row.lease_until >= timedelta(seconds=renewal_seconds()):
+            held(self._row).update(lease_until=until)
             self._row.lease_until = until
-        return bool(self._if_wanted.rows())
+        return held(self._row).filter(stop_requested=False, session__owner__is_active=True).exists()

@@ -14,15 +14,16 @@ from review_app.errors import Refusal
 from review_app.models import ChangeSet
 from sessions_app import record
 from sessions_app.agents.protocol import Rejected, Stopped, Watch
-from sessions_app.executors import in_database, in_thread, uninterrupted
+from sessions_app.executors import in_database, uninterrupted
 from sessions_app.models import Approval, Entry, Job, Session, Step
 from sessions_app.models.payloads import AgentOption, Todo
 from sessions_app.runner import closing, helper_chats, jobs
 from sessions_app.runner.approvals import Asker
 from sessions_app.runner.change_tracking import ChangeTracker
+from sessions_app.runner.stage import Stage
 from sessions_app.runner.turn_writer import TurnWriter
 from sessions_app.sandbox.policy import chat_access
-from sessions_app.tools.base import Card, Result
+from sessions_app.tools.base import Card, Result, Tool
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,7 @@ class TurnServices:
     writer: TurnWriter
     asker: Asker
     tracker: ChangeTracker
+    stages: Sequence[Stage]
     run_turn: Callable[[int], Awaitable[None]]
     """Runs another turn by its id, as a helper chat needs."""
 
@@ -69,8 +71,9 @@ class StepRecorder:
         self.step.card = card.stored() if card else {}
         self._writer.save_step(self.step, "card")
 
-    async def wait_until_it_may_write(self) -> None:
-        await self._services.tracker.wait_for_scans()
+    async def before_tool(self, tool: Tool[Any]) -> None:
+        for stage in self._services.stages:
+            await stage.before_tool(self, tool)
 
     async def settle(self, result: Result) -> list[Entry]:
         return await self._end(Step.State.SETTLED, result)
@@ -91,8 +94,8 @@ class StepRecorder:
 
     async def _end(self, state: Step.State, result: Result) -> list[Entry]:
         self.step.state = state
-        if result.is_too_large:
-            result = await in_thread(result.stored_apart, self.result_path)
+        for stage in self._services.stages:
+            result = await stage.after_tool(self, result)
         entries = await uninterrupted(self._writer.write(lambda: self._save_end(result)))
         self._stop_if_cancelled()
         return entries

@@ -1,4 +1,4 @@
-"""The line in which open turns wait until a runner claims them. People take turns in it, however much each has sent."""
+"""The queue in which open turns wait until a runner claims them. It is fair to each person, however much they send."""
 
 import time
 from collections import Counter
@@ -10,15 +10,15 @@ from django.contrib.auth.models import User
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
+from review_app.leases import lease_end
 from sessions_app.models import Approval, Turn
-from sessions_app.models.lease import lease_end
 from sessions_app.models.payloads import Draft
 from sessions_app.record import announce
 
-# Every turn passes through the line. Only a wait that is longer than this is shown.
+# Every turn passes through the queue. Only a wait that is longer than this is shown.
 NOTICED_AFTER = timedelta(seconds=0.5)
-# The pages of one process share their view of the line for so long.
-PLACES_KEPT_SECONDS = 0.5
+# The pages of one process share their view of the queue for so long.
+PLACES_CACHED_SECONDS = 0.5
 
 _places: dict[int, int] = {}
 _places_read_at = 0.0
@@ -29,7 +29,7 @@ class Waiting:
     """They sort in the order in which they will start."""
 
     owners_turns_ahead: int
-    """Those at work, and those earlier in the line."""
+    """Those at work, and those earlier in the queue."""
     since: datetime
     turn_id: int
     owner_id: int
@@ -47,11 +47,11 @@ def in_order() -> list[Waiting]:
     if not rows:
         return []
     ahead = _turns_at_work()
-    line = []
+    queue = []
     for turn_id, since, owner_id, chat_id in rows:
-        line.append(Waiting(ahead[owner_id], since, turn_id, owner_id, chat_id))
+        queue.append(Waiting(ahead[owner_id], since, turn_id, owner_id, chat_id))
         ahead[owner_id] += 1
-    return sorted(line)
+    return sorted(queue)
 
 
 def _turns_at_work() -> Counter[int]:
@@ -63,11 +63,11 @@ def _turns_at_work() -> Counter[int]:
 
 def claim_next(*, nearly_full: bool) -> int | None:
     """Returns the turn's id. A runner that is `nearly_full` keeps its room for people who have no turn at work."""
-    line = in_order()
-    for waiting in line:
+    queue = in_order()
+    for waiting in queue:
         if nearly_full and waiting.owners_turns_ahead and _has_colleagues(waiting.owner_id):
             return None
-        _send_others_to_the_back(waiting, line)
+        _send_others_to_the_back(waiting, queue)
         if claim(waiting.turn_id):
             announce.progress(waiting.chat_id)
             return waiting.turn_id
@@ -88,9 +88,9 @@ def _has_colleagues(owner_id: int) -> bool:
     return User.objects.filter(is_active=True).exclude(pk=owner_id).exists()
 
 
-def _send_others_to_the_back(served: Waiting, line: list[Waiting]) -> None:
+def _send_others_to_the_back(served: Waiting, queue: list[Waiting]) -> None:
     """Otherwise its owner's next turn, being old, would again go before everyone else's."""
-    others = [waiting.turn_id for waiting in line if waiting.owner_id == served.owner_id and waiting is not served]
+    others = [waiting.turn_id for waiting in queue if waiting.owner_id == served.owner_id and waiting is not served]
     if others:
         unclaimed().filter(pk__in=others).update(waiting_since=timezone.now())
 
@@ -100,20 +100,20 @@ def wake_waiting_pages() -> None:
         announce.progress(chat_id)
 
 
-def place_of(turn_id: int, started: datetime) -> int:
-    """From 1. It is 0 for a turn that is not in the line, or has only just joined it."""
+def place_of(turn: Turn) -> int:
+    """Returns the turn's place from 1, or 0 if it is not in the queue or has only just joined it."""
     global _places, _places_read_at
-    if timezone.now() - started < NOTICED_AFTER:
+    if turn.claimed or timezone.now() - turn.started < NOTICED_AFTER:
         return 0
-    if time.monotonic() - _places_read_at > PLACES_KEPT_SECONDS:
+    if time.monotonic() - _places_read_at > PLACES_CACHED_SECONDS:
         _places = {waiting.turn_id: place for place, waiting in enumerate(in_order(), 1)}
         _places_read_at = time.monotonic()
-    return _places.get(turn_id, 0)
+    return _places.get(turn.pk, 0)
 
 
 def draft_of(turn: Turn) -> Draft:
     """What a page shows of a running turn: its place while it waits, and then its reply."""
-    place = 0 if turn.claimed else place_of(turn.pk, turn.started)
+    place = place_of(turn)
     if not place:
         return turn.draft
     position = "next" if place == 1 else f"number {place}"

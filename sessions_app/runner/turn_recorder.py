@@ -6,14 +6,15 @@ from django.utils import timezone
 
 from sessions_app.agents.protocol import FirstStep, Reply
 from sessions_app.executors import in_database
-from sessions_app.models import Entry, Mode, Step, Turn
+from sessions_app.models import Entry, Step, Turn
 from sessions_app.models.payloads import Draft, Todo
 from sessions_app.models.usage import Usage
 from sessions_app.record import new_entry
-from sessions_app.runner import briefing, limits
+from sessions_app.runner import limits, updates
 from sessions_app.runner.approvals import Asker
 from sessions_app.runner.change_tracking import ChangeTracker
 from sessions_app.runner.leases import LeaseKeeper
+from sessions_app.runner.stages import catalog
 from sessions_app.runner.step_recorder import StepRecorder, TurnServices
 from sessions_app.runner.turn_writer import TurnWriter
 
@@ -24,10 +25,10 @@ class TurnRecorder:
         self.chat = turn.session
         self.writer = TurnWriter(turn)
         self.tracker = ChangeTracker(self.writer)
-        self._services = TurnServices(self.writer, Asker(self.writer, lease), self.tracker, run_turn)
+        self.stages = catalog.for_turn(turn, self.tracker)
+        self._services = TurnServices(self.writer, Asker(self.writer, lease), self.tracker, self.stages, run_turn)
         self._checked_revision = -1
         self._begun_with_reply: dict[int, StepRecorder] = {}
-        self.set_up_call: Entry | None = None
 
     def show(self, draft: Draft) -> None:
         self.writer.show(draft)
@@ -65,26 +66,23 @@ class TurnRecorder:
             await in_database(limits.check_tokens, account)
         return answer, calls
 
-    def step(self, call: Entry) -> StepRecorder:
+    def step(self, call: Entry, mode: str = "") -> StepRecorder:
         if begun := self._begun_with_reply.pop(call.seq, None):
             return begun
         step = Step.for_call(self.turn, call, self.writer.last_shown_seq)
-        if call is self.set_up_call:
-            # It runs scripts that an agent may have written, and nobody is asked first.
-            return StepRecorder(self._services, step, Mode.WORKSPACE_WRITE)
-        return StepRecorder(self._services, step)
+        return StepRecorder(self._services, step, mode)
 
     async def take_updates(self) -> list[Entry]:
         def take() -> list[Entry]:
-            updates = briefing.take_updates(self.chat)
-            self.writer.append(updates)
-            return updates
+            entries = updates.take(self.chat)
+            self.writer.append(entries)
+            return entries
 
         # Steering and a job's end both raise the chat's revision, which the write just before has read.
         if self._checked_revision == self.chat.revision:
             return []
         self._checked_revision = self.chat.revision
-        if not await in_database(briefing.has_updates, self.chat):
+        if not await in_database(updates.exist, self.chat):
             return []
         return await self.writer.write(take)
 

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from sessions_app import record
 from sessions_app.agents.protocol import Stopped
 from sessions_app.executors import in_database
-from sessions_app.models import Entry, Step, Turn, compiled
+from sessions_app.models import Entry, Step, Turn
 from sessions_app.models.payloads import Draft
 from sessions_app.models.usage import Usage
 from sessions_app.record import announce
@@ -53,31 +53,31 @@ class TurnWriter:
             turn.revision += 1
             outcome = change()
             limits.count_usage(turn.session.owner.account, used)
-            if not leases.update_if_held(turn, revision=turn.revision, usage=turn.usage, **turn_fields):
+            if not leases.held(turn).update(revision=turn.revision, usage=turn.usage, **turn_fields):
                 raise Stopped
             announce.progress(turn.session_id)
             return outcome
 
     def append(self, entries: Sequence[Entry]) -> None:
-        """Inside `write`."""
+        """Call it inside `write`."""
         record.append(self.turn.session, self.turn.version_id, entries, self.turn)
         for entry in entries:
             if entry.shown:
                 self.last_shown_seq = entry.seq
 
     def count(self, used: Usage) -> None:
-        """The next write saves it."""
+        """Adds to the turn's usage, which the next write saves."""
         self.turn.usage = replace(self.turn.usage + used, context=used.context, window=used.window)
         self._unbilled += used
 
     def save_step(self, step: Step, *fields: str) -> None:
-        """Inside `write`."""
+        """Call it inside `write`."""
         step.revision = self.turn.revision
         if step.pk is None:
             step.save()
         else:
-            values = {name: step.serializable_value(name) for name in (*fields, "revision")}
-            compiled.update(Step, {"id": step.pk}, values)
+            values = {name: getattr(step, name) for name in (*fields, "revision")}
+            Step.objects.filter(pk=step.pk).update(**values)
 
     def show(self, draft: Draft) -> None:
         self._drafts += 1
@@ -121,7 +121,7 @@ class TurnWriter:
                 self._unsaved.clear()
             self._draft_saved = time.monotonic()
             self.turn.revision += 1
-            await in_database(leases.update_if_held, self.turn, draft=self.turn.draft, revision=self.turn.revision)
+            await in_database(leases.held(self.turn).update, draft=self.turn.draft, revision=self.turn.revision)
 
     async def save_progress(self) -> None:
         async with self._in_order:

@@ -1,5 +1,7 @@
 """Opening turns, from a message at hand or from the queue."""
 
+import logging
+
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -14,6 +16,8 @@ from sessions_app.models.payloads import MessageKind, Todo
 from sessions_app.record import announce
 from sessions_app.runner import dispatch, limits, typed_commands
 from sessions_app.sandbox.policy import chat_access
+
+logger = logging.getLogger(__name__)
 
 
 def running_turn(chat: Session) -> Turn | None:
@@ -89,7 +93,9 @@ def start_next_or_pause(chat: Session) -> None:
     try:
         with transaction.atomic():
             start_next(chat)
-    except Refusal:
+    except Exception as error:
+        if not isinstance(error, Refusal):
+            logger.exception("chat %s could not start its next turn", chat.pk)
         # The message stays in the queue, and Resume gives the reason.
         Session.objects.filter(pk=chat.pk).update(queue_paused=True)
 

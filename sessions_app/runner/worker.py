@@ -1,4 +1,4 @@
-"""A team server's worker: each job tells it that a turn has joined the line."""
+"""A team server's worker: each job tells it that a turn has joined the queue."""
 
 import asyncio
 import logging
@@ -47,6 +47,6 @@ async def _take_until_disconnected() -> None:
 
 
 async def _take_turns(turn_id: int) -> None:
-    """The line decides which turn is next, so it may be another than the job's."""
+    """The queue decides which turn is next, so it may be another than the job's."""
     # Procrastinate cancels its jobs when it loses the database, which a turn can outlast. So the job only waits.
     await asyncio.wait([runtime.start(capacity.fill())])

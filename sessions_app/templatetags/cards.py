@@ -10,7 +10,7 @@ from django.urls import reverse
 from django.utils.safestring import SafeString, mark_safe
 
 from review_app import visible
-from sessions_app.models import Step
+from sessions_app.pages.viewer import Viewer
 from sessions_app.tools import ansi
 from sessions_app.tools.search.grep import FileMatches
 
@@ -36,8 +36,8 @@ def change_lines(lines: Sequence[Sequence[str]]) -> SafeString:
 
 
 @register.simple_tag
-def match_lines(step: Step, files: Sequence[FileMatches]) -> SafeString:
-    preview = _preview_url(step)
+def match_lines(viewer: Viewer, files: Sequence[FileMatches]) -> SafeString:
+    preview = _preview_url(viewer)
     lines = []
     headings = []
     for file in files:
@@ -52,8 +52,8 @@ def match_lines(step: Step, files: Sequence[FileMatches]) -> SafeString:
 
 
 @register.simple_tag
-def path_lines(step: Step, paths: Sequence[str]) -> SafeString:
-    preview = _preview_url(step)
+def path_lines(viewer: Viewer, paths: Sequence[str]) -> SafeString:
+    preview = _preview_url(viewer)
     return _folded(_line(_file_link(preview, path, 1)) for path in paths)
 
 
@@ -62,11 +62,11 @@ def is_web_address(url: str) -> bool:
     return url.lower().startswith(("http://", "https://"))
 
 
-def _preview_url(step: Step) -> str:
+def _preview_url(viewer: Viewer) -> str:
     """Empty for a reviewer, who cannot open the owner's files."""
-    if step.turn.session.reviewer:
+    if not viewer.is_owner:
         return ""
-    return reverse("file_preview", args=[step.turn.session_id])
+    return reverse("file_preview", args=[viewer.chat.pk])
 
 
 def _file_heading(preview: str, file: FileMatches) -> str:

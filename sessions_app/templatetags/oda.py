@@ -10,8 +10,8 @@ from django import template
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 
-from sessions_app.models import Session
 from sessions_app.pages import file_links, sidebar
+from sessions_app.pages.viewer import Viewer
 
 register = template.Library()
 register.filter("age", sidebar.age)
@@ -40,11 +40,11 @@ def markdown(text: str) -> SafeString:
 
 
 @register.simple_tag
-def markdown_with_links(text: str, chat: Session, beside: str = "") -> SafeString:
-    """The files that the text names open in the preview. `beside` is the name of the file that holds the text."""
-    if chat.reviewer:
+def markdown_with_links(text: str, viewer: Viewer, beside: str = "") -> SafeString:
+    """Renders Markdown in which the files that it names open in the preview. `beside` names the file that holds it."""
+    if not viewer.is_owner:
         return markdown(text)
-    return mark_safe(file_links.linked(markdown(text), chat, beside))
+    return mark_safe(file_links.linked(markdown(text), viewer.chat, beside))
 
 
 @register.simple_tag

@@ -183,8 +183,8 @@ class Tool(Generic[A]):
     needs_workspace: bool = False
     private: bool = False
     """It reads or writes its owner's other chats or notes, so reviewers see neither its arguments nor its result."""
-    screened: bool = False
-    """Auto review looks at each call first."""
+    needs_auto_review: bool = False
+    """In Auto review mode, the model judges each call first."""
     offered: Callable[[Session, Account], bool] = lambda chat, account: True
     schema: dict[str, Any] | None = None
     """In place of the one that `arguments` gives."""

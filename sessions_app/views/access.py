@@ -14,19 +14,24 @@ from django.shortcuts import get_object_or_404
 
 from sessions_app.models import Account, Attachment, Session, Step, Version
 from sessions_app.models.sharing import Share
+from sessions_app.pages.viewer import Viewer
 
 View = TypeVar("View", bound=Callable[..., Any])
 
 
 def open_to_reviewers(view: View) -> View:
-    """The view must then heed `chat.reviewer`, and give them nothing but the chat's record."""
+    """Marks a view that reviewers may use. It must draw for the request's viewer, from the chat's record alone."""
     vars(view)["is_open_to_reviewers"] = True
     return view
 
 
 def user_of(request: HttpRequest) -> User:
-    """LoginRequiredMiddleware has turned everyone else away."""
+    """Returns the signed-in user. LoginRequiredMiddleware has turned everyone else away."""
     return cast(User, request.user)
+
+
+def viewer_of(request: HttpRequest, chat: Session) -> Viewer:
+    return Viewer(chat, user_of(request).pk)
 
 
 def account_of(request: HttpRequest) -> Account:
@@ -64,15 +69,12 @@ def attachment_for(request: HttpRequest, attachment_id: UUID) -> Attachment:
 
 
 def admits(request: HttpRequest, chat: Session) -> bool:
-    """Whether this view may show the chat to the person. If they are its reviewer, the chat is marked so."""
+    """Whether this view may show the chat to the person."""
     user = user_of(request)
     if chat.owner_id == user.pk:
         return True
     view = request.resolver_match and request.resolver_match.func
-    if getattr(view, "is_open_to_reviewers", False) and Share.admits(user, chat):
-        chat.reviewer = user
-        return True
-    return False
+    return getattr(view, "is_open_to_reviewers", False) and Share.admits(user, chat)
 
 
 def _require_admitted(request: HttpRequest, chat: Session) -> None:

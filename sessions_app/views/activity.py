@@ -11,7 +11,7 @@ from sessions_app.models.payloads import Checklist
 from sessions_app.pages import outcomes
 from sessions_app.record import announce
 from sessions_app.runner import jobs
-from sessions_app.views.access import chat_for, open_to_reviewers, version_for
+from sessions_app.views.access import chat_for, open_to_reviewers, version_for, viewer_of
 from sessions_app.views.responses import done
 from sessions_app.views.review.tabs import tab
 
@@ -31,6 +31,7 @@ def activity(request: HttpRequest, chat_id: UUID, number: int) -> HttpResponse:
     # The seven that show are those around the step in progress.
     first = max(0, min(checklist.done - 2, len(checklist.todos) - CHECKLIST_WINDOW))
     context = {
+        "viewer": viewer_of(request, chat),
         "chat": chat,
         "version": version,
         "checklist": checklist,

@@ -10,7 +10,7 @@ from sessions_app.actions.conversation import memory_steps
 from sessions_app.models import Memory
 from sessions_app.models.memory import EVERYWHERE
 from sessions_app.pages.rows import Row
-from sessions_app.views.access import step_for, user_of
+from sessions_app.views.access import step_for, user_of, viewer_of
 from sessions_app.views.pages import page
 from sessions_app.views.responses import go_to
 
@@ -53,7 +53,7 @@ def delete(request: HttpRequest, note_id: int) -> HttpResponse:
 def undo(request: HttpRequest, step_id: int) -> HttpResponse:
     step = step_for(request, step_id)
     memory_steps.undo(step)
-    return render(request, "memory/undo.html", {"step": step, "row": Row(step, step.turn.session)})
+    return render(request, "memory/undo.html", {"step": step, "row": Row(step, viewer_of(request, step.turn.session))})
 
 
 urlpatterns = [

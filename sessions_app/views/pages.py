@@ -10,8 +10,10 @@ from django.views.decorators.http import require_GET
 from sessions_app.agents import choices
 from sessions_app.models import Entry, Step, Version
 from sessions_app.pages import page_parts, sidebar, timeline
-from sessions_app.runner import briefing, checkouts, limits
-from sessions_app.views.access import account_of, chat_for, open_to_reviewers, user_of, version_for
+from sessions_app.runner import checkouts, limits
+from sessions_app.runner.stages import briefing
+from sessions_app.runner.turns import running_turn
+from sessions_app.views.access import account_of, chat_for, open_to_reviewers, user_of, version_for, viewer_of
 from sessions_app.views.responses import is_fragment, number_in
 
 
@@ -35,10 +37,12 @@ def home(request: HttpRequest) -> HttpResponse:
 @require_GET
 def chat(request: HttpRequest, chat_id: UUID, number: int | None = None) -> HttpResponse:
     version = version_for(request, chat_id, number) if number else chat_for(request, chat_id).current_version()
-    items = timeline.opened_at(version, number_in(request, "at"))
+    viewer = viewer_of(request, version.session)
+    items = timeline.opened_at(viewer, version, number_in(request, "at"))
     shown_turns = [item.turn for item in items if isinstance(item, timeline.TurnView)]
     last_turn = shown_turns[-1] if shown_turns else None
-    return page(request, "chat/page.html", page_parts.of(version, last_turn) | {"items": items, "limits": limits})
+    context = page_parts.of(viewer, version, last_turn) | {"items": items, "limits": limits}
+    return page(request, "chat/page.html", context)
 
 
 @open_to_reviewers
@@ -46,7 +50,9 @@ def chat(request: HttpRequest, chat_id: UUID, number: int | None = None) -> Http
 def turns(request: HttpRequest, chat_id: UUID, number: int) -> HttpResponse:
     version = version_for(request, chat_id, number)
     gap = timeline.Gap(number_in(request, "after"), number_in(request, "before"), "forward" in request.GET)
-    context = {"chat": version.session, "version": version, "items": timeline.stretch(version, gap)}
+    viewer = viewer_of(request, version.session)
+    items = timeline.stretch(viewer, version, gap)
+    context = {"viewer": viewer, "chat": version.session, "version": version, "items": items}
     return render(request, "chat/items.html", context)
 
 
@@ -78,7 +84,7 @@ def drift(request: HttpRequest, chat_id: UUID, number: int) -> HttpResponse:
     version = version_for(request, chat_id, number)
     chat = version.session
     context: dict[str, Any] = {"chat": chat, "version": version}
-    if chat.turns.filter(state="running").exists():
+    if running_turn(chat):
         context["neighbours"] = checkouts.neighbours(chat)
     else:
         context["names"] = briefing.differing_files(version)

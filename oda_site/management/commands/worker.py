@@ -1,7 +1,6 @@
 import asyncio
 import signal
 from argparse import ArgumentParser
-from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
@@ -9,6 +8,7 @@ from channels.layers import get_channel_layer
 from django.conf import settings
 from django.db import connection
 
+from review_app.waiting import wait_until_async
 from sessions_app import executors, runtime, sandbox
 from sessions_app.actions import chores
 from sessions_app.agents import choices, preloading
@@ -67,10 +67,11 @@ class Command(OdaCommand):
         await asyncio.wait([taking], timeout=drain_seconds)
         told_to_stop.clear()
         self._say(f"Taking no more turns. Those running get {drain_seconds:g} seconds; a second signal stops them now.")
-        with suppress(TimeoutError):
-            async with asyncio.timeout(drain_seconds):
-                while (capacity.is_in_use() or leases.held_here) and not told_to_stop.is_set():  # noqa: ASYNC110
-                    await asyncio.sleep(0.1)
+
+        async def may_stop() -> bool:
+            return told_to_stop.is_set() or not (capacity.is_in_use() or leases.held_here)
+
+        await wait_until_async(may_stop, drain_seconds)
         await runtime.shut_down()
         if not taking.cancelled():
             taking.result()

@@ -13,5 +13,5 @@ def stop(chat: Session) -> None:
         was_running = chat.turns.filter(state=Turn.State.RUNNING).update(stop_requested=True)
         if was_running:
             Session.objects.filter(pk=chat.pk).update(queue_paused=True)
-            transaction.on_commit(closing.close_stopped_in_line, robust=True)
+            transaction.on_commit(closing.close_stopped_in_queue, robust=True)
         announce.changed(chat)

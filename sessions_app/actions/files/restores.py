@@ -15,7 +15,8 @@ from sessions_app.actions.files import restore_previews
 from sessions_app.models import Mode, Session, Version
 from sessions_app.models.payloads import NoteKind
 from sessions_app.record import announce
-from sessions_app.runner import checkouts, turns, worktree_turns
+from sessions_app.runner import checkouts, turns
+from sessions_app.runner.stages import worktree_upkeep
 from sessions_app.sandbox.policy import chat_access, workspace_access
 
 NOTES = {
@@ -60,7 +61,7 @@ def shown_afterwards(chat: Session) -> Iterator[None]:
     try:
         yield
     finally:
-        worktree_turns.measure(chat)
+        worktree_upkeep.measure(chat)
         announce.changed(chat)
 
 

@@ -1,12 +1,14 @@
 """Ends a run once its turn has: it goes to the Inbox, or clears itself away. It works from the rows alone."""
 
-from datetime import datetime, timedelta
+from contextlib import AbstractContextManager
+from datetime import timedelta
 
 from django.db import transaction
 from django.db.models import Exists, F, OuterRef, Q
 from django.utils import timezone
 
 from review_app.errors import Refusal
+from review_app.leases import lease_end, renewing
 from sessions_app.actions.schedules import cleanup, run_results
 from sessions_app.models import Job, Session, Turn
 from sessions_app.models.schedule import ScheduledRun, ScheduledTask
@@ -17,14 +19,13 @@ State = ScheduledRun.State
 FAILURES_IN_A_ROW = 3
 TOO_MANY_FAILURES = "Three runs in a row failed."
 PAUSED = "The task is paused until you resume it."
-# Longer than git may take to make or remove a worktree.
-HOLD = timedelta(minutes=15)
 RECHECK_AFTER = timedelta(seconds=3)
 
 
-def hold_end() -> datetime:
-    """A process that starts or ends a run keeps the others off it until then."""
-    return timezone.now() + HOLD
+def renewing_lease(run: ScheduledRun) -> AbstractContextManager[None]:
+    """Keeps other processes off a run that this one starts or ends. Meanwhile `check_at` is the end of its lease."""
+    own_row = ScheduledRun.objects.filter(pk=run.pk, state=run.state)
+    return renewing(lambda: own_row.filter(check_at__gt=timezone.now()).update(check_at=lease_end()))
 
 
 def ready() -> list[ScheduledRun]:
@@ -36,16 +37,15 @@ def ready() -> list[ScheduledRun]:
 def end(run: ScheduledRun) -> None:
     """Safe to repeat, and to call in several processes at once."""
     own_row = ScheduledRun.objects.filter(pk=run.pk)
-    if not own_row.filter(check_at=run.check_at).update(check_at=hold_end()):
+    if not own_row.filter(check_at=run.check_at).update(check_at=lease_end()):
         return
     if run.state == State.STARTING:
         conclude(run, State.FAILED, "Oda was interrupted as it started this run.")
         return
     chat = Session.objects.filter(scheduled_run=run).select_related("workspace", "worktree").first()
-    if chat is None or _wind_up(run, chat):
-        own_row.update(check_at=None)
-    else:
-        own_row.update(check_at=timezone.now() + RECHECK_AFTER)
+    with renewing_lease(run):
+        is_done = chat is None or _wind_up(run, chat)
+    own_row.update(check_at=None if is_done else timezone.now() + RECHECK_AFTER)
 
 
 def _wind_up(run: ScheduledRun, chat: Session) -> bool:
@@ -79,8 +79,8 @@ def _stop_jobs(chat: Session) -> bool:
 @transaction.atomic
 def conclude(run: ScheduledRun, state: State, summary: str) -> None:
     own_row = ScheduledRun.objects.filter(pk=run.pk)
-    is_first_verdict = own_row.unfinished().update(ended=timezone.now())
-    if is_first_verdict and _count_towards_pause(run, state):
+    is_first_result = own_row.unfinished().update(ended=timezone.now())
+    if is_first_result and _count_towards_pause(run, state):
         summary = f"{summary} {TOO_MANY_FAILURES} {PAUSED}"
     own_row.update(state=state, summary=summary, in_inbox=state != State.QUIET)
     own_row.exclude(state=State.QUIET).update(check_at=None)

@@ -8,6 +8,7 @@ from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from review_app.errors import Code, Refusal
+from review_app.leases import lease_end
 from sessions_app import record
 from sessions_app.actions.conversation import chats
 from sessions_app.actions.schedules import ending, tasks
@@ -96,7 +97,7 @@ def _claim(task: ScheduledTask) -> ScheduledRun | None:
 
 
 def _new_run(task: ScheduledTask) -> ScheduledRun:
-    return task.runs.create(owner=task.owner, check_at=ending.hold_end())
+    return task.runs.create(owner=task.owner, check_at=lease_end())
 
 
 def _start(run: ScheduledRun, task: ScheduledTask, chat_to_be: Session, *, in_terminal: bool) -> Turn:
@@ -110,7 +111,7 @@ def _start(run: ScheduledRun, task: ScheduledTask, chat_to_be: Session, *, in_te
     try:
         if not task.in_worktree:
             return _open_turn(run, chat, task.prompt, in_terminal=in_terminal)
-        with creation.for_first_turn(chat, task.prompt):
+        with ending.renewing_lease(run), creation.for_first_turn(chat, task.prompt):
             return _open_turn(run, chat, task.prompt, in_terminal=in_terminal)
     except Refusal:
         own_row.update(chat=None)

@@ -62,8 +62,8 @@ async def model_names(model: LanguageModel) -> list[str]:
 
 
 async def _load(name: str) -> Any:
-    """The model libraries take seconds to import, and no other page needs them."""
-    return await in_thread(import_module, f"sessions_app.agents.native.{name}")
+    """Imports a module of `llm` on a thread. Its libraries take seconds, and no other page needs them."""
+    return await in_thread(import_module, f"sessions_app.agents.llm.{name}")
 
 
 @asynccontextmanager

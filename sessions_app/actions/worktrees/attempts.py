@@ -19,7 +19,8 @@ from sessions_app.actions.conversation import chats
 from sessions_app.actions.worktrees import creation, removing
 from sessions_app.agents import choices
 from sessions_app.models import Attachment, Attempt, Mode, Session, Turn, Workspace
-from sessions_app.runner import attempt_checks, limits, turns
+from sessions_app.runner import limits, turns
+from sessions_app.runner.stages import attempt_checks
 from sessions_app.sandbox.git import git_in_worktree
 from sessions_app.sandbox.policy import chat_access
 
@@ -85,9 +86,8 @@ def _open_turns(
 def check_again(attempt: Attempt) -> None:
     """Checks each of the attempts that is at rest."""
     for sibling in attempt.with_siblings():
-        is_at_rest = has_worktree(sibling) and not sibling.is_checking and not turns.running_turn(sibling.chat)
-        if is_at_rest and (begun := attempt_checks.begin(sibling.chat)):
-            runtime.spawn(attempt_checks.run, begun)
+        if has_worktree(sibling) and not sibling.is_checking and (check := attempt_checks.begin(sibling.chat)):
+            runtime.spawn(check.run)
 
 
 def has_worktree(attempt: Attempt) -> bool:

@@ -1,14 +1,12 @@
 """Oda's own tools that another agent may call. Each call runs as a step of Oda's, in the agent's chat."""
 
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any
 
-from review_app.errors import Refusal
 from sessions_app.agents.acp.calls import Call
-from sessions_app.agents.calls.validation import checked
-from sessions_app.agents.protocol import Assignment, StepRecorder
+from sessions_app.agents.protocol import Assignment
 from sessions_app.tools import catalog
-from sessions_app.tools.base import Tool, TurnContext
+from sessions_app.tools.base import Tool
 
 SERVER_NAME = "oda"
 NAMES = (
@@ -48,15 +46,3 @@ def is_lent(call: Call) -> bool:
 def may_be_lent(call: Call) -> bool:
     """Gemini CLI names the server only when it asks for permission."""
     return is_lent(call) or (call.kind == "other" and call.title.partition("(")[0] in NAMES)
-
-
-async def run(tools: Tools, step: StepRecorder) -> None:
-    try:
-        tool, arguments = checked(tools, step.step)
-        await step.begin()
-        # None of them calls other tools, which is all that a step's recorder lacks.
-        result = await tool.run(cast(TurnContext, step), arguments)
-    except Refusal as refusal:
-        await step.fail(refusal)
-    else:
-        await step.settle(result)

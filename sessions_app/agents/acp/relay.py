@@ -14,6 +14,7 @@ from sessions_app.agents.acp import lending, messages
 from sessions_app.agents.acp.calls import Call
 from sessions_app.agents.acp.lending import LentCall
 from sessions_app.agents.acp.process import AgentProcess, Heard
+from sessions_app.agents.calls.toolbox import Toolbox
 from sessions_app.agents.protocol import Recorder, Rejected, Reply, StepRecorder, Watch
 from sessions_app.executors import in_thread
 from sessions_app.models import Approval
@@ -220,7 +221,7 @@ class Relay:
         self._require_room_for_a_call()
         self._lent_calls += 1
         step = await self._new_step(call.tool, call.arguments)
-        await lending.run(self._agent.lent_tools, step)
+        await Toolbox(list(self._agent.lent_tools.values()), review_client=None).run(step)
         return {"text": step.step.result, "settled": step.step.settled}
 
     async def _decide(self, request: messages.PermissionRequest, at: datetime) -> dict[str, Any]:

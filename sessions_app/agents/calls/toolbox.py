@@ -1,4 +1,4 @@
-"""Runs the model's calls: checks each, has it screened where the mode asks for that, and reports how it ended."""
+"""Runs the model's calls: validates each, has Auto review judge it in that mode, and reports how it ended."""
 
 import logging
 from collections.abc import Sequence
@@ -26,9 +26,9 @@ PATH_ARGUMENTS = ("file_path", "path", "workdir")
 
 
 class Toolbox:
-    def __init__(self, tools: Sequence[Tool[Any]], reviewer: Client | None) -> None:
+    def __init__(self, tools: Sequence[Tool[Any]], review_client: Client | None) -> None:
         self.tools = {tool.name: tool for tool in tools}
-        self.reviewer = reviewer
+        self.review_client = review_client
         self._touched_paths: list[str] = []
 
     def is_read_only(self, call: Entry) -> bool:
@@ -50,7 +50,7 @@ class Toolbox:
         """The one place where a tool's Refusal becomes its step's result."""
         remark = validation.about_unknown_arguments(self.tools, recorder.step)
         try:
-            result = await self._attempt(recorder)
+            result = await self._run_tool(recorder)
         except Refusal as refusal:
             if remark:
                 # It stays the same refusal, since its class and its code decide how the step ends.
@@ -65,15 +65,14 @@ class Toolbox:
             result.text += f"\n{remark}"
         return await recorder.settle(result)
 
-    async def _attempt(self, recorder: StepRecorder) -> Result:
+    async def _run_tool(self, recorder: StepRecorder) -> Result:
         tool, arguments = validation.checked(self.tools, recorder.step)
         await recorder.begin(tool.intent(arguments) if tool.intent else None)
         self._note_paths(arguments)
         context = ToolContext(self, recorder)
-        if tool.screened:
-            await context.screen()
-        if not tool.read_only:
-            await recorder.wait_until_it_may_write()
+        if tool.needs_auto_review:
+            await context.auto_review()
+        await recorder.before_tool(tool)
         result = await tool.run(context, arguments)
         if result.is_too_large:
             result = await in_thread(result.stored_apart, recorder.result_path)
@@ -104,7 +103,7 @@ class ToolContext:
     def __init__(self, toolbox: Toolbox, recorder: StepRecorder) -> None:
         self._toolbox = toolbox
         self._recorder = recorder
-        self._screened = False
+        self._is_reviewed = False
         self.chat = recorder.chat
         self.account = recorder.account
         self.turn = recorder.turn
@@ -131,15 +130,15 @@ class ToolContext:
     def callable_tools(self) -> Sequence[str]:
         return [name for name in self._toolbox.tools if name != self.step.tool]
 
-    async def screen(self) -> None:
-        if self.chat.mode == Mode.AUTO_REVIEW and not self._screened:
-            if self._toolbox.reviewer is None:
+    async def auto_review(self) -> None:
+        if self.chat.mode == Mode.AUTO_REVIEW and not self._is_reviewed:
+            if self._toolbox.review_client is None:
                 raise Refusal("Auto review needs a model, and this chat has another agent. Pick another access mode.")
-            await auto_review.require_consent(self._toolbox.reviewer, self.turn, self.step)
-            self._screened = True
+            await auto_review.require_consent(self._toolbox.review_client, self.turn, self.step)
+            self._is_reviewed = True
 
     async def ask(self, question: str, *, widen_to: str = "") -> None:
-        await self.screen()
+        await self.auto_review()
         await self._recorder.ask(question, widen_to=widen_to)
 
     async def call(self, tool: str, arguments: dict[str, Any]) -> str:

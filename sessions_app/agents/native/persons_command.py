@@ -10,14 +10,14 @@ from sessions_app.tools.files import read
 from sessions_app.tools.shell import bash
 
 # Auto review checks that the person wanted a call, and this one they typed.
-BASH = replace(bash.TOOL, screened=False)
+BASH = replace(bash.TOOL, needs_auto_review=False)
 
 
 async def drive(assignment: Assignment, recorder: Recorder) -> None:
     assert assignment.persons_call
-    reviewer = None
+    review_client = None
     if not assignment.choice.is_agent:
-        reviewer = await in_thread(Client, assignment.choice)
+        review_client = await in_thread(Client, assignment.choice)
     # With `read` at hand, a long result tells the model how to get the rest.
-    toolbox = Toolbox([BASH, read.TOOL], reviewer)
-    await toolbox.run(recorder.step(assignment.persons_call))
+    toolbox = Toolbox([BASH, read.TOOL], review_client)
+    await toolbox.run(recorder.step(assignment.persons_call, assignment.mode_of_call))

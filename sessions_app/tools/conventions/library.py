@@ -9,7 +9,8 @@ from review_app.access import Access
 from review_app.errors import Refusal
 from review_app.storage.files import display
 from sessions_app.models import Account
-from sessions_app.tools.conventions.documents import Document, project_folders, read_document
+from sessions_app.tools.conventions.documents import project_folders, read_document
+from sessions_app.tools.documents.front_matter import Document
 
 SKILL_PATTERNS = (".agents/skills/*/SKILL.md", ".claude/skills/*/SKILL.md")
 COMMAND_PATTERNS = (".claude/commands/**/*.md",)

@@ -14,7 +14,7 @@ from mcp.client.oauth import AuthorizationRequiredError, Challenge
 from mcp.shared.exceptions import ConnectionClosedError
 
 from review_app.errors import Refusal
-from sessions_app.executors import uninterrupted
+from sessions_app.executors import innermost, uninterrupted
 from sessions_app.tools.mcp import configuration, transports
 from sessions_app.tools.mcp.launch import Launch
 
@@ -114,7 +114,7 @@ class Connection:
                 self.problem = f"it did not answer within {self._patience} seconds"
         except Exception as error:
             self.problem = self._reason(error)
-            self.challenge = getattr(_innermost(error), "challenge", None)
+            self.challenge = getattr(innermost(error), "challenge", None)
         finally:
             self._client = None
             self.error_output = self._errors.text(secrets.values())
@@ -132,7 +132,7 @@ class Connection:
             await anyio.sleep_forever()
 
     def _reason(self, error: BaseException) -> str:
-        error = _innermost(error)
+        error = innermost(error)
         if isinstance(error, AuthorizationRequiredError):
             return "it asks for a sign-in. Sign in to it in Settings"
         if isinstance(error, httpx2.HTTPStatusError):
@@ -157,12 +157,6 @@ async def _list_tools(client: Client) -> list[types.Tool]:
         page = await client.list_tools(cursor=page.next_cursor)
         tools += page.tools
     return tools
-
-
-def _innermost(error: BaseException) -> BaseException:
-    while isinstance(error, BaseExceptionGroup):
-        error = error.exceptions[0]
-    return error
 
 
 def _refused_with(status: int) -> str:

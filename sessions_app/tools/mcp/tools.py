@@ -53,7 +53,7 @@ def _as_tool(chat_servers: ChatServers, server: McpServer, tool: types.Tool) -> 
         run=RemoteTool(chat_servers, server, tool.name, adapted.real_names).run,
         verb=f"{server.name}: {tool.name}",
         icon="plug",
-        screened=True,
+        needs_auto_review=True,
         schema=adapted.schema,
     )
 

@@ -169,5 +169,5 @@ TOOL = Tool(
     card=CommandCard,
     intent=lambda arguments: CommandCard(),
     needs_workspace=True,
-    screened=True,
+    needs_auto_review=True,
 )

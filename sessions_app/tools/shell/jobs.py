@@ -1,13 +1,12 @@
 """Background jobs, seen through their rows and output files, since another process may be running them."""
 
-import asyncio
-import contextlib
 import os
 from pathlib import Path
 
 from pydantic import BaseModel, Field
 
 from review_app.errors import Refusal
+from review_app.waiting import wait_until_async
 from sessions_app.executors import in_database, in_thread
 from sessions_app.models import Job, Session
 from sessions_app.tools import ansi
@@ -18,7 +17,6 @@ from sessions_app.tools.truncation import END_BYTES, join_ends, with_advice
 
 WAIT_SECONDS = 60
 STOP_SECONDS = 5
-POLL_SECONDS = 0.1
 LISTED_JOBS = 50
 
 
@@ -75,11 +73,7 @@ def _find(chat: Session, job_id: int) -> Job:
 
 async def _once_ended(chat: Session, job_id: int, seconds: float) -> Job:
     job = await in_database(_find, chat, job_id)
-    with contextlib.suppress(TimeoutError):
-        async with asyncio.timeout(seconds):
-            while job.state == Job.State.RUNNING:
-                await asyncio.sleep(POLL_SECONDS)
-                job = await in_database(_find, chat, job_id)
+    await wait_until_async(lambda: in_database(job.has_ended), seconds)
     return job
 
 
@@ -137,3 +131,16 @@ TOOLS = (
         read_only=True,
     ),
 )
+
+
+def last_output(job: Job, most_bytes: int) -> str:
+    """Returns the end of a job's output as plain text, in whole lines unless the last one alone is too long."""
+    try:
+        with job.output_path.open("rb") as file:
+            start = file.seek(max(0, file.seek(0, os.SEEK_END) - most_bytes))
+            text = ansi.plain(file.read(most_bytes).decode(errors="ignore")).rstrip()
+    except FileNotFoundError:
+        return ""
+    if start and "\n" in text:
+        return text.partition("\n")[2]
+    return text

@@ -72,6 +72,6 @@ TOOL = Tool(
     template="cards/web.html",
     card=WebCard,
     read_only=True,
-    screened=True,
+    needs_auto_review=True,
     offered=lambda chat, account: account.has_network,
 )

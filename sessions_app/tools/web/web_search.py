@@ -69,6 +69,6 @@ TOOL = Tool(
     template="cards/web.html",
     card=WebCard,
     read_only=True,
-    screened=True,
+    needs_auto_review=True,
     offered=lambda chat, account: account.has_network and bool(settings.ODA_SEARXNG_URL),
 )

@@ -12,6 +12,7 @@ from sessions_app.agents import choices
 from sessions_app.models import Approval, Attempt, Step, Turn
 from sessions_app.models.usage import Usage
 from sessions_app.pages.rows import Row
+from sessions_app.pages.viewer import Viewer
 
 LISTED_FILES = 50
 FRESH_SECONDS = 20
@@ -53,7 +54,7 @@ class Column:
     @property
     def latest_step(self) -> Row | None:
         step = Step.objects.filter(turn=self.turn).exclude(tool=Step.THINK).order_by("pk").last()
-        return Row(step, self.chat) if step else None
+        return Row(step, Viewer.owner_of(self.chat)) if step else None
 
     @property
     def answer(self) -> str:

@@ -15,10 +15,11 @@ from sessions_app.actions.setup import workspace_settings
 from sessions_app.actions.worktrees import attempts, creation
 from sessions_app.agents import choices
 from sessions_app.models import Attempt, Session, Workspace
+from sessions_app.runner.stages import attempt_checks
 from sessions_app.views.access import chat_for
 from sessions_app.views.attempts.columns import Column
 from sessions_app.views.pages import page
-from sessions_app.views.responses import go_to, number_in, request_token, typed, uuids
+from sessions_app.views.responses import done, go_to, number_in, request_token, typed, uuids
 from sessions_app.views.review import comparisons
 from sessions_app.views.worktrees import applying as apply_views
 from sessions_app.views.worktrees import removing
@@ -156,3 +157,9 @@ def clear_away(request: HttpRequest, chat_id: UUID) -> HttpResponse:
     others = attempts.to_clear_away(kept)
     found = [(other, removing.findings(other.chat.worktree)) for other in others if other.chat.worktree]
     return render(request, "attempts/clear_away.html", {"others": found})
+
+
+@require_POST
+def stop_check(request: HttpRequest, chat_id: UUID) -> HttpResponse:
+    attempt_checks.stop(attempt_for(request, chat_id))
+    return done()

@@ -8,6 +8,7 @@ urlpatterns = [
     path("start/", pages.start, name="start_attempts"),
     path("column/", pages.column, name="attempt_column"),
     path("check/", pages.check, name="check_attempts"),
+    path("check/stop/", pages.stop_check, name="stop_check"),
     path("compare/", pages.compare, name="compare_attempts"),
     path("compare/file/", pages.compare_file, name="compare_attempts_file"),
     path("keep/", pages.keep, name="keep_attempt"),

@@ -22,7 +22,8 @@ from sessions_app.models.payloads import SentComment
 from sessions_app.pages import private_files, redaction
 from sessions_app.pages.discussion import Discussion, ThreadView
 from sessions_app.pages.rows import Row
-from sessions_app.views.access import admits, open_to_reviewers, user_of
+from sessions_app.pages.viewer import Viewer
+from sessions_app.views.access import admits, open_to_reviewers, user_of, viewer_of
 from sessions_app.views.responses import done, typed
 from sessions_app.views.review.comparisons import require_unchanged
 from sessions_app.views.review.git_spans import GitSpan
@@ -60,18 +61,18 @@ def comment(request: HttpRequest, span: AnySpan, key: str) -> HttpResponse:
     first_line, last_line = sorted((form.cleaned_data["first_line"], form.cleaned_data["last_line"]))
     lines = comments.Lines(form.cleaned_data["side"], first_line, last_line)
     text = typed(request, "text")
-    if isinstance(span, Span) and _is_seen_by_reviewers(span.version.session, diff):
+    if isinstance(span, Span) and _is_seen_by_reviewers(span.viewer, diff):
         threads.start(span.version, (span.turns[0].seq, span.turns[-1].seq), diff, lines, user_of(request), text)
     else:
         comments.add(span.version.session, diff, lines, text)
     return done()
 
 
-def _is_seen_by_reviewers(chat: Session, diff: FileDiff) -> bool:
+def _is_seen_by_reviewers(viewer: Viewer, diff: FileDiff) -> bool:
     """A thread quotes its lines, so the owner's comment on any other lines stays in their message box."""
-    if chat.reviewer:
+    if not viewer.is_owner:
         return True
-    return chat.shares.exists() and not private_files.among(chat, [diff.name])
+    return viewer.chat.shares.exists() and not private_files.among(viewer.chat, [diff.name])
 
 
 def _as_seen(request: HttpRequest, span: AnySpan, key: str) -> FileDiff:
@@ -90,13 +91,13 @@ def notes(request: HttpRequest, span: Span, key: str) -> HttpResponse:
     if isinstance(diff, redaction.RedactedDiff):
         return JsonResponse({})
     marks = reverts.marks(chat, diff)
-    discussed = Discussion(span.version, user_of(request)).threads(diff.name)
+    discussed = Discussion(span.version).threads(diff.name)
     found: dict[str, Any] = {
         "reverted": sorted(marks.hunks),
         "file_reverted": marks.whole_file,
         "threads": _threads_in(span, diff, discussed),
     }
-    if chat.reviewer is None:
+    if span.viewer.is_owner:
         found["comments"] = _comments_on(chat, diff, picked=[view.thread.as_picked for view in discussed])
     if "origins" in request.GET:
         found["origins"] = _origins(request, span, diff)
@@ -118,7 +119,8 @@ def _threads_in(span: Span, diff: FileDiff, discussed: list[ThreadView]) -> list
     for view in discussed:
         if place := view.place_in(diff, span.last):
             side, line = place
-            html = render_to_string("sharing/thread.html", {"view": view, "chat": span.version.session})
+            context = {"view": view, "viewer": span.viewer, "chat": span.version.session}
+            html = render_to_string("sharing/thread.html", context)
             drawn.append({"id": view.thread.pk, "side": side, "last_line": line, "html": html})
     return drawn
 
@@ -140,20 +142,21 @@ def _origins(request: HttpRequest, span: Span, diff: FileDiff) -> dict[int, dict
     links = {}
     for step in steps.filter(pk__in=keys, turn__session__owner=diff.owner_id):
         is_in_reach = admits(request, step.turn.session)
-        links[step.pk] = _link_to(step) if is_in_reach else {"words": "Written in a chat that is not shared"}
+        links[step.pk] = _link_to(request, step) if is_in_reach else {"words": "Written in a chat that is not shared"}
     # A branch has its own copies of the steps that it was made from.
     for step in steps.filter(copied_from__in=keys, turn__in=span.turns):
-        links[step.copied_from or step.pk] = _link_to(step)
+        links[step.copied_from or step.pk] = _link_to(request, step)
     # A step can be gone, with the chat that this one was branched from, and still have written the lines.
     return {hunk: links.get(key, {}) if key else None for hunk, key in by_hunk.items()}
 
 
-def _link_to(step: Step) -> dict[str, str]:
+def _link_to(request: HttpRequest, step: Step) -> dict[str, str]:
     chat, call = step.turn.session, step
     while call.call_seq is None and call.parent:
         call = call.parent
+    verb = Row(step, viewer_of(request, chat)).verb
     return {
         "url": reverse("entry", args=[chat.pk, call.call_seq or step.turn.seq]),
         "element": f"step-{call.pk}",
-        "words": f"{Row(step, chat).verb} in {'a helper chat' if chat.parent_id else f'turn {step.turn.number}'}",
+        "words": f"{verb} in {'a helper chat' if chat.parent_id else f'turn {step.turn.number}'}",
     }

@@ -37,6 +37,7 @@ def review_file(request: HttpRequest, span: AnySpan, key: str) -> HttpResponse:
 def file_context(request: HttpRequest, span: AnySpan, diff: FileDiff) -> dict[str, Any]:
     options = {"view": request.GET.get("view", "split"), "whitespace": request.GET.get("whitespace", "")}
     return first_rows(diff, span.url("comparison", diff.key), options) | {
+        "viewer": span.viewer,
         "chat": span.version.session,
         "address": span.url("comparison", diff.key),
         "path_query": previews.query_for(diff.path),

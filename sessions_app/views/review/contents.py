@@ -13,7 +13,7 @@ from review_app.errors import Refusal
 from review_app.storage.files import display, open_regular
 from sessions_app.tools.documents import pdf
 from sessions_app.views.responses import number_in
-from sessions_app.views.review import viewers
+from sessions_app.views.review import file_views
 from sessions_app.views.review.previews import requested_file
 
 # `sandbox` holds even when the address is opened outside the preview's frame.
@@ -23,7 +23,7 @@ INERT = (
 )
 # Served under its own type, a script in the workspace would count as one of Oda's.
 OPAQUE = "application/octet-stream"
-SHOWN_IN_PLACE = viewers.PICTURES | viewers.FRAMED
+SHOWN_IN_PLACE = file_views.PICTURES | file_views.FRAMED
 
 
 @require_GET
@@ -36,7 +36,7 @@ def content(request: HttpRequest, chat_id: UUID) -> FileResponse:
     name = "".join(letter if letter.isprintable() else "_" for letter in display(path.parent, path))
     file = open_regular(access, path)
     # The server holds a whole response in memory until the browser has taken it.
-    if os.fstat(file.fileno()).st_size > viewers.MOST_BYTES:
+    if os.fstat(file.fileno()).st_size > file_views.MOST_BYTES:
         file.close()
         raise Refusal(f'"{name}" is larger than 32 MiB, which is the most that Oda sends. Open it from its folder.')
     return FileResponse(
@@ -53,7 +53,7 @@ def pdf_page(request: HttpRequest, chat_id: UUID) -> HttpResponse:
     """As a picture, which every browser can show and in which nothing of the document runs."""
     access, path = requested_file(request, chat_id)
     with open_regular(access, path) as file:
-        data = file.read(viewers.MOST_BYTES)
+        data = file.read(file_views.MOST_BYTES)
     index = number_in(request, "page") - 1
     with pdf.opened(data) as document:
         if index not in range(len(document)):

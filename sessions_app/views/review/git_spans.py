@@ -13,6 +13,7 @@ from review_app.diffs.ranges import FileDiff
 from review_app.repository import git_reader
 from review_app.storage.files import Missing
 from sessions_app.models import Version
+from sessions_app.pages.viewer import Viewer
 from sessions_app.sandbox.policy import chat_access
 
 UNCOMMITTED = "uncommitted"
@@ -28,8 +29,9 @@ class Reading:
 
 @dataclass
 class GitSpan:
-    """It ends at the files as they are now, so each request reads them afresh."""
+    """The changes since a commit. They end at the files as they are now, so each request reads them afresh."""
 
+    viewer: Viewer
     version: Version
     extent: str
     """A key of LABELS."""

@@ -24,9 +24,9 @@ from sessions_app.history.changed_files import Changers, changers_of
 from sessions_app.models import Step
 from sessions_app.pages.rows import Row
 from sessions_app.sandbox.policy import chat_access
-from sessions_app.views.access import chat_for, step_for, user_of
+from sessions_app.views.access import chat_for, step_for, user_of, viewer_of
 from sessions_app.views.responses import done, number_in
-from sessions_app.views.review import source_lines, viewers
+from sessions_app.views.review import file_views, source_lines
 from sessions_app.views.review.tabs import tab
 
 
@@ -57,6 +57,7 @@ def preview(request: HttpRequest, chat_id: UUID) -> HttpResponse:
     chat = chat_for(request, chat_id)
     changers = changers_of(path, chat, access.workspace)
     context: dict[str, Any] = {
+        "viewer": viewer_of(request, chat),
         "chat": chat,
         "changers": changers,
         "chat_id": chat_id,
@@ -72,14 +73,14 @@ def preview(request: HttpRequest, chat_id: UUID) -> HttpResponse:
             if _is_already_shown(request, context["stamp"]):
                 return done()
             context["size"] = status.st_size
-            context["can_download"] = status.st_size <= viewers.MOST_BYTES
+            context["can_download"] = status.st_size <= file_views.MOST_BYTES
             context["has_desktop"] = has_desktop(request)
-            context["viewer"] = _viewer(request, file, path)
+            context["file_view"] = _file_view(request, file, path)
     except Refusal as refusal:
         context["problem"] = str(refusal)
     if step:
         context["step"] = step
-        context["card"] = Row(step, step.turn.session).whole_card
+        context["card"] = Row(step, viewer_of(request, step.turn.session)).whole_card
     return render(request, "review/preview.html", context)
 
 
@@ -89,7 +90,7 @@ def _changing_step(request: HttpRequest) -> Step | None:
     if not step_id:
         return None
     step = step_for(request, step_id)
-    return step if Row(step, step.turn.session).change else None
+    return step if Row(step, viewer_of(request, step.turn.session)).change else None
 
 
 def _stamp(status: os.stat_result, step: Step | None, changers: Changers) -> str:
@@ -101,11 +102,11 @@ def _is_already_shown(request: HttpRequest, stamp: str) -> bool:
     return request.headers.get("Oda-Stamp") == stamp
 
 
-def _viewer(request: HttpRequest, file: BinaryIO, path: Path) -> viewers.Viewer:
+def _file_view(request: HttpRequest, file: BinaryIO, path: Path) -> file_views.FileView:
     line = number_in(request, "line")
     # A line past the first can only be pointed at in the source.
     as_source = request.GET.get("as") == "source" or line > 1
-    return viewers.viewer_for(file, path, line, as_source=as_source)
+    return file_views.view_for(file, path, line, as_source=as_source)
 
 
 @require_GET
@@ -115,7 +116,7 @@ def lines(request: HttpRequest, chat_id: UUID) -> HttpResponse:
     start = number_in(request, "start")
     end = number_in(request, "end")
     with open_regular(access, path) as file:
-        text = viewers.text_of(file).text
+        text = file_views.text_of(file).text
     page = source_lines.page_of(path.name, text, start, end or start + source_lines.PAGE_LINES)
     # The preview that asked already holds the lines on the other side.
     page = replace(page, later=range(0)) if end else replace(page, earlier=range(0))

@@ -15,8 +15,8 @@ from review_app.diffs import patch
 from review_app.diffs.ranges import FileDiff
 from review_app.errors import Refusal
 from sessions_app.actions.files import reverts
-from sessions_app.models import Turn, Version
-from sessions_app.views.access import open_to_reviewers, version_for
+from sessions_app.models import Turn
+from sessions_app.views.access import open_to_reviewers, version_for, viewer_of
 from sessions_app.views.responses import number_in
 from sessions_app.views.review import comparisons
 from sessions_app.views.review.git_spans import LABELS, GitSpan
@@ -34,8 +34,9 @@ def review(request: HttpRequest, chat_id: UUID, number: int, seq: int) -> HttpRe
     since = number_in(request, "since")
     if seq not in numbers or (since and since not in numbers):
         raise Http404
-    span = Span(version, since, max(numbers)) if since else Span(version, seq, seq)
-    context = _choices(version, numbers) | _files(request, span)
+    first, last = (since, max(numbers)) if since else (seq, seq)
+    span = Span(viewer_of(request, version.session), version, first, last)
+    context = _choices(span, numbers) | _files(request, span)
     context |= {"span": span, "seq": seq, "since": since, "last_turn": span.last}
     return render(request, "review/review.html", context)
 
@@ -47,7 +48,7 @@ def git_review(request: HttpRequest, span: GitSpan) -> HttpResponse:
     """A refusal stands in the tab, so that another range can still be chosen there."""
     version = span.version
     ended = version.path_turns().exclude(state=Turn.State.RUNNING)
-    context = _choices(version, dict(recorded_turns(version).values_list("seq", "number")))
+    context = _choices(span, dict(recorded_turns(version).values_list("seq", "number")))
     context |= {"span": span, "extent": span.extent, "last_turn": max(ended.values_list("seq", flat=True), default=0)}
     try:
         context |= _files(request, span) | {"base": span.reading.base}
@@ -56,13 +57,14 @@ def git_review(request: HttpRequest, span: GitSpan) -> HttpResponse:
     return render(request, "review/review.html", context)
 
 
-def _choices(version: Version, numbers: dict[int, int]) -> dict[str, Any]:
+def _choices(span: AnySpan, numbers: dict[int, int]) -> dict[str, Any]:
     return {
-        "chat": version.session,
-        "version": version,
+        "viewer": span.viewer,
+        "chat": span.version.session,
+        "version": span.version,
         "numbers": numbers,
         "latest_seq": max(numbers, default=0),
-        "extents": {} if version.session.reviewer else LABELS,
+        "extents": LABELS if span.viewer.is_owner else {},
     }
 
 

@@ -15,7 +15,8 @@ from review_app.diffs.ranges import FileDiff
 from review_app.models import ChangeSet
 from sessions_app.models import Turn, Version
 from sessions_app.pages import redaction
-from sessions_app.views.access import version_for
+from sessions_app.pages.viewer import Viewer
+from sessions_app.views.access import version_for, viewer_of
 from sessions_app.views.review.git_spans import LABELS, GitSpan
 
 
@@ -26,8 +27,9 @@ def recorded_turns(version: Version) -> QuerySet[Turn]:
 
 @dataclass
 class Span:
-    """Both ends are in its address, so a turn that ends later never changes what is on screen."""
+    """A run of turns. Both ends are in its address, so a turn that ends later never changes what is on screen."""
 
+    viewer: Viewer
     version: Version
     first: int
     last: int
@@ -47,7 +49,7 @@ class Span:
 
     @cached_property
     def files(self) -> list[FileDiff]:
-        return self._as_allowed(ranges.combined(self.change_sets))
+        return redaction.diffs_for(self.viewer, ranges.combined(self.change_sets))
 
     @property
     def problems(self) -> list[str]:
@@ -56,12 +58,8 @@ class Span:
         return [f"{turn}: {problem}" for turn, problem in troubled if problem]
 
     def file(self, key: str) -> FileDiff:
-        (diff,) = self._as_allowed([ranges.one(self.change_sets, key)])
+        (diff,) = redaction.diffs_for(self.viewer, [ranges.one(self.change_sets, key)])
         return diff
-
-    def _as_allowed(self, diffs: list[FileDiff]) -> list[FileDiff]:
-        chat = self.version.session
-        return redaction.for_reviewer(chat, diffs) if chat.reviewer else diffs
 
     @property
     def route(self) -> list[UUID | int]:
@@ -74,7 +72,8 @@ class Span:
 def with_span(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
     @wraps(view)
     def respond(request: HttpRequest, chat_id: UUID, number: int, first: int, last: int, **rest: Any) -> HttpResponse:
-        return view(request, Span(version_for(request, chat_id, number), first, last), **rest)
+        version = version_for(request, chat_id, number)
+        return view(request, Span(viewer_of(request, version.session), version, first, last), **rest)
 
     return respond
 
@@ -90,9 +89,10 @@ def with_any_span(view: Callable[..., HttpResponse]) -> Callable[..., HttpRespon
         if not extent:
             return with_span(view)(request, chat_id, number, **rest)
         version = version_for(request, chat_id, number)
+        viewer = viewer_of(request, version.session)
         # Git reads the owner's files as they are now, which are no part of the record.
-        if extent not in LABELS or version.session.reviewer:
+        if extent not in LABELS or not viewer.is_owner:
             raise Http404
-        return view(request, GitSpan(version, extent), **rest)
+        return view(request, GitSpan(viewer, version, extent), **rest)
 
     return respond

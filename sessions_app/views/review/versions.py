@@ -10,7 +10,8 @@ from django.views.decorators.http import require_GET
 
 from review_app.diffs import starting_points
 from sessions_app.models import Entry, Turn, Version
-from sessions_app.views.access import version_for
+from sessions_app.pages.viewer import Viewer
+from sessions_app.views.access import version_for, viewer_of
 from sessions_app.views.responses import number_in
 from sessions_app.views.review.spans import Span
 from sessions_app.views.review.tabs import tab
@@ -26,8 +27,10 @@ def compare(request: HttpRequest, chat_id: UUID, number: int) -> HttpResponse:
     others = version.session.versions.exclude(pk=version.pk).defer("returned").order_by("number")
     other = get_object_or_404(others, number=number_in(request, "with"))
     left, right = sorted((version, other), key=lambda side: side.number)
-    sides = [_side(left, right), _side(right, left)]
+    viewer = viewer_of(request, version.session)
+    sides = [_side(viewer, left, right), _side(viewer, right, left)]
     context = {
+        "viewer": viewer,
         "chat": version.session,
         "version": version,
         "other": other,
@@ -39,9 +42,10 @@ def compare(request: HttpRequest, chat_id: UUID, number: int) -> HttpResponse:
     return render(request, "review/versions.html", context)
 
 
-def _side(version: Version, other: Version) -> dict[str, Any]:
+def _side(viewer: Viewer, version: Version, other: Version) -> dict[str, Any]:
     own = list(version.path_turns().exclude(other.on_path()).exclude(kind=Turn.Kind.COMPACTION).defer("draft"))
-    span = Span(version, own[0].seq, own[-1].seq) if own else Span(version, 0, 0)
+    first, last = (own[0].seq, own[-1].seq) if own else (0, 0)
+    span = Span(viewer, version, first, last)
     shown = own[:TURNS_SHOWN]
     said = Entry.objects.filter(turn__in=shown, shown=True).order_by("seq")
     prompts = dict(said.filter(seq__in=[turn.seq for turn in shown]).values_list("turn", "text"))

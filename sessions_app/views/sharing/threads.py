@@ -10,7 +10,7 @@ from sessions_app.actions.sharing import threads, verdicts
 from sessions_app.models.sharing import Remark, Thread
 from sessions_app.pages import private_files
 from sessions_app.pages.discussion import Discussion
-from sessions_app.views.access import chat_for, open_to_reviewers, user_of, version_for
+from sessions_app.views.access import chat_for, open_to_reviewers, user_of, version_for, viewer_of
 from sessions_app.views.responses import done, number_in, typed
 from sessions_app.views.review.tabs import tab
 
@@ -21,12 +21,14 @@ from sessions_app.views.review.tabs import tab
 def listed(request: HttpRequest, chat_id: UUID, number: int) -> HttpResponse:
     version = version_for(request, chat_id, number)
     chat = version.session
-    views = Discussion(version, user_of(request)).threads()
-    if chat.reviewer:
+    views = Discussion(version).threads()
+    viewer = viewer_of(request, chat)
+    if not viewer.is_owner:
         # Git may have come to ignore a file since its lines were quoted.
         private = private_files.among(chat, {view.thread.path for view in views})
         views = [view for view in views if view.thread.path not in private]
-    context = {"chat": chat, "version": version, "views": views, "standings": verdicts.by_the_record(chat)}
+    context: dict[str, object] = {"viewer": viewer, "chat": chat, "version": version, "views": views}
+    context["standings"] = verdicts.by_the_record(chat)
     return render(request, "sharing/comments.html", context)
 
 

@@ -8,7 +8,7 @@ from django.views.decorators.http import require_http_methods
 
 from review_app.errors import Refusal
 from sessions_app.actions.sharing import verdicts
-from sessions_app.views.access import open_to_reviewers, version_for
+from sessions_app.views.access import open_to_reviewers, user_of, version_for, viewer_of
 from sessions_app.views.responses import done, typed
 
 
@@ -17,7 +17,7 @@ from sessions_app.views.responses import done, typed
 def verdict(request: HttpRequest, chat_id: UUID, number: int) -> HttpResponse:
     version = version_for(request, chat_id, number)
     chat = version.session
-    if chat.reviewer is None:
+    if viewer_of(request, chat).is_owner:
         raise Refusal("This chat is your own. Ask a colleague for a review.")
     if chat.parent_id:
         raise Refusal("A helper chat has no verdict of its own. Answer in the chat that started it.")
@@ -29,5 +29,6 @@ def verdict(request: HttpRequest, chat_id: UUID, number: int) -> HttpResponse:
     if answer not in ("approve", "changes"):
         raise Refusal("No verdict was given. Choose Approve or Ask for changes.")
     note = typed(request, "note")
-    verdicts.give(version, chat.reviewer, approves=answer == "approve", note=note, seen=request.POST.get("seen", ""))
+    seen = request.POST.get("seen", "")
+    verdicts.give(version, user_of(request), approves=answer == "approve", note=note, seen=seen)
     return done()

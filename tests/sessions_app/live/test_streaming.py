@@ -24,12 +24,12 @@ class Page:
     """Applies patches as static/js/patches.js does."""
 
     def __init__(self):
-        self.follower = DraftFollower(turn_id=1)
+        self.follower = DraftFollower(1, Draft())
         self.blocks = []
         self.last_html = ""
 
     async def follow(self, draft):
-        self.follower.offer(1, draft)
+        self.follower.take(1, draft)
         for patch in await self.follower.patches():
             if "abandon" in patch:
                 self.blocks = []
@@ -50,11 +50,11 @@ def drafts_of(text, piece):
 
 def bytes_sent(drafts, pages=1):
     async def stream():
-        followers = [DraftFollower(turn_id=1) for _ in range(pages)]
+        followers = [DraftFollower(1, Draft()) for _ in range(pages)]
         sent = 0
         for draft in drafts:
             for follower in followers:
-                follower.offer(1, draft)
+                follower.take(1, draft)
                 sent += len(json.dumps(await follower.patches()))
         return sent / pages
 

@@ -10,6 +10,7 @@ from django.utils import timezone
 from sessions_app.live.follower import Follower
 from sessions_app.models import Job, Turn
 from sessions_app.pages.outcomes import Outcome, of_job
+from sessions_app.pages.viewer import Viewer
 from sessions_app.runner import closing
 from tests.support.model_server import Failure
 from tests.support.waiting import eventually
@@ -38,12 +39,12 @@ def test_an_open_page_learns_how_an_earlier_turns_job_ended(chat, folder):
     command = "until [ -e go ]; do sleep 0.05; done; seq 5000; echo 'fatal: no port'; exit 3"
     step = chat.call("bash", command=command, run_in_background=True)
     since = chat.send("Meanwhile").seq
-    open_page = Follower(chat.version, since)
+    open_page = Follower(Viewer.owner_of(chat.session), chat.version, since)
     open_page.catch_up()
     assert words_in(chat.page(), ".step .state") == ["still running"]
     (folder / "go").touch()
     eventually(job_has_ended)
-    reconnected_page = Follower(chat.version, since)
+    reconnected_page = Follower(Viewer.owner_of(chat.session), chat.version, since)
     for page in (open_page, reconnected_page):
         html = "".join(patch["html"] for patch in page.catch_up())
         assert words_in(html, f"#step-{step.pk} :is(.went-wrong, .cause-line)") == ["exit 3", "fatal: no port"]

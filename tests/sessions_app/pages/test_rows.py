@@ -5,8 +5,9 @@ import pytest
 from sessions_app.models import Session, Step, Workspace
 from sessions_app.pages.outcomes import Outcome
 from sessions_app.pages.rows import Row, Run
+from sessions_app.pages.viewer import Viewer
 
-CHAT = Session(workspace=Workspace(path="/srv/shop"))
+OWNER = Viewer.owner_of(Session(owner_id=1, workspace=Workspace(path="/srv/shop")))
 
 
 @pytest.mark.parametrize(
@@ -23,7 +24,7 @@ CHAT = Session(workspace=Workspace(path="/srv/shop"))
     ],
 )
 def test_a_title_falls_back_from_description_to_target_to_call_id(tool, arguments, verb, title):
-    row = Row(Step(tool=tool, own_arguments=arguments, state="settled", call_id="call_7"), CHAT)
+    row = Row(Step(tool=tool, own_arguments=arguments, state="settled", call_id="call_7"), OWNER)
     assert (row.verb, row.title) == (verb, title)
 
 
@@ -44,7 +45,7 @@ def test_a_title_falls_back_from_description_to_target_to_call_id(tool, argument
     ],
 )
 def test_a_commands_row_says_how_it_ended_and_why(card, ending, cause):
-    row = Row(Step(tool="bash", own_arguments={"command": "cd a\n  make"}, state="settled", card=card), CHAT)
+    row = Row(Step(tool="bash", own_arguments={"command": "cd a\n  make"}, state="settled", card=card), OWNER)
     assert (row.command, row.description, row.ending, row.cause) == ("cd a ↵ make", "", ending, cause)
     assert row.went_wrong == (ending != "exit 0" or bool(cause))
 
@@ -64,12 +65,12 @@ def test_a_duration_is_short(seconds, words):
     ],
 )
 def test_a_failed_row_names_its_target_and_the_reason(tool, arguments, result, title, cause):
-    row = Row(Step(tool=tool, own_arguments=arguments, state="failed", result=result), CHAT)
+    row = Row(Step(tool=tool, own_arguments=arguments, state="failed", result=result), OWNER)
     assert (row.title, row.cause) == (title, cause)
 
 
 def test_a_run_counts_failed_commands_and_nested_steps_among_its_failures():
-    command = Row(Step(tool="bash", state="settled", card={"output": "", "exit_code": 3}), CHAT)
-    nested = Row(Step(tool="read", state="failed"), CHAT)
-    code = Row(Step(tool="run_code", state="settled"), CHAT, children=[nested])
+    command = Row(Step(tool="bash", state="settled", card={"output": "", "exit_code": 3}), OWNER)
+    nested = Row(Step(tool="read", state="failed"), OWNER)
+    code = Row(Step(tool="run_code", state="settled"), OWNER, children=[nested])
     assert Run([command, code]).failures == [command, nested]

@@ -4,6 +4,7 @@ import pytest
 
 from sessions_app.live.follower import Follower
 from sessions_app.models import Turn
+from sessions_app.pages.viewer import Viewer
 from sessions_app.runner import turn_queue
 from tests.support.model_server import Reply
 from tests.support.waiting import eventually
@@ -13,7 +14,7 @@ from tests.support.waiting import eventually
 def room_for_one(settings, monkeypatch):
     settings.ODA_TURNS_AT_ONCE = 1
     monkeypatch.setattr(turn_queue, "NOTICED_AFTER", timedelta())
-    monkeypatch.setattr(turn_queue, "PLACES_KEPT_SECONDS", 0)
+    monkeypatch.setattr(turn_queue, "PLACES_CACHED_SECONDS", 0)
 
 
 def hold(chat, model):
@@ -47,7 +48,7 @@ def test_a_waiting_turn_shows_its_place_and_can_be_stopped(chat, make_chat, owne
     behind = make_chat(owner, None)
     chat.start("Never mind")
     behind.start("Go")
-    page = Follower(behind.version, 0)
+    page = Follower(Viewer.owner_of(behind.session), behind.version, 0)
     assert "number 2 in line" in news(page)
 
     chat.post("stop")

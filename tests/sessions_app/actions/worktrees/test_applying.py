@@ -10,7 +10,7 @@ from review_app.errors import Refusal
 from review_app.models import Restore
 from review_app.storage import journal
 from sessions_app.actions.worktrees import applying, creation
-from sessions_app.runner import briefing
+from sessions_app.runner.stages import briefing
 from tests.support.git import commit_all, git
 
 LINES = "".join(f"line {number}\n" for number in range(1, 10))

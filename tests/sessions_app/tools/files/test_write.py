@@ -3,6 +3,7 @@ import os
 import pytest
 
 from sessions_app.pages.rows import Row
+from sessions_app.pages.viewer import Viewer
 
 DENIED = "Error: [sandbox: file access denied under workspace-write mode]"
 
@@ -24,7 +25,7 @@ def test_an_unread_file_survives_an_overwrite(tools, folder):
 def test_a_write_counts_as_a_read_until_somebody_else_changes_the_file(chat, tools, folder):
     tools.call("write", file_path="f", content="one\n")
     step = tools.call("write", file_path="f", content="two\n")
-    assert Row(step, chat.session).whole_card.lines == [["+", "two"]]
+    assert Row(step, Viewer.owner_of(chat.session)).whole_card.lines == [["+", "two"]]
 
     (folder / "f").write_text("mine")
     step = tools.call("write", file_path="f", content="three")

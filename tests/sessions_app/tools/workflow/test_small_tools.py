@@ -4,6 +4,7 @@ from django.utils import timezone
 
 from sessions_app.models import Account, Session
 from sessions_app.pages.rows import Row
+from sessions_app.pages.viewer import Viewer
 from sessions_app.tools.workflow import remind, subagent
 from tests.support.waiting import eventually
 
@@ -19,7 +20,7 @@ def test_a_checklist_replaces_the_last_one(chat):
 def test_only_files_that_exist_and_may_be_read_are_presented(chat, tools, folder, settings):
     step = tools.call("present", files=[{"path": str(folder / "README.md"), "description": "The guide"}])
     assert step.card == {"files": [{"path": "README.md", "description": "The guide"}]}
-    assert Row(step, chat.session).title == "README.md"
+    assert Row(step, Viewer.owner_of(chat.session)).title == "README.md"
     assert "The guide" in chat.step_body(step)
     assert tools.call("present", files=[{"path": "gone"}]).result == 'Error: cannot present "gone": not found'
     assert tools.call("present", files=[{"path": f"{settings.ODA_DATA_DIR}/secret-key"}]).state == "failed"

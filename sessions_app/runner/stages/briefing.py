@@ -1,44 +1,23 @@
-"""What an agent must be told besides its own results: steering, jobs that ended, files that differ, new notes."""
-
-from itertools import takewhile
-
-from django.db.models import QuerySet
+"""Tells the agent, before a turn, which files and which memory notes have changed since it last heard."""
 
 from review_app.diffs import drift
 from sessions_app import record
-from sessions_app.models import Entry, QueuedMessage, Session, Step, Turn, Version
-from sessions_app.models.payloads import MessageKind, NoteKind
-from sessions_app.record import announce, file_records
-from sessions_app.runner import job_reports, turns
+from sessions_app.agents.protocol import Assignment, Recorder
+from sessions_app.executors import in_thread
+from sessions_app.models import Entry, Session, Step, Version
+from sessions_app.models.payloads import NoteKind
+from sessions_app.record import file_records
+from sessions_app.runner.stage import Stage
 from sessions_app.sandbox.policy import recording_access
 from sessions_app.tools.memory import recall
 
 NAMED_FILES = 30
 
 
-def has_updates(chat: Session) -> bool:
-    steering = _steering(chat).values("pk")
-    return steering.union(job_reports.unreported(chat).values("pk"), all=True).exists()
-
-
-def take_updates(chat: Session) -> list[Entry]:
-    """The chat must be locked."""
-    return job_reports.take_notes(chat) + _take_steering(chat)
-
-
-def _take_steering(chat: Session) -> list[Entry]:
-    # Stop has paused the queue, although the turn may not have noticed yet.
-    if chat.turns.filter(state=Turn.State.RUNNING, stop_requested=True).exists():
-        return []
-    ready = takewhile(lambda message: not message.being_edited, _steering(chat).order_by("pk"))
-    messages = [turns.take_queued(message, MessageKind.STEERING) for message in ready]
-    if messages:
-        announce.changed(chat)
-    return messages
-
-
-def _steering(chat: Session) -> QuerySet[QueuedMessage]:
-    return chat.queue.filter(waiting=True, steering=True)
+class Briefing(Stage):
+    async def before_turn(self, assignment: Assignment, recorder: Recorder) -> None:
+        if not assignment.only_compact:
+            await recorder.record(await in_thread(_notes_for, self.chat, assignment.version))
 
 
 def differing_files(version: Version) -> list[str]:
@@ -52,7 +31,7 @@ def differing_files(version: Version) -> list[str]:
     return drift.differing(file_records.of_version(version), access)
 
 
-def before_turn(chat: Session, version: Version) -> list[Entry]:
+def _notes_for(chat: Session, version: Version) -> list[Entry]:
     has_no_past = chat.last_seq == 1 and not chat.branched_from_id
     if has_no_past:
         return _about_memory(chat, version)

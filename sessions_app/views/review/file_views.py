@@ -1,4 +1,4 @@
-"""Chooses how a file is previewed, and gathers what that viewer's template draws."""
+"""Chooses how a file is previewed, and gathers what that view's template draws."""
 
 import csv
 import os
@@ -38,9 +38,9 @@ MARKDOWN = (".md", ".markdown")
 
 
 @dataclass(frozen=True)
-class Viewer:
+class FileView:
     name: str
-    """Of its template, in review/viewers/."""
+    """Of its template, in review/file_views/."""
     context: dict[str, Any] = field(default_factory=dict)
     notices: tuple[str, ...] = ()
     other_view: str = ""
@@ -49,17 +49,17 @@ class Viewer:
 
     @property
     def template(self) -> str:
-        return f"review/viewers/{self.name}.html"
+        return f"review/file_views/{self.name}.html"
 
 
-def viewer_for(file: BinaryIO, path: Path, line: int, *, as_source: bool) -> Viewer:
+def view_for(file: BinaryIO, path: Path, line: int, *, as_source: bool) -> FileView:
     """Refuses a file that cannot be shown, and says why."""
     suffix = path.suffix.lower()
     is_whole = os.fstat(file.fileno()).st_size <= MOST_BYTES
     if not is_whole and suffix in (*PICTURES, ".pdf", *office.WORD, *office.EXCEL):
         raise _too_large()
     if suffix in PICTURES:
-        return Viewer("picture")
+        return FileView("picture")
     try:
         if suffix == ".pdf":
             return _pdf_text(file) if as_source else _pdf_pages(file)
@@ -71,10 +71,12 @@ def viewer_for(file: BinaryIO, path: Path, line: int, *, as_source: bool) -> Vie
         raise Refusal(f"This file cannot be shown: {cause}.") from None
 
     decoded = text_of(file)
-    viewer = _text(decoded.text, path, line, as_source=as_source, is_whole=is_whole)
-    if decoded.assumed_encoding and viewer.name != "frame":
-        return replace(viewer, notices=(*viewer.notices, f"Not UTF-8, so it is read as {decoded.assumed_encoding}."))
-    return viewer
+    file_view = _text(decoded.text, path, line, as_source=as_source, is_whole=is_whole)
+    if decoded.assumed_encoding and file_view.name != "frame":
+        return replace(
+            file_view, notices=(*file_view.notices, f"Not UTF-8, so it is read as {decoded.assumed_encoding}.")
+        )
+    return file_view
 
 
 def text_of(file: BinaryIO) -> text.Decoded:
@@ -90,13 +92,13 @@ def _too_large() -> Refusal:
     return Refusal("This file is larger than 32 MiB, so it cannot be shown. Open it from its folder.")
 
 
-def _text(content: str, path: Path, line: int, *, as_source: bool, is_whole: bool) -> Viewer:
+def _text(content: str, path: Path, line: int, *, as_source: bool, is_whole: bool) -> FileView:
     if not content:
         raise Refusal("The file is empty")
     rendered = _rendered(path.suffix.lower(), content) if is_whole else None
     if rendered and not as_source:
         return replace(rendered, other_view="Show source")
-    source = Viewer("source", {"page": source_lines.page_around(path.name, content, line)}, is_source=True)
+    source = FileView("source", {"page": source_lines.page_around(path.name, content, line)}, is_source=True)
     if not is_whole:
         return replace(source, notices=("Only the first 32 MiB can be shown.",))
     if rendered:
@@ -104,19 +106,21 @@ def _text(content: str, path: Path, line: int, *, as_source: bool, is_whole: boo
     return source
 
 
-def _rendered(suffix: str, content: str) -> Viewer | None:
+def _rendered(suffix: str, content: str) -> FileView | None:
     if suffix in FRAMED:
-        return Viewer("frame", notices=("Scripts do not run here, and nothing loads from other files or the network.",))
+        return FileView(
+            "frame", notices=("Scripts do not run here, and nothing loads from other files or the network.",)
+        )
     if suffix in MARKDOWN and len(content) <= MARKDOWN_CHARACTERS:
         document = front_matter.split(content)
         fields = [("", document.unread)] if document.problem else list(document.fields.items())
-        return Viewer("markdown", {"fields": fields, "text": document.body})
+        return FileView("markdown", {"fields": fields, "text": document.body})
     if suffix in USUAL_DELIMITERS:
         return _csv(content, USUAL_DELIMITERS[suffix])
     return None
 
 
-def _csv(content: str, usual_delimiter: str) -> Viewer | None:
+def _csv(content: str, usual_delimiter: str) -> FileView | None:
     filled_rows = filter(None, tables.rows_of_csv(content, usual_delimiter))
     try:
         rows = list(islice(filled_rows, 1 + TABLE_ROWS))
@@ -127,10 +131,10 @@ def _csv(content: str, usual_delimiter: str) -> Viewer | None:
         return None
     is_partial = has_more_rows or any(len(row) > TABLE_COLUMNS for row in rows)
     table = tables.Table([row[:TABLE_COLUMNS] for row in rows], is_partial)
-    return Viewer("table", {"tables": [_drawn(table)], "remedy": "Choose Show source to read all of it."})
+    return FileView("table", {"tables": [_drawn(table)], "remedy": "Choose Show source to read all of it."})
 
 
-def _excel(file: BinaryIO) -> Viewer:
+def _excel(file: BinaryIO) -> FileView:
     workbook = office.workbook(file, 1 + TABLE_ROWS)
     drawn = [_drawn(sheet) for sheet in workbook.sheets if sheet.rows]
     if not drawn:
@@ -138,7 +142,7 @@ def _excel(file: BinaryIO) -> Viewer:
     notices = ["Values only: formats, charts and empty rows are left out."]
     if workbook.sheet_count > len(workbook.sheets):
         notices.append(f"Showing the first {len(workbook.sheets)} of {workbook.sheet_count} sheets.")
-    return Viewer("table", {"tables": drawn, "remedy": "Download the file to read all of it."}, tuple(notices))
+    return FileView("table", {"tables": drawn, "remedy": "Download the file to read all of it."}, tuple(notices))
 
 
 def _drawn(table: tables.Table) -> dict[str, Any]:
@@ -153,25 +157,25 @@ def _drawn(table: tables.Table) -> dict[str, Any]:
     }
 
 
-def _word(file: BinaryIO) -> Viewer:
+def _word(file: BinaryIO) -> FileView:
     markdown = office.word_text(file).markdown
     if not markdown:
         raise Unreadable("it holds no text")
     notices = ["Text only: layout, pictures, headers and comments are left out."]
     if len(markdown) > MARKDOWN_CHARACTERS:
         notices.append("Only its beginning is shown. Download the file to read the rest.")
-    return Viewer("markdown", {"text": markdown[:MARKDOWN_CHARACTERS]}, tuple(notices))
+    return FileView("markdown", {"text": markdown[:MARKDOWN_CHARACTERS]}, tuple(notices))
 
 
-def _pdf_pages(file: BinaryIO) -> Viewer:
+def _pdf_pages(file: BinaryIO) -> FileView:
     with pdf.opened(file.read(MOST_BYTES)) as document:
         count = len(document)
         sizes = [document.get_page_size(index) for index in range(min(count, PDF_PAGES))]
     context = {"pages": [(round(width), round(height)) for width, height in sizes], "page_count": count}
-    return Viewer("pdf", context, _pdf_notices(count), other_view="Show text")
+    return FileView("pdf", context, _pdf_notices(count), other_view="Show text")
 
 
-def _pdf_text(file: BinaryIO) -> Viewer:
+def _pdf_text(file: BinaryIO) -> FileView:
     texts = []
     with pdf.opened(file.read(MOST_BYTES)) as document:
         count = len(document)
@@ -179,7 +183,7 @@ def _pdf_text(file: BinaryIO) -> Viewer:
             with closing(document[index]) as page:
                 texts.append(pdf.text_of(page))
     context = {"text": "\n\n".join(texts).strip()}
-    return Viewer("pdf_text", context, _pdf_notices(count), other_view="Show pages", is_source=True)
+    return FileView("pdf_text", context, _pdf_notices(count), other_view="Show pages", is_source=True)
 
 
 def _pdf_notices(page_count: int) -> tuple[str, ...]:

@@ -9,13 +9,14 @@ from dataclasses import dataclass
 from importlib import import_module
 
 from review_app.errors import Refusal
-from sessions_app import record
+from sessions_app import record, runtime
 from sessions_app.agents import choices
 from sessions_app.executors import in_database, in_thread
 from sessions_app.models import Effort, Entry, Session, Turn
 from sessions_app.models.usage import Usage
 from sessions_app.record import announce
 from sessions_app.runner import limits
+from sessions_app.runner.stage import Stage
 
 logger = logging.getLogger(__name__)
 PATIENCE_SECONDS = 60
@@ -29,13 +30,16 @@ class _Exchange:
     answer: str
 
 
-def is_due_after(turn: Turn) -> bool:
-    """`oda run` ends with its turn, and would only abandon the request."""
-    return turn.session.title_is_provisional and turn.attended and turn.kind == Turn.Kind.PROMPT
+class Title(Stage):
+    async def after_turn(self, state: Turn.State) -> None:
+        is_wanted = self.chat.title_is_provisional and self.turn.kind == Turn.Kind.PROMPT
+        # `oda run` ends with its turn, and would only abandon the request.
+        if is_wanted and state == Turn.State.COMPLETED and self.turn.attended:
+            runtime.start(_name_chat_after(self.turn))
 
 
-async def name_chat_after(turn: Turn) -> None:
-    """The model is asked once. If it fails, the provisional title stays for good."""
+async def _name_chat_after(turn: Turn) -> None:
+    """Asks the model for a title, once. If that fails, the provisional title stays for good."""
     try:
         exchange = await in_database(_exchange_of, turn)
         if exchange:

@@ -6,32 +6,38 @@ import shlex
 from review_app.repository import refs
 from review_app.repository.refs import Refs
 from sessions_app import record
+from sessions_app.agents.protocol import Assignment, Recorder
+from sessions_app.executors import in_thread
 from sessions_app.models import Entry, Turn
 from sessions_app.models.payloads import NoteKind
 from sessions_app.models.schedule import ScheduledRun
+from sessions_app.runner.stage import Stage
 from sessions_app.sandbox.policy import recording_access
 
 NAMED = 50
 
 
-class RefWatcher:
+class DroppedRefs(Stage):
     def __init__(self, turn: Turn) -> None:
-        self._turn = turn
+        super().__init__(turn)
         self._before = Refs()
 
-    def begin(self) -> None:
-        if self._turn.change_set:
-            self._before = refs.of_workspace(recording_access(self._turn.session), with_stash=True)
+    async def before_turn(self, assignment: Assignment, recorder: Recorder) -> None:
+        await in_thread(self._begin)
 
-    def notes(self) -> list[Entry]:
-        change_set = self._turn.change_set
+    def _begin(self) -> None:
+        if self.turn.change_set:
+            self._before = refs.of_workspace(recording_access(self.chat), with_stash=True)
+
+    def before_close(self, state: Turn.State) -> list[Entry]:
+        change_set = self.turn.change_set
         if change_set is None or not self._before.commits or not change_set.commands.exists():
             return []
-        after = refs.of_workspace(recording_access(self._turn.session), with_stash=True)
+        after = refs.of_workspace(recording_access(self.chat), with_stash=True)
         if after == self._before or after.problem:
             return []
         texts = _dropped_in_words(self._before, after)
-        if ScheduledRun.objects.filter(chat=self._turn.session_id, ended=None).exists():
+        if ScheduledRun.objects.filter(chat=self.chat.pk, ended=None).exists():
             texts += _added_in_words(self._before, after)
         readable = [os.fsencode(text).decode(errors="backslashreplace") for text in texts]
         return [record.note(NoteKind.GIT, text, shown=True) for text in readable]

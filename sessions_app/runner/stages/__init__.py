@@ -1,0 +1,1 @@
+"""The features that act before and after a turn or a tool. `catalog` lists them in order."""
