@@ -89,12 +89,10 @@ def _differs(access: Access, path: Path, expected: State) -> bool:
     if not access.may_read(path):
         return False
     try:
-        now, _ = disk.read(path)
-    except NotADirectoryError:
-        return expected.exists
+        now, _ = disk.read_file(path)
     except OSError:
         return False
-    if not now.is_file and not now.is_link:
+    if not now.exists:
         return expected.exists
     if now.was_read != expected.was_read:
         return now.size != expected.size

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from enum import StrEnum
-from functools import cache, cached_property
+from functools import cache
 from pathlib import Path
 
 from review_app.access import Access
@@ -86,13 +86,8 @@ def plan(owner_id: int, histories: Histories, checkout: OnBranch, access: Access
 
 
 def state_of(path: Path, like: State) -> State:
-    """A file that was too large to read is known by its size and time, and must be compared by them."""
-    try:
-        state, _ = disk.read(path)
-    except NotADirectoryError:
-        return ABSENT
-    if not state.is_file and not state.is_link:
-        return ABSENT
+    """Return the file's state, by its size and time alone if that is all that `like` knows."""
+    state, _ = disk.read_file(path)
     if state.is_file and not like.was_read:
         return State.unread(path.lstat())
     return state
@@ -118,8 +113,14 @@ class Planner:
         names = [self._git_name(path) for path in histories if path.parent.resolve() == path.parent]
         # With "./" before it, a name that starts with a colon is no pattern.
         asked = as_fields(b"./" + name for name in names)
-        steps = ['git ls-tree -r -z "$1"', "git check-ignore --no-index -z --stdin || true"]
-        tree, ignored = self._git.script("ls-tree", steps, checkout.head, stdin=asked)
+        began = int(min(events[0].at for events in histories.values()).timestamp())
+        steps = [
+            'git ls-tree -r -z "$1"',
+            "git check-ignore --no-index -z --stdin || true",
+            f'git log --max-age={began} --format=/%ct --name-only --no-renames --no-show-signature -z "$1" --',
+        ]
+        tree, ignored, log = self._git.script("ls-tree", steps, checkout.head, stdin=asked)
+        self._committed_at = _commit_times(log)
         self._at_head = objects.parse_tree(tree)
         self._ignored = {name.removeprefix(b"./") for name in fields(ignored)}
 
@@ -134,7 +135,7 @@ class Planner:
                     yield item
 
     def _item(self, path: Path, file: GitFile | None, stored: Content) -> CommitItem | None:
-        """None where the chat has left nothing to commit."""
+        """Return what to take of one file, or None where the chat has left nothing to commit."""
         events = self._histories[path]
         item = CommitItem(path, display(self._access.workspace, path), self._git_name(path), ABSENT, file)
         if self._is_nested(path):
@@ -218,20 +219,16 @@ class Planner:
     def _git_name(self, path: Path) -> bytes:
         return os.fsencode(path.relative_to(self._checkout.root))
 
-    @cached_property
-    def _committed_at(self) -> dict[bytes, datetime]:
-        """When each file was last committed, if that was since the chat began. Git's whole seconds are rounded up."""
-        began = min(events[0].at for events in self._histories.values())
-        since = f"--max-age={int(began.timestamp())}"
-        listing = ("--format=/%ct", "--name-only", "--no-renames", "--no-show-signature", "-z")
-        times: dict[bytes, datetime] = {}
-        at = began
-        for field in fields(self._git.run("log", since, *listing, self._checkout.head, "--")):
-            if field.startswith(b"/"):
-                at = datetime.fromtimestamp(int(field[1:]) + 1, UTC)
-            else:
-                times.setdefault(field.removeprefix(b"\n"), at)
-        return times
+
+def _commit_times(log: bytes) -> dict[bytes, datetime]:
+    """Return when each file in the log was last committed. Git's whole seconds are rounded up."""
+    times: dict[bytes, datetime] = {}
+    for field in fields(log):
+        if field.startswith(b"/"):
+            at = datetime.fromtimestamp(int(field[1:]) + 1, UTC)
+        else:
+            times.setdefault(field.removeprefix(b"\n"), at)
+    return times
 
 
 def _chat_set_mode(change: Revision) -> bool:

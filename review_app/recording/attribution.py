@@ -13,7 +13,7 @@ from django.db.models import Q
 from review_app.access import Access
 from review_app.models import ChangeSet, FileWrite, SeenChange
 from review_app.recording import card
-from review_app.state import ABSENT, WRITTEN_INSIDE, Changes, State
+from review_app.state import WRITTEN_INSIDE, Changes, State
 from review_app.storage import disk, store
 
 log = logging.getLogger(__name__)
@@ -105,9 +105,7 @@ def on_disk(change_set: ChangeSet, access: Access, path: Path, *, otherwise: Sta
     if not access.may_read(path) or not access.workspace.is_dir():
         return otherwise
     try:
-        state, content = disk.read(path)
-    except NotADirectoryError:
-        return ABSENT
+        state, content = disk.read_file(path)
     except OSError:
         return otherwise
     if content is not None and len(content) <= settings.ODA_COMPARE_BYTES and not state.same_bytes(otherwise):
@@ -115,4 +113,4 @@ def on_disk(change_set: ChangeSet, access: Access, path: Path, *, otherwise: Sta
             store.keep(change_set.owner_id, {state.digest: content})
         except DatabaseError as error:
             log.warning("workspace-changes: could not keep stored content: %s", error)
-    return state if state.is_file or state.is_link else ABSENT
+    return state

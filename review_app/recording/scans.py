@@ -16,6 +16,7 @@ from review_app.recording.attribution import Writes
 from review_app.recording.snapshots import manifest, snapshot
 from review_app.recording.snapshots.manifest import Entries
 from review_app.recording.snapshotter import Snapshotter
+from review_app.repository.ignoring import folders_above
 from review_app.state import Changes, State, path_key
 from review_app.storage import store
 
@@ -130,7 +131,7 @@ class Scan:
         if root is None or not self._change_set.latest_id or not path.is_relative_to(root):
             return 0
         if self._known_folders is None:
-            self._known_folders = manifest.folders_in(self._earlier_entries)
+            self._known_folders = folders_above(self._earlier_entries)
         count = 0
         folder = os.path.dirname(os.fsencode(path.relative_to(root)))
         while folder not in self._known_folders:
@@ -147,10 +148,7 @@ def unscanned_commands(change_set: ChangeSet) -> QuerySet[CommandRun]:
 
 def snapshotter_of(change_set: ChangeSet, access: Access, *, with_safety: bool = False) -> Snapshotter:
     assert change_set.root
-    is_repository = not change_set.is_plain_folder
-    return Snapshotter(
-        change_set.owner_id, change_set.root, access, is_repository=is_repository, with_safety=with_safety
-    )
+    return Snapshotter(change_set.owner_id, change_set.root, access, not change_set.is_plain_folder, with_safety)
 
 
 def load_manifest(manifest_id: int | None) -> Manifest:

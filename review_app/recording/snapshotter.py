@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from review_app.access import Access
@@ -18,24 +19,22 @@ class FolderMissing(Exception):
     """It was moved or removed, which must not pass for the deletion of each of its files."""
 
 
+@dataclass
 class Snapshotter:
-    def __init__(
-        self, owner_id: int, root: Path, access: Access, *, is_repository: bool, with_safety: bool = False
-    ) -> None:
-        """Only one `with_safety` can take safety copies."""
-        self.owner_id = owner_id
-        self.root = root
-        self.access = access
-        self._is_repository = is_repository
-        self._with_safety = with_safety
-        self._repositories: list[Path] = []
-        self._ignored: list[Path] = []
-        self._recorded: Snapshot | None = None
+    owner_id: int
+    root: Path
+    access: Access
+    is_repository: bool
+    with_safety: bool = False
+    """Whether it can take safety copies."""
+    _repositories: list[Path] = field(default_factory=list)
+    _ignored: list[Path] = field(default_factory=list)
+    _recorded: Snapshot | None = None
 
     def recorded_files(
         self, last: Manifest | None = None, *, keep: Manifest | None = None, progress: Progress | None = None
     ) -> Snapshot:
-        """Without `last`, it goes on from the newest snapshot that there is."""
+        """Snapshot the files that cards cover, going on from `last` or else from the newest snapshot."""
         self._require_folder()
         area = Area(self.root, path_key(self.root), self._list_recorded)
         last = last or manifest.newest(self.owner_id, area.key)
@@ -44,14 +43,14 @@ class Snapshotter:
         return self._recorded
 
     def safety_copies(self, last: Manifest | None = None) -> Snapshot:
-        """Call it after `recorded_files`, which finds the repositories. Every file in `last` is looked at again."""
+        """Take safety copies, once `recorded_files` has found the repositories. Those in `last` are checked too."""
         area = Area(self.root, safety_key(self.root), self._list_safety)
         return snapshot.take(self.owner_id, area, last or manifest.newest(self.owner_id, area.key), keep=last)
 
     def _list_recorded(self, deadline: float) -> snapshot.NamesOnTheirWay:
-        if self._is_repository and self._with_safety:
+        if self.is_repository and self.with_safety:
             return self._list_with_ignored(deadline)
-        if self._is_repository:
+        if self.is_repository:
             return listing.start_listing(self.root, self.access, deadline)
         return nullcontext(Walk(self.root, self.access, deadline, self._repositories))
 
@@ -67,7 +66,7 @@ class Snapshotter:
 
     def _list_safety(self, deadline: float) -> snapshot.NamesOnTheirWay:
         assert self._recorded
-        assert self._with_safety
+        assert self.with_safety
         nested = [self.root / os.fsdecode(name) for name in manifest.repositories_in(self._recorded.entries)]
         return nullcontext(
             safety.SafetyListing(self.root, self._repositories, nested, self._ignored, self.access, deadline)

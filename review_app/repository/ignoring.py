@@ -58,9 +58,14 @@ def is_under(name: str, folders: list[str]) -> bool:
     return any(f"{name}/".startswith(f"{folder}/") for folder in folders)
 
 
-def _rule_files_above(names: Collection[bytes]) -> set[str]:
+def folders_above(names: Collection[bytes]) -> set[bytes]:
+    """Return the folders that hold the names, at any depth. The root is the empty name."""
     folders = {b""}
     for name in names:
-        while (name := os.path.dirname(name)) not in folders:
+        while (name := name.rpartition(b"/")[0]) not in folders:
             folders.add(name)
-    return {os.fsdecode(os.path.join(folder, b".gitignore")) for folder in folders}
+    return folders
+
+
+def _rule_files_above(names: Collection[bytes]) -> set[str]:
+    return {os.fsdecode(os.path.join(folder, b".gitignore")) for folder in folders_above(names)}

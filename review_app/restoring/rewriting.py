@@ -63,17 +63,17 @@ class Rewriter:
                 planned.append((move, self._plan(move, contents)))
             except Refusal as refusal:
                 skipped.append(self._skip(move, refusal))
-        entries = [entry for _, entry in planned]
+        writes = [write for _, write in planned]
         try:
-            journal.commit(entries, self._access, contents)
+            journal.commit(writes, self._access, contents)
         except Refusal as refusal:
             return skipped + [self._skip(move, refusal) for move, _ in planned]
 
         landed = []
-        for move, entry in planned:
+        for move, write in planned:
             try:
-                self._put(entry, contents)
-                landed.append(entry)
+                self._put(write, contents)
+                landed.append(write)
             except Refusal as refusal:
                 skipped.append(self._skip(move, refusal))
         journal.mark_landed(landed)
@@ -106,14 +106,14 @@ class Rewriter:
             new_folders=new_folders,
         )
 
-    def _put(self, entry: FileWrite, contents: dict[str, bytes]) -> None:
-        content = contents[entry.after.digest] if entry.after.exists else None
-        with explained(self._access, entry.path, "write"), path_lock(entry.path):
-            is_new = entry.after.exists and not entry.before.exists
-            if is_new and not _clear_the_place(self._access, entry.path):
-                entry.delete()
+    def _put(self, write: FileWrite, contents: dict[str, bytes]) -> None:
+        content = contents[write.after.digest] if write.after.exists else None
+        with explained(self._access, write.path, "write"), path_lock(write.path):
+            is_new = write.after.exists and not write.before.exists
+            if is_new and not _clear_the_place(self._access, write.path):
+                write.delete()
                 raise Refusal(FOLDER_IN_THE_WAY)
-            journal.put(entry, self._access, content)
+            journal.put(write, self._access, content)
 
     def _skip(self, move: Move, refusal: Refusal) -> RestoredFile:
         reason = refusal.cause if isinstance(refusal, FileRefusal) else str(refusal)

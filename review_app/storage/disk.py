@@ -30,6 +30,15 @@ def read(path: Path, *, hash_any_size: bool = False) -> tuple[State, bytes | Non
         return ABSENT, None
 
 
+def read_file(path: Path, *, hash_any_size: bool = False) -> tuple[State, bytes | None]:
+    """Read as `read` does, but count anything other than a file or a link as absent."""
+    with suppress(NotADirectoryError):
+        state, content = read(path, hash_any_size=hash_any_size)
+        if state.is_file or state.is_link:
+            return state, content
+    return ABSENT, None
+
+
 def read_in(folder: int, name: str | bytes, *, hash_any_size: bool = False) -> tuple[State, bytes | None]:
     status = os.lstat(name or ".", dir_fd=folder)
     if stat.S_ISLNK(status.st_mode):

@@ -40,54 +40,54 @@ def exclusive(access: Access, path: Path) -> Iterator[None]:
         yield
 
 
-def commit(entries: Sequence[FileWrite], access: Access, contents: dict[str, bytes]) -> None:
+def commit(writes: Sequence[FileWrite], access: Access, contents: dict[str, bytes]) -> None:
     """`contents` has both sides of each write by digest, where there are any to keep."""
-    if not entries:
+    if not writes:
         return
     limit = settings.ODA_RESTORE_BYTES
     to_store = {digest: content for digest, content in contents.items() if digest and len(content) <= limit}
     try:
         with store.holding():
-            store.keep(entries[0].owner_id, to_store)
+            store.keep(writes[0].owner_id, to_store)
             with _durably():
-                FileWrite.objects.bulk_create(entries)
+                FileWrite.objects.bulk_create(writes)
     except DatabaseError as error:
         log.warning("workspace-changes: could not keep stored content: %s", error)
         cause = f"Oda could not store a copy to restore it from ({error}); nothing was changed"
-        raise FileRefusal("write", display(access.workspace, entries[0].path), cause) from error
+        raise FileRefusal("write", display(access.workspace, writes[0].path), cause) from error
 
 
-def put(entry: FileWrite, access: Access, content: bytes | None) -> None:
+def put(write: FileWrite, access: Access, content: bytes | None) -> None:
     """Makes a committed write come true, or takes its row back. None deletes. The caller holds the path's lock."""
 
     def still_as_seen() -> None:
         # The lock keeps out Oda's writers only, and an editor may have saved while the journal was being flushed.
-        now, _ = disk.read(entry.path, hash_any_size=True)
-        if not now.same_bytes(entry.before):
-            raise Stale(display(access.workspace, entry.path))
+        now, _ = disk.read(write.path, hash_any_size=True)
+        if not now.same_bytes(write.before):
+            raise Stale(display(access.workspace, write.path))
 
     try:
-        disk.put(access, entry.path, content, entry.after.mode, last_check=still_as_seen)
+        disk.put(access, write.path, content, write.after.mode, last_check=still_as_seen)
     except (OSError, Refusal):
-        for folder in entry.path.parents[: entry.new_folders]:
+        for folder in write.path.parents[: write.new_folders]:
             disk.remove_if_empty(access, folder)
-        entry.delete()
+        write.delete()
         raise
 
 
-def mark_landed(entries: Sequence[FileWrite]) -> None:
+def mark_landed(writes: Sequence[FileWrite]) -> None:
     """No row says that a write landed while a power cut could still take it back."""
-    for folder in {entry.path.parent for entry in entries}:
+    for folder in {write.path.parent for write in writes}:
         disk.flush_folder(folder)
     try:
-        _confirm(entries, timezone.now())
+        _confirm(writes, timezone.now())
     except DatabaseError:
         log.exception("workspace-changes: could not confirm a write; the next look at the file will")
 
 
-def settle(entries: QuerySet[FileWrite]) -> None:
+def settle(writes: QuerySet[FileWrite]) -> None:
     """Finds out whether the writes of a killed process reached the disk. A live writer is waited for, or left alone."""
-    for path in set(entries.filter(landed=None).values_list("path", flat=True)):
+    for path in set(writes.filter(landed=None).values_list("path", flat=True)):
         with path_lock(path):
             _settle_path(path)
 
@@ -96,32 +96,28 @@ def _settle_path(path: Path) -> None:
     # A restore commits a whole batch before it takes each path's lock, so only its lease shows that it is alive.
     live = checkouts.live_leases().values("lease_token")
     pending = FileWrite.objects.filter(key=path_key(path), landed=None)
-    for entry in pending.exclude(restored_file__restore__lease_token__in=live):
+    for write in pending.exclude(restored_file__restore__lease_token__in=live):
         disk.discard_staged(path)
-        if _is_untouched(entry):
-            entry.delete()
+        if _is_untouched(write):
+            write.delete()
         else:
             # When in doubt the row stays: it holds the earlier bytes, and whoever uses it checks the hash first.
-            _confirm([entry], F("created"))
+            _confirm([write], F("created"))
 
 
-def _is_untouched(entry: FileWrite) -> bool:
+def _is_untouched(write: FileWrite) -> bool:
     try:
-        now, _ = disk.read(entry.path, hash_any_size=True)
-    except NotADirectoryError:
-        return not entry.before.exists
+        now, _ = disk.read_file(write.path, hash_any_size=True)
     except OSError:
         return False
-    if now.is_file or now.is_link:
-        return now.same(entry.before)
-    return not entry.before.exists
+    return now.same(write.before)
 
 
-def _confirm(entries: Sequence[FileWrite], landed: object) -> None:
-    restored = [entry.restored_file_id for entry in entries if entry.restored_file_id and not entry.is_undo]
-    undone = [entry.restored_file_id for entry in entries if entry.restored_file_id and entry.is_undo]
+def _confirm(writes: Sequence[FileWrite], landed: object) -> None:
+    restored = [write.restored_file_id for write in writes if write.restored_file_id and not write.is_undo]
+    undone = [write.restored_file_id for write in writes if write.restored_file_id and write.is_undo]
     with transaction.atomic():
-        FileWrite.objects.filter(pk__in=[entry.pk for entry in entries]).update(landed=landed)
+        FileWrite.objects.filter(pk__in=[write.pk for write in writes]).update(landed=landed)
         RestoredFile.objects.filter(pk__in=restored).update(written=True)
         RestoredFile.objects.filter(pk__in=undone).update(undone=True)
 

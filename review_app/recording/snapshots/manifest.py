@@ -70,15 +70,6 @@ def repositories_in(entries: Entries) -> list[bytes]:
     return [name for name, record in entries.items() if record.startswith(mode)]
 
 
-def folders_in(entries: Entries) -> set[bytes]:
-    """Those that hold a recorded file, at any depth. The root is the empty name."""
-    folders = {b""}
-    for name in entries:
-        while (name := name.rpartition(b"/")[0]) not in folders:
-            folders.add(name)
-    return folders
-
-
 def stored_digests(manifest: Manifest) -> set[str]:
     return {record[-32:].hex() for record in entries_of(manifest).values() if record[STAMP.size] == Depth.STORED}
 

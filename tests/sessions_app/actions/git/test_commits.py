@@ -234,3 +234,8 @@ def test_a_commit_starts_at_most_eight_sandboxes(chat, folder, monkeypatch):
     assert commits.commit(chat.session, "Tidy").commit.files == ["README.md", "gone", "one", "three", "two"]
     assert 0 < len(started) <= 8
     assert git(folder, "status", "--short") == ""
+
+    chat.call("bash", command="echo again >> one", description="Edit")
+    started.clear()
+    assert commits.commit(chat.session, "More").commit.files == ["one"]
+    assert len(started) <= 8
