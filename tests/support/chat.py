@@ -2,7 +2,6 @@
 
 import copy
 import uuid
-from functools import cached_property
 
 from django.db import connection
 from django.test import Client
@@ -19,11 +18,7 @@ class Chat:
         workspace = Workspace.objects.get_or_create(owner=user, path=str(folder))[0] if folder else None
         self._session, self._model = chats.create(user, workspace), model
         self.id = self._session.pk
-        self._user = user
-
-    @cached_property
-    def client(self):
-        return _signed_in(self._user)
+        self.client = _signed_in(user)
 
     @property
     def session(self):
@@ -130,7 +125,6 @@ class Chat:
     def opened(self, session):
         """Another chat, in the same browser."""
         other = copy.copy(self)
-        other.client = self.client
         other._session = session
         other.id = session.pk
         return other
