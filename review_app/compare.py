@@ -12,6 +12,7 @@ from django.conf import settings
 from review_app.repository import private_git
 from review_app.repository.running import GitFailed
 
+SNIFFED_BYTES = 8000
 CONTEXT = 3
 # Up to here a comparison is sure to be quick. Longer ones run in a process, which can be stopped.
 IN_PROCESS_LINES = 5000
@@ -45,7 +46,8 @@ class Comparison:
 
 
 def is_binary(content: bytes) -> bool:
-    return b"\0" in content[:8000]
+    """Judges as git does."""
+    return b"\0" in content[:SNIFFED_BYTES]
 
 
 def split_lines(content: bytes) -> list[bytes]:

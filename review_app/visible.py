@@ -1,6 +1,7 @@
 """Characters that act instead of showing, written out as escapes such as `\\x1b` and `\\u202e`."""
 
 import re
+from collections.abc import Sequence
 
 # These reorder the text around them, so that `a\u202etxt.exe` reads as `aexe.txt`.
 DIRECTION_MARKS = r"\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069"
@@ -32,3 +33,9 @@ def in_html(html: str) -> str:
 
 def _escape(found: re.Match[str]) -> str:
     return found[0].encode("unicode_escape").decode()
+
+
+def first_of(names: Sequence[str], most: int) -> list[str]:
+    """Returns the first names, and then "and 12 more" if there are more."""
+    left_out = [f"and {len(names) - most:,} more"] if len(names) > most else []
+    return [*names[:most], *left_out]

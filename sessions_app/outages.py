@@ -17,7 +17,7 @@ SPARE_BYTES = 128 * MIB
 FULL_BELOW_BYTES = 4 * MIB
 # Oda's own transactions take milliseconds.
 LOCKED_AFTER_SECONDS = 5
-WATCH_EVERY_SECONDS = 3
+PROBE_EVERY_SECONDS = 3
 POSTGRESQL_DISK_FULL = "53100"
 POSTGRESQL_LOCK_NOT_AVAILABLE = "55P03"
 
@@ -93,9 +93,9 @@ def probe() -> Outage | None:
     return None
 
 
-async def keep_scanning() -> None:
+async def keep_probing() -> None:
     global current
     while True:
         # Not in Oda's own pools, whose threads may all be waiting for the lock.
         current = await asyncio.to_thread(probe)
-        await asyncio.sleep(WATCH_EVERY_SECONDS)
+        await asyncio.sleep(PROBE_EVERY_SECONDS)

@@ -83,15 +83,6 @@ def _files_under(root: Path, name: Path) -> Iterator[tuple[Path, os.stat_result]
             yield from _files_under(root, name / child)
 
 
-def disk_use(folder: Path) -> int:
-    total = 0
-    for parent, _, names in os.walk(folder):
-        for name in names:
-            with suppress(OSError):
-                total += os.lstat(os.path.join(parent, name)).st_size
-    return total
-
-
 def commits_only_on(git: Git, head: str, branch: str) -> int:
     """Count the commits up to `head` that no other branch, tag or remote has."""
     others = [f"--exclude={branch}", "--branches", "--tags", "--remotes"]

@@ -1,3 +1,5 @@
+"""The journal of writes, and the checkouts that they go to."""
+
 from pathlib import Path
 
 from django.conf import settings
@@ -28,3 +30,13 @@ class FileWrite(models.Model):
 
     class Meta:
         ordering = ["id"]
+
+
+class Checkout(models.Model):
+    """A folder in which chats work. There is one row for it, whichever accounts and workspaces lead there."""
+
+    path: PathField[Path] = PathField()
+    key = models.CharField(max_length=32, unique=True)
+    lease_token = models.UUIDField(null=True, help_text="Names whoever holds it alone, until the lease ends.")
+    lease_until = models.DateTimeField(null=True, db_index=True)
+    held_for = models.CharField(max_length=40, blank=True, help_text='In words, such as "a restore".')

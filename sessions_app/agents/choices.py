@@ -7,8 +7,9 @@ from urllib.parse import urlsplit
 from django.conf import settings
 
 from review_app.errors import Refusal
-from sessions_app.agents import programs, tool_lists
+from sessions_app.agents import programs
 from sessions_app.models import Account, LanguageModel, Mode, Session
+from sessions_app.tools import catalog
 
 Provider = LanguageModel.Provider
 ENVIRONMENT_KEY = "env"
@@ -62,7 +63,7 @@ class Choice:
     @property
     def tools(self) -> list[str]:
         """The names of the only tools to offer. Empty offers all."""
-        return tool_lists.names_in(self.model.tools)
+        return catalog.names_in(self.model.tools)
 
     def check(self) -> None:
         """Refuses settings that cannot work."""
@@ -93,7 +94,7 @@ class Choice:
                 f"ODA_MODEL is {settings.ODA_MODEL!r}, which is not provider:name. "
                 f"The providers are {', '.join(PRESETS)}."
             )
-        if problem := tool_lists.problem_with(self.tools):
+        if problem := catalog.problem_with(self.tools):
             raise Refusal(f"{problem} Correct the tools of {model.name} in Settings, or ODA_TOOLS.")
         return Connection(model.provider, model.name, self._address(preset), self._api_key(preset))
 

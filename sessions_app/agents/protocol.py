@@ -56,7 +56,7 @@ class FirstStep:
 
 
 @dataclass
-class Watch:
+class ActivePeriod:
     """For a step that does not wait for Oda: when it really ran. The driver fills in the rest as the step ends."""
 
     since: datetime
@@ -85,7 +85,7 @@ class StepRecorder(StepServices, Protocol):
     async def before_tool(self, tool: Tool[Any]) -> None:
         """Runs the stages that come before one of Oda's tools. A Refusal means that the tool must not run."""
 
-    def tracking_changes(self, watch: Watch | None = None) -> AbstractAsyncContextManager[None]: ...
+    def tracking_changes(self, period: ActivePeriod | None = None) -> AbstractAsyncContextManager[None]: ...
 
     async def consult(self, question: str, options: Sequence[AgentOption] = ()) -> Approval | None:
         """`options` take the place of Allow once and Reject on the card."""

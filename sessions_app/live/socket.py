@@ -155,7 +155,7 @@ class PageSocket(AsyncJsonWebsocketConsumer):
             if outages.current != shown:
                 shown = outages.current
                 await self._send([{"html": render_to_string("outage.html", {"outage": shown})}])
-            await asyncio.sleep(outages.WATCH_EVERY_SECONDS)
+            await asyncio.sleep(outages.PROBE_EVERY_SECONDS)
 
     def _is_signed_in(self) -> bool:
         scope: Any = self.scope

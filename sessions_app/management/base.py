@@ -1,5 +1,7 @@
 """What Oda's commands share."""
 
+import json
+from argparse import ArgumentParser
 from typing import Any
 
 from django.contrib.auth.models import User
@@ -7,8 +9,10 @@ from django.core.exceptions import ValidationError
 from django.core.management.base import BaseCommand, CommandError
 
 from review_app.errors import Refusal
+from review_app.models import Report
 from sessions_app.management import terminal
 from sessions_app.models import Session, Turn, Version
+from sessions_app.runner import housekeeping
 
 
 class WrongCall(CommandError):
@@ -25,6 +29,39 @@ class OdaCommand(BaseCommand):
             return super().execute(*args, **options)
         except Refusal as refusal:
             raise CommandError(terminal.text(str(refusal))) from refusal
+
+    def warn(self, *lines: str) -> None:
+        for line in lines:
+            self.stderr.write(terminal.line(line))
+
+
+class ChatCommand(OdaCommand):
+    """A command that changes one chat or its files, and can answer in JSON."""
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("chat")
+        parser.add_argument("--json", action="store_true")
+
+    def handle(self, *args: Any, chat: str, **options: Any) -> None:
+        self.wants_json = options["json"]
+        housekeeping.close_lapsed()
+        self.act(find_chat(chat), options)
+
+    def act(self, chat: Session, options: dict[str, Any]) -> None:
+        raise NotImplementedError
+
+    def answer(self, as_json: dict[str, Any], lines: list[str]) -> None:
+        for line in [json.dumps(as_json)] if self.wants_json else map(terminal.line, lines):
+            self.stdout.write(line)
+
+    def report(self, heading: str, report: Report, verb: str = "put back", **more_json: Any) -> None:
+        """Prints what a restore did."""
+        skipped = [{"path": name, "reason": reason} for name, reason in report.skipped]
+        lines = [heading]
+        lines += [f"- {verb}: {name}" for name in report.restored]
+        lines += [f"- deleted: {name}" for name in report.deleted]
+        lines += [f"- left alone: {name} ({reason})" for name, reason in report.skipped]
+        self.answer(more_json | {"restored": report.restored, "deleted": report.deleted, "skipped": skipped}, lines)
 
 
 def find_user(name: str | None) -> User:

@@ -17,7 +17,6 @@ from sessions_app.models import Step, Turn, Worktree
 from sessions_app.pages.rows import Row
 from sessions_app.pages.viewer import Viewer
 from sessions_app.record import announce, events
-from sessions_app.runner import turns
 from sessions_app.runner.running import run_turn
 
 REST_SECONDS = 0.05
@@ -42,7 +41,7 @@ class TurnCommand(OdaCommand):
     async def _run_all(self, opened: list[Turn]) -> None:
         async def stop() -> None:
             for turn, task in zip(opened, tasks, strict=True):
-                if await in_database(turns.running_turn, turn.session):
+                if await in_database(turn.session.running_turn):
                     await in_database(turn_controls.stop, turn.session)
                 elif turn.session.worktree_id:
                     # All that can be left is an attempt's check.

@@ -2,21 +2,18 @@ from sessions_app.models.account import Account, DailyUsage, Workspace
 from sessions_app.models.attempt import Attempt
 from sessions_app.models.audit import AuditEntry
 from sessions_app.models.background import Job, Reminder
-from sessions_app.models.chat import Mode, OpenPage, Session, Version
-from sessions_app.models.effort import Effort
+from sessions_app.models.chat import Effort, Mode, OpenPage, Session, Version
 from sessions_app.models.entry import Entry
 from sessions_app.models.mcp_server import McpCredential, McpServer
 from sessions_app.models.memory import Memory
 from sessions_app.models.message import Attachment, AttachmentPart, QueuedMessage
-from sessions_app.models.model_limits import ModelLimits
 from sessions_app.models.other_agents import AgentConversation, AgentMenu
-from sessions_app.models.removal import Removal
 from sessions_app.models.schedule import ScheduledRun, ScheduledTask
-from sessions_app.models.services import LanguageModel
+from sessions_app.models.services import LanguageModel, ModelLimits
 from sessions_app.models.sharing import Remark, Share, Thread, Verdict
 from sessions_app.models.step import Approval, Read, Step
 from sessions_app.models.turn import Turn
-from sessions_app.models.worktree import MergeBase, Worktree
+from sessions_app.models.worktree import MergeBase, Removal, Worktree
 
 __all__ = [
     "Account",

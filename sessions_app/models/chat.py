@@ -12,7 +12,6 @@ from django.utils import timezone
 
 from review_app.fields import FreeText, JSONText
 from sessions_app.models.account import Workspace
-from sessions_app.models.effort import Effort
 from sessions_app.models.payloads import FolderOverview, PayloadField
 from sessions_app.models.usage import Usage
 from sessions_app.models.worktree import Worktree
@@ -22,6 +21,16 @@ if TYPE_CHECKING:
 
 NO_CUT = 2**31 - 1
 TITLE_WIDTH = 60
+
+
+class Effort(models.TextChoices):
+    """How hard a chat's model is asked to reason before it answers."""
+
+    DEFAULT = "", "Default"
+    OFF = "off", "Off"
+    LOW = "low", "Low"
+    MEDIUM = "medium", "Medium"
+    HIGH = "high", "High"
 
 
 def title_from(text: str) -> str:
@@ -112,6 +121,10 @@ class Session(models.Model):
     def results_folder(self) -> Path:
         """Holds the output that is too large for the database."""
         return Path(settings.MEDIA_ROOT, "results", str(self.pk))
+
+    def running_turn(self) -> "Turn | None":
+        """Returns the turn that holds the chat, also while it waits in the queue."""
+        return self.turns.filter(state="running").first()
 
     def current_version(self) -> "Version":
         return self.versions.get(number=self.current_number)

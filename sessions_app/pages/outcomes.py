@@ -30,10 +30,12 @@ class Outcome:
             return ""
         if self.seconds < 10:
             return f"{self.seconds:.1f} s"
-        minutes, seconds = divmod(round(self.seconds), 60)
-        if minutes:
-            return f"{minutes} min {seconds} s"
-        return f"{seconds} s"
+        return in_minutes(self.seconds)
+
+
+def in_minutes(total_seconds: float) -> str:
+    minutes, seconds = divmod(round(total_seconds), 60)
+    return f"{minutes} min {seconds} s" if minutes else f"{seconds} s"
 
 
 def of_command(card: CommandCard) -> Outcome:

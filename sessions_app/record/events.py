@@ -14,7 +14,7 @@ from sessions_app.models import Entry, Job, Session, Step, Turn, Version
 
 @dataclass(frozen=True)
 class ChatDeleted:
-    pass
+    """Nothing follows."""
 
 
 @dataclass(frozen=True)
@@ -28,8 +28,20 @@ class JobEnded:
 
 
 @dataclass(frozen=True)
-class TurnStarted:
+class TurnEvent:
     turn: Turn
+
+
+class TurnStarted(TurnEvent):
+    """Its entries and steps follow."""
+
+
+class TurnProgressed(TurnEvent):
+    """A running turn's draft, usage or checklist may have changed."""
+
+
+class TurnEnded(TurnEvent):
+    """It has completed, failed or been stopped."""
 
 
 @dataclass(frozen=True)
@@ -46,19 +58,7 @@ class StepChanged:
     step: Step
 
 
-@dataclass(frozen=True)
-class TurnProgressed:
-    """A running turn's draft, usage or checklist may have changed."""
-
-    turn: Turn
-
-
-@dataclass(frozen=True)
-class TurnEnded:
-    turn: Turn
-
-
-Event = ChatDeleted | ChatChanged | JobEnded | TurnStarted | EntryAdded | StepChanged | TurnProgressed | TurnEnded
+Event = ChatDeleted | ChatChanged | JobEnded | TurnEvent | EntryAdded | StepChanged
 
 
 @dataclass(frozen=True)

@@ -35,32 +35,32 @@ def _with_sources(chat: Session) -> list[UUID]:
 
 
 def turns_undone_by_cut(version: Version, turn: Turn) -> list[Turn]:
-    """The turns from this one on, with the earlier attempts at them that a Retry left on disk. Oldest first."""
+    """The turns from this one on, with the earlier tries of them that a Retry left on disk. Oldest first."""
     later = list(version.path_turns().filter(seq__gte=turn.seq).select_related("change_set", "version"))
     retries = [turn for turn in later if turn.opens_version and turn.version.kind == Version.Kind.RETRY]
-    attempts = [attempt for retry in retries for attempt in _earlier_attempts(retry)]
-    return sorted(later + attempts, key=lambda turn: turn.seq)
+    tries = [turn for retry in retries for turn in _earlier_tries(retry)]
+    return sorted(later + tries, key=lambda turn: turn.seq)
 
 
-def _earlier_attempts(retry: Turn) -> list[Turn]:
-    """Retry sends a prompt unchanged, so its attempts are those with the same words, back to the one that was typed."""
+def _earlier_tries(retry: Turn) -> list[Turn]:
+    """Retry sends a prompt unchanged, so its tries are those with the same words, back to the one that was typed."""
     chat = retry.session
     fork = retry.version.cut_seq
     at_fork = Q(seq=fork) | Q(opens_version=True, version__cut_seq=fork)
     siblings = list(chat.turns.filter(at_fork, seq__lte=retry.seq).select_related("version").order_by("-seq"))
     prompts = dict(chat.entries.filter(seq__in=[turn.seq for turn in siblings]).values_list("seq", "text"))
-    attempts = []
+    tries = []
     for sibling in siblings[1:]:
         if prompts[sibling.seq] != prompts[retry.seq]:
             continue
-        attempts += _until_the_next_prompt(sibling)
+        tries += _until_the_next_prompt(sibling)
         if sibling.seq == fork or sibling.version.kind != Version.Kind.RETRY:
             break
-    return attempts
+    return tries
 
 
 def _until_the_next_prompt(first: Turn) -> list[Turn]:
-    """A reminder or a job's end may have gone on with the attempt's work."""
+    """A reminder or a job's end may have gone on with its work."""
     turns: list[Turn] = []
     for turn in first.version.turns.filter(seq__gte=first.seq).select_related("change_set").order_by("seq"):
         if turns and turn.kind == Turn.Kind.PROMPT:

@@ -7,10 +7,10 @@ from review_app.storage.files import resolve
 from sessions_app.models import Account, Mode, Session, Step
 from sessions_app.models.rules import Rule, RuleKind
 from sessions_app.sandbox.policy import chat_access
+from sessions_app.tools.catalog import MCP_PREFIX
 from sessions_app.tools.shell.command_card import CommandCard
 from sessions_app.tools.shell.command_line import program_and_subcommand, simple_commands
 
-MCP_PREFIX = "mcp__"
 MOST_PARTS = 10
 LONGEST_RULE = 300
 

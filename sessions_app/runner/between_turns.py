@@ -8,6 +8,7 @@ from django.db.models import Q
 from review_app import recording
 from review_app.models import ChangeSet, SeenChange
 from review_app.storage.files import display
+from review_app.visible import first_of
 from sessions_app import record
 from sessions_app.models import Entry, Job, Session, Turn
 from sessions_app.models.payloads import NoteKind
@@ -32,12 +33,12 @@ def catch_up(chat: Session) -> list[Entry]:
 
 def note_in_idle_chat(chat: Session) -> None:
     """A running turn has caught up at its start, and sees the rest itself."""
-    if chat.turns.filter(state=Turn.State.RUNNING).exists():
+    if chat.running_turn():
         return
     notes = catch_up(chat)
     if notes:
         with record.locked(chat):
-            running = chat.turns.filter(state=Turn.State.RUNNING).first()
+            running = chat.running_turn()
             record.append(chat, running.version_id if running else chat.current_version().pk, notes)
             announce.changed(chat)
 
@@ -64,9 +65,7 @@ def has_running_job(chat: Session) -> bool:
 
 
 def _about(change_set: ChangeSet, turn: Turn, changes: list[SeenChange]) -> str:
-    names = ", ".join(display(change_set.workspace, change.path) for change in changes[:NAMED_FILES])
-    if len(changes) > NAMED_FILES:
-        names += f", and {len(changes) - NAMED_FILES:,} more"
+    names = ", ".join(first_of([display(change_set.workspace, change.path) for change in changes], NAMED_FILES))
     return (
         f"Changed after turn {turn.number}, while a background job ran: {names}. "
         "That may have been the job or you. A rewind to that turn offers to put it back."

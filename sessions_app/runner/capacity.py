@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from django.conf import settings
-from django.db import OperationalError
+from django.db import OperationalError, transaction
 
 from sessions_app import runtime
 from sessions_app.executors import in_database, uninterrupted
@@ -98,3 +98,19 @@ async def tell_places() -> None:
             await asyncio.sleep(TELL_PLACES_EVERY_SECONDS)
             with suppress(OperationalError):  # Pages also poll.
                 await in_database(turn_queue.wake_waiting_pages)
+
+
+def dispatch(turn_id: int) -> None:
+    """Tells whoever runs turns, a team's workers or this process, that one has joined the queue."""
+    # The message is accepted by then. Should the hand-over fail, the runners' sweeps find the turn.
+    transaction.on_commit(lambda: _hand_over(turn_id), robust=True)
+
+
+def _hand_over(turn_id: int) -> None:
+    if settings.ODA_USE_WORKERS:
+        from sessions_app.runner import worker_queue  # It needs the team extra.
+
+        worker_queue.enqueue(turn_id)
+    else:
+        fill_soon()
+    runtime.spawn(tell_places)

@@ -14,10 +14,10 @@ from django.utils import timezone
 from review_app import recording
 from review_app.errors import Refusal
 from review_app.models import ChangeSet, CommandRun
-from review_app.recording import card, late_steps
+from review_app.recording import card, scans
 from review_app.recording.snapshots import manifest
 from review_app.storage.files import display, resolve
-from sessions_app.agents.protocol import Assignment, Recorder, StepRecorder, Stopped, Watch
+from sessions_app.agents.protocol import ActivePeriod, Assignment, Recorder, StepRecorder, Stopped
 from sessions_app.executors import in_database, in_thread
 from sessions_app.models import Step
 from sessions_app.models.command_files import CommandFiles, NamedChange
@@ -63,18 +63,18 @@ class ChangeTracker(Stage):
                 scan.result()
 
     @asynccontextmanager
-    async def command(self, step: Step, watch: Watch | None = None) -> AsyncIterator[None]:
+    async def command(self, step: Step, period: ActivePeriod | None = None) -> AsyncIterator[None]:
         await self.wait_for_scans()
-        run = await in_thread(self._before_command, step, time.monotonic() - self._scanned_at, watch)
+        run = await in_thread(self._before_command, step, time.monotonic() - self._scanned_at, period)
         try:
             yield
         finally:
             if run:
                 run.ended = timezone.now()
                 edited: Sequence[str] = ()
-                if watch:
-                    run.ended = watch.until or run.ended
-                    edited = watch.edited
+                if period:
+                    run.ended = period.until or run.ended
+                    edited = period.edited
                 self._scans.add(asyncio.create_task(self._after_command(step, run, edited)))
 
     async def _take_start_snapshot(self, change_set: ChangeSet, assignment: Assignment) -> None:
@@ -90,21 +90,21 @@ class ChangeTracker(Stage):
         outside_git = outside_git or assignment.choice.is_agent
         recording.begin(change_set, recording_access(chat), outside_git=outside_git)
 
-    def _watched_change_set(self) -> ChangeSet | None:
+    def _tracked_change_set(self) -> ChangeSet | None:
         """A helper's commands count towards the latest turn of the chat that it works for."""
         if self.turn.change_set:
             return ChangeSet.objects.get(pk=self.turn.change_set.pk)
         return ChangeSet.objects.filter(chat_key=family.persons_turn(self.turn).session_id).last()
 
-    def _before_command(self, step: Step, idle_seconds: float, watch: Watch | None) -> CommandRun | None:
-        change_set = self._watched_change_set()
+    def _before_command(self, step: Step, idle_seconds: float, period: ActivePeriod | None) -> CommandRun | None:
+        change_set = self._tracked_change_set()
         if change_set is None:
             return None
-        if watch is None:
+        if period is None:
             self._scan_if_affordable(change_set, idle_seconds)
             return change_set.commands.create(step_key=step.pk)
-        run = change_set.commands.create(step_key=step.pk, started=watch.since)
-        late_steps.adopt_changes(run)
+        run = change_set.commands.create(step_key=step.pk, started=period.since)
+        scans.adopt_changes(run)
         self._scan_if_affordable(change_set, idle_seconds)
         return run
 
@@ -133,13 +133,13 @@ class ChangeTracker(Stage):
 
     def _scan_after(self, run: CommandRun, edited: Sequence[str]) -> tuple[CommandFiles, list[CommandRun]]:
         """Also returns the runs that had been given one of the edited files."""
-        change_set = self._watched_change_set()
+        change_set = self._tracked_change_set()
         if change_set is None or recording.scan(change_set, recording_access(self.chat)) is None:
             return CommandFiles(unknown=True), []
         relieved: list[CommandRun] = []
         for name in edited:
             with suppress(Refusal):  # No file has such a name.
-                relieved += late_steps.count_as_edit(run, resolve(recording_access(self.chat), name))
+                relieved += scans.count_as_edit(run, resolve(recording_access(self.chat), name))
         return files_changed_by(run), relieved
 
 

@@ -13,20 +13,27 @@ from review_app.storage.checkouts import CheckoutInUse
 from review_app.waiting import wait_until
 from sessions_app.models import Session, Turn
 from sessions_app.record.family import with_helper_chats
+from sessions_app.runner import turns
 from sessions_app.sandbox.policy import chat_access
 
 HELPER_PATIENCE_SECONDS = 10
 
 
 @contextmanager
-def held_alone(chat: Session, purpose: str, folder: Path | None = None) -> Iterator[None]:
-    """Refuses while another chat works in the checkout. The chat's own turn is for the caller to rule out.
+def held_alone(chat: Session, doing: str, purpose: str, folder: Path | None = None) -> Iterator[None]:
+    """Holds a checkout in which no turn is at work. `doing` completes "stop the running turn before …"."""
+    with held_against_other_chats(chat, purpose, folder):
+        turns.require_idle(chat, doing)
+        wait_for_helper_chats(chat, seconds=0)
+        yield
 
-    `folder` names another checkout than the chat's own.
-    """
+
+@contextmanager
+def held_against_other_chats(chat: Session, purpose: str, folder: Path | None = None) -> Iterator[None]:
+    """Holds the chat's checkout, or else `folder`. The chat's own turn and helpers are for the caller to rule out."""
     folder = folder or chat_access(chat).workspace
     with checkouts.held(folder, purpose):
-        # One that is still in line will wait for the checkout, and may be there until a server starts.
+        # One that is still in the queue will wait for the checkout, and may be there until a server starts.
         others = [turn for turn in running_turns_in(folder, besides=chat) if turn.claimed]
         if others:
             raise CheckoutInUse(_at_work(others[0].session, chat))
@@ -42,7 +49,7 @@ def running_turns_in(folder: Path, *, besides: Session | None = None) -> list[Tu
 
 
 def neighbours(chat: Session) -> list[Session]:
-    """The other chats that are at work in its checkout."""
+    """Returns the other chats that are at work in its checkout."""
     if chat.checkout is None or chat.parent_id:
         return []
     running = running_turns_in(chat.checkout.resolve(), besides=chat)
@@ -50,7 +57,7 @@ def neighbours(chat: Session) -> list[Session]:
 
 
 def wait_for_helper_chats(chat: Session, seconds: float = HELPER_PATIENCE_SECONDS) -> None:
-    """A helper in the background writes files although its chat is idle."""
+    """Waits until the chat's helpers have ended, or refuses. One in the background writes while its chat is idle."""
     working = Turn.objects.filter(state=Turn.State.RUNNING, session__in=with_helper_chats(chat)).exclude(session=chat)
     if not wait_until(lambda: not working.exists(), seconds):
         raise CheckoutInUse("A helper of this chat is still working. Stop it in Activity, then try again.")

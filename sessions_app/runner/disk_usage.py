@@ -25,7 +25,7 @@ def measure_once_a_day() -> None:
 
 
 def measure(user: User) -> None:
-    sizes = {"store_bytes": _stored_for(user), "folder_bytes": _size_of(home_of(Account.of(user)))}
+    sizes = {"store_bytes": _stored_for(user), "folder_bytes": size_of(home_of(Account.of(user)))}
     today = DailyUsage(user=user, day=timezone.localdate(), **sizes)
     DailyUsage.objects.bulk_create(
         [today], update_conflicts=True, unique_fields=["user", "day"], update_fields=[*sizes]
@@ -38,8 +38,8 @@ def _stored_for(user: User) -> int:
     return int(contents["size"] + snapshots["size"])
 
 
-def _size_of(folder: Path) -> int | None:
-    """`du` follows no link, counts a hard-linked file once, and still gives a total when part is unreadable."""
+def size_of(folder: Path) -> int | None:
+    """Returns the bytes on disk, if it can. `du` follows no link, and counts a hard-linked file once."""
     if not folder.is_dir():
         return 0
     try:

@@ -50,7 +50,7 @@ def _open(helper: Session, prompt: str) -> Turn:
 def change_set_for(helpers_turn: Turn) -> ChangeSet:
     """A helper's writes belong to the parent's turn that is running, else to the one that started it."""
     started_by = family.persons_turn(helpers_turn)
-    running = turns.running_turn(started_by.session)
+    running = started_by.session.running_turn()
     if running and running.change_set:
         return running.change_set
     if started_by.change_set is None:

@@ -44,7 +44,7 @@ def wake_idle_chats() -> None:
 
 def _wake(chat: Session) -> None:
     with record.locked(chat):
-        if chat.queue_paused or turns.running_turn(chat):
+        if chat.queue_paused or chat.running_turn():
             return
         reports = [note.text for note in take_notes(chat)]
         if reports:

@@ -6,7 +6,8 @@ from django.db import connection
 from django.utils import timezone
 
 from review_app.errors import Refusal
-from sessions_app.models import Account, DailyUsage, Turn
+from sessions_app import record
+from sessions_app.models import Account, DailyUsage, Session, Turn
 from sessions_app.models.usage import Usage
 
 PROMPT_BYTES = 1_000_000
@@ -58,3 +59,10 @@ def count_usage(account: Account, used: Usage) -> None:
     if used.tokens or used.cost:
         with connection.cursor() as cursor:
             cursor.execute(ADD_USAGE, [account.pk, timezone.localdate(), used.tokens, used.cost])
+
+
+def count_between_turns(chat: Session, used: Usage) -> None:
+    """Bills a request that belongs to no turn, such as that for a title."""
+    with record.locked(chat):
+        Session.objects.filter(pk=chat.pk).update(usage_between_turns=chat.usage_between_turns + used)
+        count_usage(Account.of(chat.owner), used)

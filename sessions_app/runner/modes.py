@@ -1,7 +1,7 @@
 """Changing a chat's mode. A job keeps the sandbox that it started in, so narrowing the mode must stop it."""
 
 from sessions_app import record
-from sessions_app.models import Job, Mode, Session, Turn
+from sessions_app.models import Job, Mode, Session
 from sessions_app.models.payloads import NoteKind
 from sessions_app.record import announce
 from sessions_app.record.family import with_helper_chats
@@ -31,7 +31,7 @@ def _stop_wider_jobs(chat: Session, mode: str) -> None:
             return
         reason = f"It ran with wider access than {Mode(mode).label}, which is now this chat's mode."
         # A note must not come between a running turn's call and its result, so that turn is told between steps.
-        is_idle = not chat.turns.filter(state=Turn.State.RUNNING).exists()
+        is_idle = not chat.running_turn()
         chat.jobs.filter(pk__in=[job.pk for job in jobs]).update(stop_requested=True, outcome=reason, reported=is_idle)
         if is_idle:
             texts = [f"Job {job.pk} ({job.description}) is stopped. {reason}" for job in jobs]

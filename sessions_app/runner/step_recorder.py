@@ -13,7 +13,7 @@ from review_app.access import Access
 from review_app.errors import Refusal
 from review_app.models import ChangeSet
 from sessions_app import record
-from sessions_app.agents.protocol import Rejected, Stopped, Watch
+from sessions_app.agents.protocol import ActivePeriod, Rejected, Stopped
 from sessions_app.executors import in_database, uninterrupted
 from sessions_app.models import Approval, Entry, Job, Session, Step
 from sessions_app.models.payloads import AgentOption, Todo
@@ -129,8 +129,8 @@ class StepRecorder:
     async def change_set(self) -> ChangeSet:
         return self.turn.change_set or await in_database(helper_chats.change_set_for, self.turn)
 
-    def tracking_changes(self, watch: Watch | None = None) -> AbstractAsyncContextManager[None]:
-        return self._services.tracker.command(self.step, watch)
+    def tracking_changes(self, period: ActivePeriod | None = None) -> AbstractAsyncContextManager[None]:
+        return self._services.tracker.command(self.step, period)
 
     def emit(self, output: str) -> None:
         self._writer.emit(self.step, output)

@@ -14,18 +14,14 @@ from sessions_app.models import Account, Entry, QueuedMessage, Session, Turn, Ve
 from sessions_app.models.chat import title_from
 from sessions_app.models.payloads import MessageKind, Todo
 from sessions_app.record import announce
-from sessions_app.runner import dispatch, limits, typed_commands
+from sessions_app.runner import capacity, limits, typed_commands
 from sessions_app.sandbox.policy import chat_access
 
 logger = logging.getLogger(__name__)
 
 
-def running_turn(chat: Session) -> Turn | None:
-    return chat.turns.filter(state=Turn.State.RUNNING).first()
-
-
 def require_idle(chat: Session, doing: str) -> None:
-    if running_turn(chat):
+    if chat.running_turn():
         raise Refusal(f"stop the running turn before {doing}")
 
 
@@ -73,7 +69,7 @@ def open_turn(chat: Session, version: Version, opening: Entry, *, claimed: bool 
     chat.save(update_fields=["title", "title_is_provisional", "model_key", "current_number", "updated", "archived"])
     announce.changed(chat)
     if not claimed:
-        dispatch.start(turn.pk)
+        capacity.dispatch(turn.pk)
     return turn
 
 

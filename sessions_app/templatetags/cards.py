@@ -14,7 +14,7 @@ from sessions_app.pages.viewer import Viewer
 from sessions_app.tools import ansi
 from sessions_app.tools.search.grep import FileMatches
 
-KEPT_AT_EACH_END = 4
+SHOWN_AT_EACH_END = 4
 CHANGE_CLASSES = {"+": "card-added", "-": "card-removed", "⋯": "card-jump"}
 
 register = template.Library()
@@ -45,8 +45,8 @@ def match_lines(viewer: Viewer, files: Sequence[FileMatches]) -> SafeString:
         lines += [heading, *(_line(escape(text), gutter=str(number)) for number, text in file.matches)]
         headings += [heading] * (len(file.matches) + 1)
     # Without its file's name, a match just below the fold would seem to belong to the file above it.
-    cut = len(lines) - KEPT_AT_EACH_END
-    if cut > KEPT_AT_EACH_END and headings[cut] not in (lines[cut], headings[KEPT_AT_EACH_END - 1]):
+    cut = len(lines) - SHOWN_AT_EACH_END
+    if cut > SHOWN_AT_EACH_END and headings[cut] not in (lines[cut], headings[SHOWN_AT_EACH_END - 1]):
         lines[cut] = f'<div class="card-again">{headings[cut]}</div>{lines[cut]}'
     return _folded(lines)
 
@@ -92,10 +92,10 @@ def _line(html: str, *, gutter: str = "", kind: str = "") -> str:
 
 def _folded(html_lines: Iterable[str]) -> SafeString:
     lines = list(html_lines)
-    if hidden := lines[KEPT_AT_EACH_END:-KEPT_AT_EACH_END]:
+    if hidden := lines[SHOWN_AT_EACH_END:-SHOWN_AT_EACH_END]:
         control = (
             f'<summary><span class="card-expand">Expand {len(hidden)} more line{pluralize(hidden)}</span>'
             '<span class="card-collapse">Collapse</span></summary>'
         )
-        lines[KEPT_AT_EACH_END:-KEPT_AT_EACH_END] = [f'<details class="card-fold">{control}', *hidden, "</details>"]
+        lines[SHOWN_AT_EACH_END:-SHOWN_AT_EACH_END] = [f'<details class="card-fold">{control}', *hidden, "</details>"]
     return mark_safe(f'<div class="card-lines">{"".join(lines)}</div>' if lines else "")

@@ -4,17 +4,28 @@ import json
 from functools import cache
 from importlib.resources import files
 from io import BytesIO
+from pathlib import Path
 from zipfile import ZipFile
 
 from django import template
+from django.template.defaultfilters import stringfilter
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 
+from review_app import visible
+from review_app.repository.layout import is_root, roots_above
+from sessions_app.agents.choices import Choice
+from sessions_app.models import Entry, Session
+from sessions_app.models.other_agents import AgentMenu
 from sessions_app.pages import file_links, sidebar
+from sessions_app.pages.restore_reports import NAMES, ReportView
 from sessions_app.pages.viewer import Viewer
 
 register = template.Library()
 register.filter("age", sidebar.age)
+# For names and commands, in which a character such as U+202E could make one thing read as another.
+register.filter("visible_name", stringfilter(visible.line))
+register.filter("visible_text", stringfilter(visible.text))
 
 
 @register.simple_tag
@@ -76,3 +87,23 @@ def compact_number(number: int) -> str:
 def as_json(value: object) -> str:
     """For an attribute. `json_script` will not do, since htmx is told to drop script elements."""
     return json.dumps(value)
+
+
+@register.simple_tag
+def agent_menu(chat: Session, agent: Choice) -> AgentMenu:
+    return AgentMenu.of(chat, agent.model.name)
+
+
+@register.simple_tag
+def report_of(entry: Entry, names: int | None = None) -> ReportView | None:
+    if entry.restore is None:
+        return None
+    return ReportView(entry, entry.restore, names or NAMES)
+
+
+@register.filter
+def is_in_git(chat: Session) -> bool:
+    """Decides whether a worktree is offered."""
+    if chat.workspace is None:
+        return False
+    return any(map(is_root, roots_above(Path(chat.workspace.path).resolve())))

@@ -1,5 +1,7 @@
 """The list of tools. Its order is part of the prompt's cached prefix."""
 
+from collections.abc import Sequence
+from difflib import get_close_matches
 from typing import Any
 
 from sessions_app.models import Account, Session
@@ -50,7 +52,24 @@ _ALL: list[Tool[Any]] = [
     exit_plan_mode.TOOL,
 ]
 TOOLS = {tool.name: tool for tool in _ALL}
+# An MCP server's tools are known only once it runs.
+MCP_PREFIX = "mcp__"
 
 
 def offered(chat: Session, account: Account) -> list[Tool[Any]]:
     return [tool for tool in _ALL if (chat.workspace_id or not tool.needs_workspace) and tool.offered(chat, account)]
+
+
+def names_in(text: str) -> list[str]:
+    return text.replace(",", " ").split()
+
+
+def problem_with(names: Sequence[str]) -> str:
+    """Returns what is wrong with a list of tools' names, or "" if nothing is."""
+    for name in names:
+        if name in TOOLS or name.startswith(MCP_PREFIX):
+            continue
+        if similar := get_close_matches(name.lower(), TOOLS, n=1):
+            return f'There is no tool "{name}", but there is "{similar[0]}".'
+        return f'There is no tool "{name}". The tools are {", ".join(TOOLS)}.'
+    return ""

@@ -12,7 +12,7 @@ from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest
 from django.shortcuts import get_object_or_404
 
-from sessions_app.models import Account, Attachment, Session, Step, Version
+from sessions_app.models import Account, Attachment, Session, Step, Version, Workspace
 from sessions_app.models.sharing import Share
 from sessions_app.pages.viewer import Viewer
 
@@ -41,6 +41,10 @@ def account_of(request: HttpRequest) -> Account:
 def require_trusted(request: HttpRequest) -> None:
     if not account_of(request).is_trusted:
         raise PermissionDenied
+
+
+def workspace_for(request: HttpRequest, workspace_id: int) -> Workspace:
+    return get_object_or_404(user_of(request).workspaces, pk=workspace_id)
 
 
 def chat_for(request: HttpRequest, chat_id: UUID) -> Session:

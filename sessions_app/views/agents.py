@@ -3,14 +3,14 @@
 from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import render
 from django.urls import path, reverse
 from django.views.decorators.http import require_http_methods, require_POST
 
 from sessions_app.actions.conversation import agent_settings
-from sessions_app.actions.setup import agents
+from sessions_app.actions.setup import language_models, workspace_settings
 from sessions_app.agents import programs
-from sessions_app.views.access import chat_for, require_trusted, user_of
+from sessions_app.views.access import chat_for, require_trusted, workspace_for
 from sessions_app.views.responses import done, go_to
 
 
@@ -19,15 +19,15 @@ def add(request: HttpRequest) -> HttpResponse:
     require_trusted(request)
     if request.method == "GET":
         return render(request, "settings/models/agent.html", {"programs": programs.KNOWN})
-    agents.add(request.POST.get("command", ""))
+    language_models.add_agent(request.POST.get("command", ""))
     return go_to(request, reverse("settings"))
 
 
 @require_POST
 def trust_config(request: HttpRequest, workspace_id: int) -> HttpResponse:
-    workspace = get_object_or_404(user_of(request).workspaces, pk=workspace_id)
+    workspace = workspace_for(request, workspace_id)
     require_trusted(request)
-    agents.trust_config(workspace, "on" in request.POST)
+    workspace_settings.trust_agent_config(workspace, "on" in request.POST)
     return HttpResponse(status=204)
 
 

@@ -1,17 +1,22 @@
-"""Making and managing chats."""
+"""Making, managing and exporting chats."""
 
 from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404
 from django.urls import reverse
-from django.views.decorators.http import require_POST
+from django.utils.http import content_disposition_header
+from django.utils.text import slugify
+from django.views.decorators.http import require_GET, require_POST
 
 from review_app.errors import Refusal
 from sessions_app.actions.conversation import chats
+from sessions_app.actions.conversation.export import as_json
+from sessions_app.actions.conversation.transcript import as_markdown
 from sessions_app.actions.worktrees import creation
-from sessions_app.views.access import chat_for, user_of
+from sessions_app.views.access import chat_for, user_of, workspace_for
 from sessions_app.views.responses import done, go_to
+
+NAME_CHARACTERS = 60
 
 
 @require_POST
@@ -23,7 +28,7 @@ def new(request: HttpRequest, workspace_id: int | None = None) -> HttpResponse:
         workspace_id = int(open_workspace)
     workspace = None
     if workspace_id:
-        workspace = get_object_or_404(user.workspaces, pk=workspace_id)
+        workspace = workspace_for(request, workspace_id)
     return go_to(request, chats.blank(user, workspace).get_absolute_url())
 
 
@@ -82,3 +87,17 @@ def set_model(request: HttpRequest, chat_id: UUID) -> HttpResponse:
 def set_effort(request: HttpRequest, chat_id: UUID) -> HttpResponse:
     chats.set_effort(chat_for(request, chat_id), request.POST.get("effort", ""))
     return done()
+
+
+@require_GET
+def export(request: HttpRequest, chat_id: UUID) -> HttpResponse:
+    chat = chat_for(request, chat_id)
+    name = slugify(chat.title, allow_unicode=True)[:NAME_CHARACTERS] or "chat"
+    if "json" in request.GET:
+        return _download(as_json(chat), "application/json", f"{name}.json")
+    return _download(as_markdown(chat), "text/markdown; charset=utf-8", f"{name}.md")
+
+
+def _download(text: str, media_type: str, file_name: str) -> HttpResponse:
+    disposition = content_disposition_header(as_attachment=True, filename=file_name)
+    return HttpResponse(text, content_type=media_type, headers={"Content-Disposition": disposition})

@@ -12,7 +12,6 @@ from sessions_app.models import Entry, Step, Version
 from sessions_app.pages import page_parts, sidebar, timeline
 from sessions_app.runner import checkouts, limits
 from sessions_app.runner.stages import briefing
-from sessions_app.runner.turns import running_turn
 from sessions_app.views.access import account_of, chat_for, open_to_reviewers, user_of, version_for, viewer_of
 from sessions_app.views.responses import is_fragment, number_in
 
@@ -84,7 +83,7 @@ def drift(request: HttpRequest, chat_id: UUID, number: int) -> HttpResponse:
     version = version_for(request, chat_id, number)
     chat = version.session
     context: dict[str, Any] = {"chat": chat, "version": version}
-    if running_turn(chat):
+    if chat.running_turn():
         context["neighbours"] = checkouts.neighbours(chat)
     else:
         context["names"] = briefing.differing_files(version)

@@ -1,27 +1,29 @@
 """A workspace's settings page."""
 
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import render
+from django.urls import reverse
 from django.views.decorators.http import require_GET, require_POST
 
-from sessions_app.actions.setup import workspace_settings
+from sessions_app.actions.setup import moving, workspace_settings
 from sessions_app.models import Workspace
 from sessions_app.models.rules import RuleKind
 from sessions_app.sandbox import environment
-from sessions_app.views.access import account_of, user_of
+from sessions_app.views.access import account_of, workspace_for
 from sessions_app.views.pages import page
+from sessions_app.views.responses import go_to
 
 TEMPLATE = "workspaces/settings.html"
 
 
 @require_GET
 def show(request: HttpRequest, workspace_id: int) -> HttpResponse:
-    return page(request, TEMPLATE, _context(request, _workspace_for(request, workspace_id)))
+    return page(request, TEMPLATE, _context(request, workspace_for(request, workspace_id)))
 
 
 @require_POST
 def set_variable(request: HttpRequest, workspace_id: int) -> HttpResponse:
-    workspace = _workspace_for(request, workspace_id)
+    workspace = workspace_for(request, workspace_id)
     workspace_settings.set_variable(workspace, request.POST.get("name", "").strip(), request.POST.get("value", ""))
     return _section(request, workspace, "variables")
 
@@ -29,7 +31,7 @@ def set_variable(request: HttpRequest, workspace_id: int) -> HttpResponse:
 @require_POST
 def switch_variable(request: HttpRequest, workspace_id: int) -> HttpResponse:
     """Passes the variable on, or else takes it off the workspace's list."""
-    workspace = _workspace_for(request, workspace_id)
+    workspace = workspace_for(request, workspace_id)
     name = request.POST.get("name", "")
     if "passed" in request.POST:
         workspace_settings.pass_variable(workspace, name)
@@ -40,22 +42,18 @@ def switch_variable(request: HttpRequest, workspace_id: int) -> HttpResponse:
 
 @require_POST
 def add_folder(request: HttpRequest, workspace_id: int) -> HttpResponse:
-    workspace = _workspace_for(request, workspace_id)
+    workspace = workspace_for(request, workspace_id)
     workspace_settings.add_writable_folder(workspace, request.POST.get("path", ""))
     return _section(request, workspace, "rules")
 
 
 @require_POST
 def remove_rule(request: HttpRequest, workspace_id: int) -> HttpResponse:
-    workspace = _workspace_for(request, workspace_id)
+    workspace = workspace_for(request, workspace_id)
     unwanted = [rule for rule in workspace.rules if rule.key == request.POST.get("rule")]
     for rule in unwanted:
         workspace_settings.remove_rule(workspace, rule)
     return _section(request, workspace, "rules")
-
-
-def _workspace_for(request: HttpRequest, workspace_id: int) -> Workspace:
-    return get_object_or_404(user_of(request).workspaces, pk=workspace_id)
 
 
 def _section(request: HttpRequest, workspace: Workspace, name: str) -> HttpResponse:
@@ -78,3 +76,17 @@ def _context(request: HttpRequest, workspace: Workspace) -> dict[str, object]:
         "folders": [rule for rule in workspace.rules if rule.kind == RuleKind.FOLDER],
         "other_rules": [rule for rule in workspace.rules if rule.kind != RuleKind.FOLDER],
     }
+
+
+@require_POST
+def record_commands(request: HttpRequest, workspace_id: int) -> HttpResponse:
+    workspace = workspace_for(request, workspace_id)
+    workspace_settings.record_commands(workspace, "on" in request.POST)
+    return render(request, "workspaces/recording.html#outcome", {"workspace": workspace})
+
+
+@require_POST
+def move(request: HttpRequest, workspace_id: int) -> HttpResponse:
+    workspace = workspace_for(request, workspace_id)
+    moving.point_at(workspace, request.POST.get("path", ""))
+    return go_to(request, reverse("workspace_settings", args=[workspace.pk]))

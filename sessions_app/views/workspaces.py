@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import render
 from django.urls import reverse
 from django.views.decorators.http import require_GET, require_POST
 from django_htmx.http import retarget
@@ -14,7 +14,7 @@ from review_app.fields import storable
 from sessions_app.actions.conversation import chats
 from sessions_app.actions.setup import tour, workspaces
 from sessions_app.models import Workspace
-from sessions_app.views.access import account_of, require_trusted, user_of
+from sessions_app.views.access import account_of, require_trusted, user_of, workspace_for
 from sessions_app.views.responses import go_to
 
 LISTED_FOLDERS = 500
@@ -72,7 +72,7 @@ def clone(request: HttpRequest) -> HttpResponse:
 
 @require_POST
 def remove(request: HttpRequest, workspace_id: int) -> HttpResponse:
-    workspace = get_object_or_404(user_of(request).workspaces, pk=workspace_id)
+    workspace = workspace_for(request, workspace_id)
     if "confirmed" not in request.POST:
         question = render(request, "workspaces/remove.html", {"workspace": workspace, "account": account_of(request)})
         return retarget(question, "#dialog")

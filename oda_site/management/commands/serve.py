@@ -60,7 +60,7 @@ class Command(OdaCommand):
         def ready() -> None:
             runtime.spawn(sandbox.probe)
             chores.begin(with_pruning=not settings.ODA_USE_WORKERS)
-            runtime.spawn(outages.keep_scanning)
+            runtime.spawn(outages.keep_probing)
             runtime.spawn(executors.keep_connections_fresh)
             self.stdout.write(greeting)
             self.stdout.flush()

@@ -1,5 +1,6 @@
 """Rows as HTML; the package's docstring describes the markup."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -9,8 +10,7 @@ from django.utils.safestring import SafeString
 
 from review_app.compare import line_text
 from review_app.diffs.ranges import FileDiff
-from review_app.diffs.render import folding
-from review_app.diffs.render.colour import Spans, Tokens, line_html, tokens_by_line
+from review_app.diffs.render.colour import LONGEST_LINE, Spans, Tokens, line_html, tokens_by_line
 from review_app.diffs.render.layout import Changed, Gap, Row, Same, lay_out
 from review_app.diffs.render.words import changed_words
 from review_app.errors import Refusal
@@ -18,6 +18,8 @@ from review_app.errors import Refusal
 CHUNK_ROWS = 100
 FIRST_ROWS = 300
 NO_LINE = '<span class="num none"></span><span class="line none"></span>'
+EXCERPT = 500
+BEFORE_THE_CHANGE = 20
 
 
 @dataclass(frozen=True)
@@ -105,9 +107,9 @@ class Side:
 
     def html(self, index: int, changed: Spans = (), excerpt_start: int = 0) -> str:
         text = self.text(index)
-        if folding.is_folded(text):
-            excerpt = line_html(folding.shown_part(text, excerpt_start), (), changed)
-            return folding.with_button(excerpt, excerpt_start, len(text), self.which, index + 1)
+        if is_folded(text):
+            excerpt = line_html(shown_part(text, excerpt_start), (), changed)
+            return with_button(excerpt, excerpt_start, len(text), self.which, index + 1)
         tokens = self.tokens[index] if self.tokens else ()
         return line_html(text, tokens, changed)
 
@@ -165,11 +167,39 @@ class Painter:
             return 0, (), ()
         old = self.old.text(row.old)
         new = self.new.text(row.new)
-        start = folding.excerpt_start(old, new)
-        return start, *changed_words(folding.shown_part(old, start), folding.shown_part(new, start))
+        start = excerpt_start(old, new)
+        return start, *changed_words(shown_part(old, start), shown_part(new, start))
 
 
 def _bar(gap: Gap) -> str:
     place = f'data-old-start="{gap.old + 1}" data-new-start="{gap.new + 1}" data-count="{gap.length}"'
     label = f"{gap.length:,} unchanged line{pluralize(gap.length)}"
     return f'<button type="button" class="gap" {place}>{label}</button>'
+
+
+def is_folded(text: str) -> bool:
+    return len(text) > LONGEST_LINE
+
+
+def excerpt_start(old: str, new: str) -> int:
+    """Just before the first difference between a line and the one that replaced it."""
+    if not is_folded(old) or not is_folded(new):
+        return 0
+    ends = range(1, min(len(old), len(new)) + 1)
+    in_common = bisect_left(ends, True, key=lambda end: old[:end] != new[:end])
+    return max(in_common - BEFORE_THE_CHANGE, 0)
+
+
+def shown_part(text: str, start: int) -> str:
+    if not is_folded(text):
+        return text
+    return text[start : start + EXCERPT]
+
+
+def with_button(excerpt_html: str, start: int, length: int, side: str, number: int) -> str:
+    """The button comes first, where it is in view without scrolling."""
+    label = f"Show all {length:,} characters"
+    button = f'<button type="button" class="unfold" data-side="{side}" data-line="{number}">{label}</button>'
+    opening = "…" if start else ""
+    closing = "…" if start + EXCERPT < length else ""
+    return f"{button}{opening}{excerpt_html}{closing}"

@@ -28,11 +28,18 @@ def answer(
     if choice != Approval.Answer.REJECT:
         instructions = ""
     with transaction.atomic():
-        unanswered = Approval.objects.filter(pk=approval.pk, answer="")
-        if not unanswered.update(answer=choice, instructions=instructions.strip(), replies=list(replies)):
-            raise Refusal("This request has already been answered.")
+        save_answer(chat, approval, choice, instructions, replies)
         if choice == Approval.Answer.ALWAYS:
             _keep_rules(chat, approval)
+
+
+def save_answer(
+    chat: Session, approval: Approval, choice: Approval.Answer, words: str = "", replies: Sequence[object] = ()
+) -> None:
+    """Stores the answer to any kind of card, unless it has one."""
+    unanswered = Approval.objects.filter(pk=approval.pk, answer="")
+    if not unanswered.update(answer=choice, instructions=words.strip(), replies=list(replies)):
+        raise Refusal("This request has already been answered.")
     announce.changed(chat)
 
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from review_app.errors import Refusal
 from sessions_app import record
+from sessions_app.actions.conversation.approvals import save_answer
 from sessions_app.models import Approval, Session, Turn
-from sessions_app.record import announce
 from sessions_app.runner import planning, typed_commands
 from sessions_app.tools.planning.ask_user_question import Arguments, Question
 
@@ -39,15 +39,17 @@ def go_back_to(chat: Session, turn: Turn) -> None:
 
 
 def approve_plan(chat: Session, approval: Approval, comments: str) -> None:
+    _check_size(comments)
     with record.locked(chat):
-        _answer(chat, approval, Approval.Answer.ALLOW, comments=comments)
+        save_answer(chat, approval, Approval.Answer.ALLOW, comments)
         planning.end(chat)
 
 
 def comment_on_plan(chat: Session, approval: Approval, comments: str) -> None:
     if not comments.strip():
         raise Refusal("The comment is empty. Write what should change in the plan.")
-    _answer(chat, approval, Approval.Answer.REJECT, comments=comments)
+    _check_size(comments)
+    save_answer(chat, approval, Approval.Answer.REJECT, comments)
 
 
 def questions_of(approval: Approval) -> list[Question]:
@@ -60,7 +62,7 @@ def answer_questions(chat: Session, approval: Approval, replies: Sequence[Reply]
     if not any(answers):
         raise Refusal("Nothing is chosen or written. Give an answer, or choose Skip.")
     _check_size("".join(reply.words for reply in replies))
-    _answer(chat, approval, Approval.Answer.ALLOW, replies=answers)
+    save_answer(chat, approval, Approval.Answer.ALLOW, replies=answers)
 
 
 def _in_words(question: Question, reply: Reply) -> list[str]:
@@ -74,13 +76,3 @@ def _in_words(question: Question, reply: Reply) -> list[str]:
 def _check_size(words: str) -> None:
     if len(words.encode(errors="replace")) > ANSWER_BYTES:
         raise Refusal("The answer is larger than 40 KB. Shorten it, or save it in the workspace and name the file.")
-
-
-def _answer(
-    chat: Session, approval: Approval, answer: Approval.Answer, *, comments: str = "", replies: Sequence[list[str]] = ()
-) -> None:
-    _check_size(comments)
-    unanswered = Approval.objects.filter(pk=approval.pk, answer="")
-    if not unanswered.update(answer=answer, instructions=comments.strip(), replies=list(replies)):
-        raise Refusal("This request has already been answered.")
-    announce.changed(chat)

@@ -34,7 +34,7 @@ def send(
         if takes_comments and not typed_commands.is_for_oda_alone(text):
             taken = comments.take(chat)
         limits.check_message(with_comments(text, taken), attachments)
-        running = turns.running_turn(chat)
+        running = chat.running_turn()
         if running:
             _check_that_it_can_wait(running, version)
         if not turns.waiting_messages(chat).exists():
@@ -71,7 +71,7 @@ def _can_steer(text: str) -> bool:
 def resume(chat: Session) -> None:
     with record.locked(chat):
         _unpause(chat)
-        if not turns.running_turn(chat):
+        if not chat.running_turn():
             turns.start_next(chat)
         announce.changed(chat)
 
@@ -109,7 +109,7 @@ def steer_with(chat: Session, message_id: int) -> None:
     """Hands a queued message to the running turn, which gets it between two steps."""
     with record.locked(chat):
         message = _waiting(chat, message_id)
-        if not turns.running_turn(chat):
+        if not chat.running_turn():
             raise Refusal("The turn has ended, so there is nothing to steer. Choose Resume to send the message.")
         if _has_other_agent(chat):
             raise Refusal("This agent cannot be steered. The message goes when its turn ends, or you can stop it.")
@@ -137,7 +137,7 @@ def clear(chat: Session) -> None:
 
 def _move_on(chat: Session) -> None:
     """The turn may have ended while the queue waited for an edit."""
-    if not chat.queue_paused and not turns.running_turn(chat):
+    if not chat.queue_paused and not chat.running_turn():
         turns.start_next_or_pause(chat)
     announce.changed(chat)
 

@@ -68,7 +68,7 @@ def shown_afterwards(chat: Session) -> Iterator[None]:
 def in_version(version: Version, doing: str, prepare: Callable[[], Restore], folder: Path | None = None) -> Restore:
     """A restore that cuts no new version. `doing` completes "stop the running turn before …"."""
     chat = version.session
-    with alone_in_checkout(chat, doing, "a restore", folder):
+    with checkouts.held_alone(chat, doing, "a restore", folder):
         restore = prepare()
         with record.locked(chat):
             turns.require_idle(chat, doing)
@@ -106,7 +106,7 @@ def latest_to_undo(chat: Session) -> Restore:
 def undo(version: Version, restore: Restore) -> None:
     chat = version.session
     access = access_to_files_of(chat, restore)
-    with alone_in_checkout(chat, "undoing a restore", "an undo", access.workspace):
+    with checkouts.held_alone(chat, "undoing a restore", "an undo", access.workspace):
         machinery.finish_abandoned()
         if restore.chat_key != chat.pk or not restore.can_undo:
             raise Refusal(NOTHING_TO_UNDO)
@@ -117,11 +117,3 @@ def undo(version: Version, restore: Restore) -> None:
                 note(version, restore, NoteKind.UNDO)
         with shown_afterwards(chat):
             machinery.undo(restore, access)
-
-
-@contextmanager
-def alone_in_checkout(chat: Session, doing: str, purpose: str, folder: Path | None = None) -> Iterator[None]:
-    with checkouts.held_alone(chat, purpose, folder):
-        turns.require_idle(chat, doing)
-        checkouts.wait_for_helper_chats(chat, seconds=0)
-        yield

@@ -6,11 +6,10 @@ from importlib import import_module
 
 from review_app.errors import Refusal
 from review_app.git import excerpts
-from sessions_app import record, runtime
+from sessions_app import runtime
 from sessions_app.actions.git import commits
 from sessions_app.agents import choices
 from sessions_app.models import Account, Effort, Entry, Session
-from sessions_app.models.usage import Usage
 from sessions_app.runner import limits
 
 PATIENCE_SECONDS = 90
@@ -40,16 +39,10 @@ def draft(chat: Session, keys: Collection[str]) -> str:
     except TimeoutError:
         raise Refusal(f"The model drafted no message in {PATIENCE_SECONDS} seconds. Write one yourself.") from None
     finally:
-        _bill(chat, client.unbilled)
+        limits.count_between_turns(chat, client.unbilled)
     return message
 
 
 def _latest_requests(chat: Session) -> list[str]:
     messages = chat.current_version().path_entries().filter(type=Entry.Type.MESSAGE, shown=True)
     return [message.typed_text[:REQUEST_CHARACTERS] for message in reversed(messages.reverse()[:REQUESTS])]
-
-
-def _bill(chat: Session, used: Usage) -> None:
-    with record.locked(chat):
-        Session.objects.filter(pk=chat.pk).update(usage_between_turns=chat.usage_between_turns + used)
-        limits.count_usage(Account.of(chat.owner), used)

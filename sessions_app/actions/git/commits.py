@@ -100,8 +100,7 @@ def plan(chat: Session, file_keys: Collection[str] | None = None) -> CommitPlan:
 
 def commit(chat: Session, message: str, keys: Collection[str] | None = None) -> Outcome:
     committing.check_message(message)
-    with checkouts.held_alone(chat, "a commit"):
-        checkouts.wait_for_helper_chats(chat, seconds=0)
+    with checkouts.held_alone(chat, "committing", "a commit"):
         planned = plan(chat)
         chosen = planned.chosen(keys)
         chosen_paths = {item.path for item in chosen}

@@ -87,7 +87,7 @@ def _cut(at: Point, kind: str, opening: Entry | None, files: Selection | None, t
         return _save_cut(at, kind, opening, None, token)
     chat = at.viewed.session
     # The new version's turn waits for the checkout like any other, so its card starts from the restored files.
-    with checkouts.held_alone(chat, "a restore"):
+    with checkouts.held_against_other_chats(chat, "a restore"):
         if twin := already_cut(chat, token):
             return twin
         restore = restore_previews.at_message(at.viewed, at.turn).prepare(files)
@@ -121,7 +121,7 @@ def _new_version(at: Point, kind: str, token: UUID | None) -> Version:
     chat = at.viewed.session
     holder = at.turn.version
     if at.turn.opens_version and holder.parent_id:
-        # Another attempt at the same message is a sibling, so retrying often never makes the chain deeper.
+        # Another version of the same message is a sibling, so retrying often never makes the chain deeper.
         lineage = holder.lineage
     else:
         lineage = [*holder.lineage, [holder.pk, at.turn.seq]]

@@ -29,7 +29,7 @@ async def test(model: LanguageModel) -> str:
 
 
 def first_request_tokens(tool_names: Sequence[str]) -> int:
-    tokens: int = import_module("sessions_app.agents.native.first_request").tokens_with(tool_names)
+    tokens: int = import_module("sessions_app.agents.native.prompt").first_request_tokens(tool_names)
     return tokens
 
 

@@ -1,13 +1,16 @@
-"""Deleting a model, and what becomes of its chats."""
+"""Adding another agent, and deleting a model or an agent."""
 
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from sessions_app.agents import choices
+from review_app.errors import Refusal
+from sessions_app.agents import choices, programs
 from sessions_app.agents.llm import learned_limits
 from sessions_app.models import Account, LanguageModel, Session
 from sessions_app.record import announce
+
+LONGEST_COMMAND = 200
 
 
 def chats_using(model: LanguageModel) -> QuerySet[Session]:
@@ -29,3 +32,12 @@ def delete(model: LanguageModel) -> None:
     Account.objects.filter(last_model=key).update(last_model="")
     learned_limits.forget(model)
     model.delete()
+
+
+def add_agent(command: str) -> None:
+    """Adds another agent, which is then stored, picked and deleted like a model."""
+    command = command.strip()
+    programs.words_of(command)
+    if len(command) > LONGEST_COMMAND or not command.isprintable():
+        raise Refusal(f"The command must be one line of at most {LONGEST_COMMAND} characters. Put it in a script.")
+    LanguageModel.objects.get_or_create(provider=choices.AGENT_PROVIDER, name=command)

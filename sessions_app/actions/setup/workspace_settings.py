@@ -92,3 +92,8 @@ def _check_name(name: str) -> None:
 def _require_trusted(workspace: Workspace, doing: str) -> None:
     if not Account.of(workspace.owner).is_trusted:
         raise Refusal(f"Your account cannot {doing}. Ask an administrator.")
+
+
+def trust_agent_config(workspace: Workspace, wanted: bool) -> None:
+    workspace.trusts_agent_config = wanted
+    workspace.save(update_fields=["trusts_agent_config"])

@@ -15,6 +15,7 @@ from review_app.models import Report, Restore, RestoredFile
 from review_app.repository import branch_state
 from review_app.repository.layout import find_root
 from review_app.restoring import restore as restoring
+from review_app.visible import first_of
 from sessions_app import record
 from sessions_app.actions.conversation import queue
 from sessions_app.actions.files import restores
@@ -57,7 +58,8 @@ def plan(version: Version) -> ApplyPlan:
 def apply(version: Version, fingerprint: str = "", winners: Mapping[str, str] | None = None) -> Report:
     """Apply all or nothing; with a preview's fingerprint, only what that showed. `winners` settles its conflicts."""
     chat = version.session
-    with _alone_in_worktree(chat), checkouts.held_alone(chat, "an apply", restores.access_to_workspace(chat).workspace):
+    folder = restores.access_to_workspace(chat).workspace
+    with _alone_in_worktree(chat), checkouts.held_against_other_chats(chat, "an apply", folder):
         found = plan(version)
         if fingerprint and fingerprint != found.fingerprint:
             raise Refusal("Files have changed since this preview, so nothing was applied. Open it again.")
@@ -108,10 +110,7 @@ def _request_to_resolve(found: ApplyPlan) -> str:
 
 
 def _listed(lines: list[str]) -> str:
-    shown = lines[:NAMED_CONFLICTS]
-    if len(lines) > NAMED_CONFLICTS:
-        shown.append(f"and {len(lines) - NAMED_CONFLICTS:,} more")
-    return "\n".join(f"- {line}" for line in shown)
+    return "\n".join(f"- {line}" for line in first_of(lines, NAMED_CONFLICTS))
 
 
 def _worktree_of(chat: Session) -> Worktree:
@@ -125,7 +124,7 @@ def _worktree_of(chat: Session) -> Worktree:
 @contextmanager
 def _alone_in_worktree(chat: Session) -> Iterator[None]:
     _worktree_of(chat)
-    with restores.alone_in_checkout(chat, DOING, "an apply"):
+    with checkouts.held_alone(chat, DOING, "an apply"):
         restoring.finish_abandoned()
         yield
 

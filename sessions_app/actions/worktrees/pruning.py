@@ -24,7 +24,7 @@ from sessions_app.actions.worktrees.unsaved_work import (
     survey,
 )
 from sessions_app.models import Removal, Session, Workspace, Worktree
-from sessions_app.models.removal import KEPT_FOR
+from sessions_app.models.worktree import KEPT_FOR
 from sessions_app.sandbox.git import git_under
 
 # Tools make these again, so they do not count as new work.

@@ -17,7 +17,7 @@ from sessions_app.models.other_agents import AgentConversation
 
 logger = logging.getLogger(__name__)
 # Each is a whole copy in the agent's state folder.
-KEPT_FORKS = 10
+MOST_FORKS = 10
 
 
 def furthest_on_path(version: Version, launch: Launch) -> AgentConversation | None:
@@ -77,6 +77,6 @@ def _note_fork(original: AgentConversation, name: str) -> None:
 
 async def _delete_old_forks(agent: AgentProcess, in_use: AgentConversation) -> None:
     forks = _beside(in_use).filter(is_fork=True).exclude(pk=in_use.pk).order_by("-pk")
-    for fork in await in_database(list, forks[KEPT_FORKS:]):
+    for fork in await in_database(list, forks[MOST_FORKS:]):
         await in_database(forget, fork)
         await agent.delete(fork.name)

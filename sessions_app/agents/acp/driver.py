@@ -64,7 +64,7 @@ async def drive(assignment: Assignment, recorder: Recorder) -> None:
 
 async def _end(hosting: Hosting) -> None:
     await hosting.agent.stop()
-    await hosting.relay.stop_scanning()
+    await hosting.relay.stop_tracking_all()
     await hosting.picks.save()
 
 

@@ -15,7 +15,7 @@ from sessions_app.agents.acp.calls import Call
 from sessions_app.agents.acp.lending import LentCall
 from sessions_app.agents.acp.process import AgentProcess, Heard
 from sessions_app.agents.calls.toolbox import Toolbox
-from sessions_app.agents.protocol import Recorder, Rejected, Reply, StepRecorder, Watch
+from sessions_app.agents.protocol import ActivePeriod, Recorder, Rejected, Reply, StepRecorder
 from sessions_app.executors import in_thread
 from sessions_app.models import Approval
 from sessions_app.models.payloads import AgentOption, CallData, Draft, Todo
@@ -36,8 +36,8 @@ class Row:
 
     call: Call
     step: StepRecorder | None = None
-    watch: Watch | None = None
-    watching: AsyncExitStack | None = None
+    period: ActivePeriod | None = None
+    tracking: AsyncExitStack | None = None
     is_closed: bool = False
 
 
@@ -102,7 +102,7 @@ class Relay:
         for row in self._open_rows():
             if row.step is None and row.call.has_details:
                 await self._begin(row)
-                await self._watch(row, row.call.known_since - ANNOUNCING_TAKES)
+                await self._start_tracking(row, row.call.known_since - ANNOUNCING_TAKES)
 
     async def finish(self) -> None:
         for row in self._open_rows():
@@ -112,10 +112,10 @@ class Relay:
         if self._draft.text or self._draft.reasoning:
             await self._record_reply()
 
-    async def stop_scanning(self) -> None:
+    async def stop_tracking_all(self) -> None:
         """Once the process has ended. The turn's end then closes the steps."""
         for row in self._rows.values():
-            await self._unwatch(row, timezone.now())
+            await self._stop_tracking(row, timezone.now())
 
     def _open_rows(self) -> list[Row]:
         return [row for row in self._rows.values() if not row.is_closed and not self._has_odas_step(row)]
@@ -159,7 +159,7 @@ class Relay:
             if call.status == "pending":
                 return
             await self._begin(row)
-            await self._watch(row, call.known_since - ANNOUNCING_TAKES)
+            await self._start_tracking(row, call.known_since - ANNOUNCING_TAKES)
         assert row.step
         if call.has_ended:
             await self._end(row, at)
@@ -182,24 +182,24 @@ class Relay:
         row.is_closed = False
         await row.step.begin(await in_thread(call.card))
 
-    async def _watch(self, row: Row, since: datetime) -> None:
+    async def _start_tracking(self, row: Row, since: datetime) -> None:
         assert row.step
         if row.call.may_write:
-            row.watch = Watch(max(since, self._began))
-            row.watching = AsyncExitStack()
-            await row.watching.enter_async_context(row.step.tracking_changes(row.watch))
+            row.period = ActivePeriod(max(since, self._began))
+            row.tracking = AsyncExitStack()
+            await row.tracking.enter_async_context(row.step.tracking_changes(row.period))
 
-    async def _unwatch(self, row: Row, at: datetime) -> None:
-        if row.watch and row.watching:
-            row.watch.until = at
-            row.watch.edited = row.call.edited_paths
-            await row.watching.aclose()
-            row.watching = None
+    async def _stop_tracking(self, row: Row, at: datetime) -> None:
+        if row.period and row.tracking:
+            row.period.until = at
+            row.period.edited = row.call.edited_paths
+            await row.tracking.aclose()
+            row.tracking = None
 
     async def _end(self, row: Row, at: datetime) -> None:
         assert row.step
         call = row.call
-        await self._unwatch(row, at)
+        await self._stop_tracking(row, at)
         row.is_closed = True
         if call.has_failed:
             await row.step.fail(Refusal(call.output or f"{self._agent.name} says that this step failed."))
@@ -208,7 +208,7 @@ class Relay:
 
     async def _fail(self, row: Row, refusal: Refusal) -> None:
         assert row.step
-        await self._unwatch(row, timezone.now())
+        await self._stop_tracking(row, timezone.now())
         row.is_closed = True
         await row.step.fail(refusal)
 
@@ -230,7 +230,7 @@ class Relay:
             # Oda's tools ask for themselves, where they need to.
             return request.answer("allow_once")
         # The agent waits now, so whatever changes until the answer is someone else's work.
-        await self._unwatch(row, at)
+        await self._stop_tracking(row, at)
         step = await self._step_to_approve(row)
         try:
             approval = await step.consult(f"let {self._agent.name} {row.call.wish}", _options_of(request))
@@ -238,7 +238,7 @@ class Relay:
             await self._fail(row, cancellation)
             raise
         if approval and approval.answer == Approval.Answer.ALLOW:
-            await self._watch(row, timezone.now())
+            await self._start_tracking(row, timezone.now())
             return request.answer("allow_once", approval.replies)
         self.has_rejected = True
         await self._fail(row, _refusal_after(approval))

@@ -46,12 +46,12 @@ async def _objection(client: Client, user_messages: list[str], tool: str, argume
     """Why the call must not run; empty if it may."""
     case = {"user_messages": user_messages, "action": {"tool": tool, "arguments": arguments}}
     try:
-        verdict = (await client.ask(INSTRUCTIONS, json.dumps(case, indent=1), retries=1)).strip()
+        answer = (await client.ask(INSTRUCTIONS, json.dumps(case, indent=1), retries=1)).strip()
     except ModelFailure as failure:
         return f"the review could not be made. {failure.cause}"
-    if re.fullmatch(r"\W*ALLOW\W*", verdict):
+    if re.fullmatch(r"\W*ALLOW\W*", answer):
         return ""
-    denial = re.match(r"\W*DENY\W*(.+)", verdict, re.DOTALL)
+    denial = re.match(r"\W*DENY\W*(.+)", answer, re.DOTALL)
     if denial is None:
         return "the review gave no clear verdict."
     return denial[1]

@@ -6,7 +6,7 @@ from typing import Any, cast
 from pydantic import BaseModel
 
 # Limits on length and size are left to validation, whose message names the one that a call passed.
-KEPT_AS_THEY_ARE = ("type", "enum", "description", "required", "additionalProperties")
+COPIED_KEYS = ("type", "enum", "description", "required", "additionalProperties")
 NULL = {"type": "null"}
 Schema = dict[str, Any]
 
@@ -23,7 +23,7 @@ def _cached_schema(arguments: type[BaseModel]) -> Schema:
 
 
 def _slim(schema: Schema, definitions: dict[str, Schema]) -> Schema:
-    slim = {key: value for key, value in schema.items() if key in KEPT_AS_THEY_ARE}
+    slim = {key: value for key, value in schema.items() if key in COPIED_KEYS}
     if "$ref" in schema:
         definition = definitions[schema["$ref"].rpartition("/")[2]]
         return _slim(_without_docstring(definition), definitions) | slim

@@ -9,12 +9,12 @@ from django.utils import timezone
 from sessions_app.models import LanguageModel, ModelLimits
 
 # Providers raise limits and verify accounts without telling us. Finding a limit again costs one refused request.
-KEPT_FOR = timedelta(days=7)
+REMEMBERED_FOR = timedelta(days=7)
 
 
 def of(model: LanguageModel) -> ModelLimits:
     fingerprint = _fingerprint(model)
-    fresh = ModelLimits.objects.filter(pk=fingerprint, learned__gt=timezone.now() - KEPT_FOR)
+    fresh = ModelLimits.objects.filter(pk=fingerprint, learned__gt=timezone.now() - REMEMBERED_FOR)
     return fresh.first() or ModelLimits(pk=fingerprint)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from pydantic_ai import messages as ai
 
+from review_app.visible import first_of
 from sessions_app import record
 from sessions_app.models import Entry
 from sessions_app.models.payloads import NoteKind
@@ -31,9 +32,7 @@ def notes_on_leaving_out(entries: Sequence[Entry], cause: str) -> list[Entry]:
     if not holders:
         return []
     names = [name for entry in holders for name in _names_in(entry)]
-    listed = ", ".join(names[:NAMES_LISTED])
-    if len(names) > NAMES_LISTED:
-        listed += f" and {len(names) - NAMES_LISTED} more"
+    listed = ", ".join(first_of(names, NAMES_LISTED))
     note = record.note(NoteKind.PROBLEM, f"{cause} Oda goes on without {listed}.", shown=True)
     note.cites = [entry.seq for entry in holders]
     return [note]

@@ -1,18 +1,24 @@
 """Builds the library's model for a connection. Each provider's SDK takes a second to import, so each loads on use."""
 
+import json
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
 import httpx2
+from django.conf import settings
 from pydantic_ai.models import Model
 from pydantic_ai.profiles.openai import OpenAIModelProfile
 
+from sessions_app import http_client
 from sessions_app.agents.choices import TOUR_KEY, Connection, Provider
-from sessions_app.agents.llm import network
 
 # Without this, a stream that was cut off passes for a whole reply.
 WHOLE_STREAMS = OpenAIModelProfile(openai_chat_streaming_requires_finish_reason=True)
+CONNECT_SECONDS = 10
+# Gemini's library sends this on as the deadline for a whole reply.
+WHOLE_REPLY_SECONDS = 3600
 
 
 @dataclass(frozen=True)
@@ -23,7 +29,7 @@ class Endpoint:
 
 @lru_cache(maxsize=16)
 def endpoint_for(connection: Connection) -> Endpoint:
-    http = network.client_for(connection.base_url)
+    http = _http_client_for(connection.base_url)
     # Given no key, the OpenAI client would send OPENAI_API_KEY to somebody else's server.
     access = {"api_key": connection.api_key or "none", "base_url": connection.base_url or None, "http_client": http}
     build = BUILDERS[connection.provider]
@@ -104,3 +110,27 @@ BUILDERS = {
     Provider.OLLAMA: _ollama,
     Provider.COMPATIBLE: _compatible,
 }
+
+
+def _http_client_for(address: str) -> httpx2.AsyncClient:
+    hooks = {"request": [_limit_silence], "response": [_expose_hidden_error]}
+    return http_client.client_for(address, timeout=WHOLE_REPLY_SECONDS, event_hooks=hooks)
+
+
+async def _limit_silence(request: httpx2.Request) -> None:
+    """The limit is on each read from the socket, so any bytes count as life: pings and comments too."""
+    timeout = httpx2.Timeout(settings.ODA_MODEL_IDLE_SECONDS, connect=CONNECT_SECONDS)
+    request.extensions["timeout"] = timeout.as_dict()
+
+
+async def _expose_hidden_error(response: httpx2.Response) -> None:
+    """LM Studio and some gateways send an error as a 200, which the libraries would take for an empty stream."""
+    is_json = response.headers.get("Content-Type", "").startswith("application/json")
+    if response.status_code != 200 or not is_json:
+        return
+    with suppress(ValueError):
+        match json.loads(await response.aread()):
+            case {"error": {"code": int(status)}} if 400 <= status < 600:
+                response.status_code = status
+            case {"error": error} if error:
+                response.status_code = 400

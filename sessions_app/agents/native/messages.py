@@ -7,13 +7,14 @@ from dataclasses import replace
 
 from pydantic import TypeAdapter, ValidationError
 from pydantic_ai import messages as ai
+from pydantic_ai.messages import BinaryContent, UserContent
 
 from review_app.fields import storable
 from sessions_app.agents import frames
-from sessions_app.agents.native.attachments import content_of
 from sessions_app.agents.protocol import Reply
-from sessions_app.models import Entry
-from sessions_app.models.payloads import CallData
+from sessions_app.models import Attachment, Entry
+from sessions_app.models.payloads import Attached, CallData
+from sessions_app.tools.documents import reading
 
 logger = logging.getLogger(__name__)
 Type = Entry.Type
@@ -99,3 +100,30 @@ def _stored_response(entry: Entry) -> ai.ModelResponse | None:
     except ValidationError:
         logger.warning("entry %s of chat %s cannot be read; the model gets its text alone", entry.seq, entry.session_id)
         return None
+
+
+def content_of(attached: Attached) -> list[UserContent]:
+    label = f'[Attached: "{attached["name"]}"]'
+    try:
+        attachment = Attachment.objects.get(pk=attached["id"])
+        content = _content(attachment)
+    except (Attachment.DoesNotExist, OSError):
+        return [f"{label} It is no longer stored."]
+    if attachment.is_partial:
+        label += f" You get {attachment.summary}."
+    return [label, *content]
+
+
+def _content(attachment: Attachment) -> list[UserContent]:
+    if attachment.is_image:
+        with attachment.file.open("rb") as file:
+            return [BinaryContent(file.read(), media_type=attachment.media_type)]
+    if not attachment.summary:  # Older releases did not read a file when it was attached.
+        with attachment.file.open("rb") as file:
+            reading.keep(attachment, reading.read(file, attachment.name, attachment.media_type))
+    content: list[UserContent] = []
+    for part in attachment.parts.order_by("pk"):
+        content.append(part.text)
+        if part.media_type:
+            content.append(BinaryContent(bytes(part.picture), media_type=part.media_type))
+    return content

@@ -1,15 +1,17 @@
 """The standing instructions and tool definitions. They do not change by the minute, so providers can cache them."""
 
 import platform
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 from pydantic_ai.tools import ToolDefinition
 
 from review_app.access import Access
 from sessions_app.agents.calls.schemas import schema_of
+from sessions_app.agents.llm import measuring
 from sessions_app.models import Account, Session
-from sessions_app.sandbox.permissions import describe_permissions
+from sessions_app.tools import catalog
 from sessions_app.tools.base import Tool
 from sessions_app.tools.conventions.instructions import project_instructions
 from sessions_app.tools.conventions.skill import list_skills
@@ -74,3 +76,32 @@ def definitions_of(tools: Iterable[Tool[Any]]) -> list[ToolDefinition]:
 def _definition(tool: Tool[Any]) -> ToolDefinition:
     schema = tool.schema or schema_of(tool.arguments)
     return ToolDefinition(name=tool.name, description=tool.description, parameters_json_schema=schema, strict=False)
+
+
+def first_request_tokens(tool_names: Sequence[str]) -> int:
+    """Returns the size of a first request with these tools, or else all, without a project's own instructions."""
+    tools = [tool for tool in catalog.TOOLS.values() if tool.name in tool_names or not tool_names]
+    return measuring.overhead_of(ROLE, definitions_of(tools))
+
+
+def describe_permissions(access: Access) -> str:
+    """The words change only with the mode and the workspace's settings, so a provider can keep them cached."""
+    if access.writable is None:
+        return "There is no sandbox: commands can change all that the user can."
+    reads = "any file but Oda's own data"
+    if not access.trusted:
+        reads = "the account's workspaces and system folders"
+    network = "on" if access.network else "off"
+    lines = [f"The sandbox lets you read {reads}. Network is {network}."]
+    if not access.writable:
+        lines.append("Nothing can be written.")
+        return "\n".join(lines)
+    usual = (access.workspace, *access.temporary, access.cache)
+    added = [str(folder) for folder in access.writable if folder not in usual and not _is_git_folder(access, folder)]
+    places = ", ".join(["the workspace", "its git folder (not hooks or config)", *added, "$TMPDIR"])
+    lines.append(f"You can write in {places} and package caches, so project installs, builds and commits work.")
+    return "\n".join(lines)
+
+
+def _is_git_folder(access: Access, folder: Path) -> bool:
+    return access.protects(folder / "hooks")

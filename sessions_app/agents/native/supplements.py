@@ -4,26 +4,33 @@ They are entries of their own, made when the model is given the message. So the 
 Retry and the queue need know nothing of them, and Auto review never takes a file's text for the person's words.
 """
 
+from pathlib import Path
+
 from review_app.access import Access
+from review_app.errors import Refusal
+from review_app.storage.files import display
 from sessions_app import record
 from sessions_app.agents.calls.own_words import own_words
 from sessions_app.agents.llm.tokens import BYTES_A_TOKEN
 from sessions_app.agents.native.context import Context
 from sessions_app.agents.native.folder_overview import current_branch
-from sessions_app.agents.native.mentions import mentioned_files
 from sessions_app.agents.protocol import Assignment
 from sessions_app.executors import in_thread
-from sessions_app.models import Entry
+from sessions_app.models import Entry, Turn
 from sessions_app.models.payloads import MessageKind, NoteKind
 from sessions_app.sandbox.policy import chat_access
 from sessions_app.tools.conventions import commands, library
 from sessions_app.tools.conventions.instructions import project_instructions
 from sessions_app.tools.conventions.nested import NestedInstructions
 from sessions_app.tools.conventions.references import referenced_paths
+from sessions_app.tools.files import read
 
 MENTION_BYTES = 150_000
 MENTIONS_SHARE_OF_WINDOW = 0.25
 NAMED_PROBLEMS = 5
+MOST_FILES = 20
+# Room for the longest line that `read` gives.
+SMALLEST_WINDOW_BYTES = 8200
 
 
 class Supplements:
@@ -130,3 +137,25 @@ def _note_on(message: Entry, kind: NoteKind, text: str) -> Entry:
     note = record.note(kind, text)
     note.cites = [message.seq]
     return note
+
+
+def mentioned_files(access: Access, turn: Turn, paths: list[Path], room_bytes: int) -> list[str]:
+    """A text for each, as `read` gives it. Each counts as a read."""
+    texts: list[str] = []
+    left_out = []
+    for path in paths:
+        name = display(access.workspace, path)
+        if len(texts) == MOST_FILES or room_bytes <= 0:
+            left_out.append(name)
+            continue
+        window_bytes = min(max(room_bytes, SMALLEST_WINDOW_BYTES), read.WINDOW_BYTES)
+        try:
+            result = read.read(access, turn, str(path), read.Window(most_bytes=window_bytes))
+        except Refusal as refusal:
+            texts.append(f'The user mentioned "{name}", whose text cannot be given: {refusal}')
+        else:
+            texts.append(f'The user mentioned "{name}". This is what read gives for it:\n{result.text}')
+            room_bytes -= len(result.text.encode())
+    if left_out:
+        texts.append(f"The user also mentioned these, for which there is no room here: {', '.join(left_out)}")
+    return texts

@@ -1,35 +1,26 @@
-import json
 from argparse import ArgumentParser
 from typing import Any
 
 from review_app.errors import Refusal
 from sessions_app.actions.git import commits
 from sessions_app.actions.git.commits import Outcome
-from sessions_app.management import terminal
-from sessions_app.management.base import OdaCommand, find_chat
-from sessions_app.runner import housekeeping
+from sessions_app.management.base import ChatCommand
+from sessions_app.models import Session
 
 
-class Command(OdaCommand):
+class Command(ChatCommand):
     help = "Commits a chat's changes, and none of yours."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("chat")
+        super().add_arguments(parser)
         parser.add_argument("-m", "--message", required=True, action="append", help="Each one is a paragraph.")
-        parser.add_argument("--json", action="store_true")
 
-    def handle(self, *args: Any, chat: str, message: list[str], **options: Any) -> None:
-        housekeeping.close_lapsed()
-        outcome = commits.commit(find_chat(chat), "\n\n".join(message))
-        if options["json"]:
-            self.stdout.write(json.dumps(_as_json(outcome)))
-        else:
-            for line in _as_lines(outcome):
-                self.stdout.write(terminal.line(line))
+    def act(self, chat: Session, options: dict[str, Any]) -> None:
+        outcome = commits.commit(chat, "\n\n".join(options["message"]))
+        self.answer(_as_json(outcome), _as_lines(outcome))
         if outcome.commit is None:
             raise Refusal("None of this chat's changes can be committed." if outcome.skipped else commits.NOTHING_LEFT)
-        for warning in outcome.commit.warnings:
-            self.stderr.write(terminal.line(warning))
+        self.warn(*outcome.commit.warnings)
 
 
 def _as_json(outcome: Outcome) -> dict[str, Any]:

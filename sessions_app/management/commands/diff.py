@@ -23,14 +23,11 @@ class Command(OdaCommand):
         built = reverts.patch_without_reverted(version.session, list(change_sets.values()))
         for number, change_set in change_sets.items():
             if change_set.problem:
-                self._warn(f"Turn {number}: {change_set.problem}")
+                self.warn(f"Turn {number}: {change_set.problem}")
             elif not change_set.finished:
-                self._warn(f"Turn {number}: It is still running, and is left out.")
+                self.warn(f"Turn {number}: It is still running, and is left out.")
         for name, reason in built.left_out:
-            self._warn(f"Left out {name}: {reason}")
+            self.warn(f"Left out {name}: {reason}")
         for name in built.changed_between:
-            self._warn(f"{name} was also edited between the turns, and the patch includes those edits.")
+            self.warn(f"{name} was also edited between the turns, and the patch includes those edits.")
         terminal.write_patch(built.data, sys.stdout.buffer)
-
-    def _warn(self, words: str) -> None:
-        self.stderr.write(terminal.line(words))

@@ -1,20 +1,38 @@
+from argparse import ArgumentParser
 from typing import Any
 
-from django.template.defaultfilters import pluralize
+from django.template.defaultfilters import filesizeformat, pluralize
 
-from review_app.management.commands import prune_changes
+from review_app.recording import retention
 from sessions_app.actions.worktrees import pruning
 from sessions_app.management import terminal
+from sessions_app.management.base import OdaCommand
 
 
-class Command(prune_changes.Command):
-    """Takes the place of the review's own command, which knows nothing of chats."""
+def whole_number(text: str) -> int:
+    if int(text) < 0:
+        raise ValueError(text)
+    return int(text)
 
-    help = f"{prune_changes.Command.help} Also removes worktrees that are idle and hold nothing new."
+
+class Command(OdaCommand):
+    help = "Retires the contents behind old comparisons, and removes idle worktrees that hold nothing new. Cards stay."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--days", type=whole_number, metavar="N", help="Keep N days (ODA_KEEP_DAYS, 30).")
+        parser.add_argument("--turns", type=whole_number, metavar="N", help="Keep N a chat (ODA_KEEP_TURNS, 100).")
+        parser.add_argument("--dry-run", action="store_true", help="Say what would be freed, and change nothing.")
 
     def handle(self, *args: Any, days: int | None, turns: int | None, dry_run: bool, **options: Any) -> None:
         pruned = pruning.prune(pruning.idle_time(days), dry_run=dry_run)
-        super().handle(days=days, turns=turns, dry_run=dry_run)
+        freed = retention.prune(days, turns, dry_run)
+        retired, gave = ("Would retire", "free") if dry_run else ("Retired", "freed")
+        size = filesizeformat(freed.bytes).replace("\N{NO-BREAK SPACE}", " ")
+        self._say(
+            f"{retired} {freed.turns} turn{pluralize(freed.turns)} and {gave} {size} "
+            f"({freed.blobs} stored file{pluralize(freed.blobs)}, "
+            f"{freed.manifests} snapshot{pluralize(freed.manifests)})."
+        )
         for worktree in pruned.removed:
             self._say(f"{'Would remove' if dry_run else 'Removed'} the idle worktree {worktree.branch}.")
         for worktree, reason in pruned.left:

@@ -1,4 +1,3 @@
-import json
 from argparse import ArgumentParser
 from typing import Any
 
@@ -6,41 +5,34 @@ from review_app.models import Consent, Report
 from review_app.restoring.selection import Selection
 from sessions_app.actions.files import restore_previews
 from sessions_app.actions.rewinding import versions
-from sessions_app.management import reports, terminal
-from sessions_app.management.base import OdaCommand, WrongCall, find_chat, find_turn
-from sessions_app.runner import housekeeping
+from sessions_app.management.base import ChatCommand, WrongCall, find_turn
+from sessions_app.models import Session
 
 
-class Command(OdaCommand):
+class Command(ChatCommand):
     help = "Cuts a new version of a chat from just before one of its turns."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("chat")
+        super().add_arguments(parser)
         parser.add_argument("turn", type=int)
         parser.add_argument("--restore", action="store_true", help="Put back what the dialog would have ticked.")
         parser.add_argument("--commands", action="store_true", help="Also put back what Oda's commands changed.")
-        parser.add_argument("--json", action="store_true")
 
-    def handle(self, *args: Any, chat: str, turn: int, restore: bool, commands: bool, **options: Any) -> None:
-        if commands and not restore:
+    def act(self, chat: Session, options: dict[str, Any]) -> None:
+        if options["commands"] and not options["restore"]:
             raise WrongCall("--commands is part of a restore. Add --restore.")
-        housekeeping.close_lapsed()
-        viewed = find_chat(chat).current_version()
-        at = versions.point(viewed, find_turn(viewed, turn))
-        selection = self._selection(at, commands) if restore else None
+        viewed = chat.current_version()
+        at = versions.point(viewed, find_turn(viewed, options["turn"]))
+        selection = self._selection(at, options["commands"]) if options["restore"] else None
         version = versions.rewind(at, selection)
         note = version.entries.exclude(restore=None).first()
         report = note.restore.report() if note and note.restore else Report()
-        if options["json"]:
-            cut = {"chat": str(version.session_id), "version": version.number, "prompt": at.prompt.text}
-            self.stdout.write(json.dumps(cut | reports.as_json(report)))
-        else:
-            self.stdout.write(reports.as_text(f"Version {version.number} starts just before turn {turn}.", report))
+        heading = f"Version {version.number} starts just before turn {options['turn']}."
+        self.report(heading, report, chat=str(chat.pk), version=version.number, prompt=at.prompt.text)
 
     def _selection(self, at: versions.Point, with_commands: bool) -> Selection | None:
         preview = restore_previews.at_message(at.viewed, at.turn)
-        for problem in preview.problems:
-            self.stderr.write(terminal.line(problem))
+        self.warn(*preview.problems)
         if not preview.items:
             return None
         return Selection(consents=[Consent.STEPS, Consent.COMMANDS] if with_commands else [Consent.STEPS])

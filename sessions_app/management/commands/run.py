@@ -9,11 +9,11 @@ from review_app.errors import Refusal
 from sessions_app import record
 from sessions_app.actions.conversation import chats, export
 from sessions_app.actions.worktrees import attempts, creation
-from sessions_app.management import attempts as attempt_options
+from sessions_app.agents import choices
 from sessions_app.management.base import WrongCall, find_chat, find_user
-from sessions_app.management.defaults import usual_model, workspace_at
+from sessions_app.management.new_chats import model_key, usual_model, workspace_at
 from sessions_app.management.turn_command import TurnCommand
-from sessions_app.models import Account, Mode, Read, Session, Turn
+from sessions_app.models import Account, Attempt, Mode, Read, Session, Turn
 from sessions_app.runner import housekeeping, limits, turns
 
 
@@ -49,7 +49,7 @@ class Command(TurnCommand):
 
     def _report_attempts(self, opened: list[Turn], *, as_json: bool) -> None:
         ended = Turn.objects.filter(pk__in=[turn.pk for turn in opened]).order_by("pk")
-        outcomes = [export.turn_as_json(turn) | attempt_options.as_json(turn.session.attempt) for turn in ended]
+        outcomes = [export.turn_as_json(turn) | _about_attempt(turn.session.attempt) for turn in ended]
         if as_json:
             self.stdout.write(json.dumps({"attempts": outcomes}))
         else:
@@ -57,7 +57,7 @@ class Command(TurnCommand):
                 self.progress.write("\n")
                 self.say(f"{turn.session.attempt}, {outcome['model']}: {outcome['error'] or outcome['state']}")
                 if outcome["check"]:
-                    self.say(attempt_options.check_in_words(outcome["check"]))
+                    self.say(_check_in_words(outcome["check"]))
                 self.summarise(outcome, turn.session.worktree)
         if unfinished := sum(outcome["state"] != Turn.State.COMPLETED for outcome in outcomes):
             raise CommandError(f"{unfinished} of {len(outcomes)} attempts did not complete.")
@@ -77,7 +77,7 @@ def _open_attempts(options: dict[str, Any]) -> list[Turn]:
     if options["chat"]:
         raise WrongCall("--attempts starts new chats, so it does not go with --chat.")
     account = Account.of(find_user(options["user"]))
-    keys = [attempt_options.model_key(name) for name in options["model"]] or [usual_model(account)]
+    keys = [model_key(name) for name in options["model"]] or [usual_model(account)]
     in_turn = attempts.models_in_turn(options["attempts"], keys)
     mode = options["mode"] or Mode.WORKSPACE_WRITE
     workspace = workspace_at(account, options["workspace"])
@@ -101,7 +101,7 @@ def _open_turn_in_worktree(options: dict[str, Any]) -> Turn:
 def _open_turn(options: dict[str, Any], chat: Session | None = None) -> Turn:
     chat = chat or _chat(options)
     for name in options["model"]:
-        chats.update(chat, model_key=attempt_options.model_key(name))
+        chats.update(chat, model_key=model_key(name))
     if options["mode"]:
         chats.set_mode(chat, options["mode"])
     with record.locked(chat):
@@ -119,3 +119,20 @@ def _chat(options: dict[str, Any]) -> Session:
         return chat
     account = Account.of(find_user(options["user"]))
     return chats.create(account.user, workspace_at(account, options["workspace"]), model_key=usual_model(account))
+
+
+def _about_attempt(attempt: Attempt) -> dict[str, Any]:
+    """Returns what an attempt's outcome holds beside that of any turn."""
+    choice = choices.pick(attempt.chat.model_key, choices.available())
+    check = None
+    if attempt.check_started:
+        check = {"command": attempt.check_command, "exit_code": attempt.check_exit_code, "output": attempt.check_output}
+    return {"model": choice.label if choice else None, "check": check}
+
+
+def _check_in_words(check: dict[str, Any]) -> str:
+    if check["exit_code"] is None:
+        return "The check did not finish."
+    if check["exit_code"]:
+        return f"The check failed with exit code {check['exit_code']}."
+    return "The check passed."

@@ -9,9 +9,9 @@ from review_app.errors import Refusal
 from sessions_app.actions.conversation import export
 from sessions_app.actions.schedules import ending, starting, tasks
 from sessions_app.agents import choices
-from sessions_app.management import attempts, terminal
+from sessions_app.management import terminal
 from sessions_app.management.base import WrongCall, find_user
-from sessions_app.management.defaults import usual_model, workspace_at
+from sessions_app.management.new_chats import model_key, usual_model, workspace_at
 from sessions_app.management.turn_command import TurnCommand
 from sessions_app.models import Account, Mode, Turn, Worktree
 from sessions_app.models.schedule import MODES, ScheduledTask, SeenZone
@@ -116,7 +116,7 @@ def _add(user: User, options: dict[str, Any]) -> ScheduledTask:
     if options["zone"] is None:
         task.zone = SeenZone.or_machines(user)
     if options["model"]:
-        task.model_key = attempts.model_key(options["model"])
+        task.model_key = model_key(options["model"])
     elif choices.pick(usual_model(account), choices.available()):
         task.model_key = usual_model(account)
     tasks.save(task)

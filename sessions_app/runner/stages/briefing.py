@@ -1,6 +1,7 @@
 """Tells the agent, before a turn, which files and which memory notes have changed since it last heard."""
 
 from review_app.diffs import drift
+from review_app.visible import first_of
 from sessions_app import record
 from sessions_app.agents.protocol import Assignment, Recorder
 from sessions_app.executors import in_thread
@@ -59,9 +60,7 @@ def _about_files(version: Version) -> list[Entry]:
     names = differing_files(version)
     if not names:
         return []
-    listed = ", ".join(names[:NAMED_FILES])
-    if len(names) > NAMED_FILES:
-        listed += f", and {len(names) - NAMED_FILES} more"
+    listed = ", ".join(first_of(names, NAMED_FILES))
     text = (
         f"These files are not as this version of the chat left them: {listed}. Read them again before you rely on them."
     )

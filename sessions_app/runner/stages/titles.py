@@ -83,7 +83,7 @@ def _save(chat: Session, title: str, used: Usage) -> None:
         # The person may have named the chat meanwhile, and `locked` has read it afresh.
         if title and chat.title_is_provisional:
             row.update(title=title)
-        row.update(title_is_provisional=False, usage_between_turns=chat.usage_between_turns + used)
+        row.update(title_is_provisional=False)
         if used.tokens:
-            limits.count_usage(chat.owner.account, used)
+            limits.count_between_turns(chat, used)
             announce.changed(chat)

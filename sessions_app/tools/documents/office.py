@@ -9,8 +9,8 @@ from io import BytesIO
 from typing import IO, Any
 from zipfile import ZipFile
 
-from sessions_app.tools.documents.errors import Unreadable
 from sessions_app.tools.documents.tables import Table
+from sessions_app.tools.documents.text import Unreadable
 
 WORD = (".docx", ".docm", ".dotx")
 EXCEL = (".xlsx", ".xlsm", ".xltx")

@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from typing import IO, TYPE_CHECKING, Any
 
-from sessions_app.tools.documents.errors import Unreadable
+from sessions_app.tools.documents.text import Unreadable
 
 if TYPE_CHECKING:
     from PIL.Image import Image

@@ -12,7 +12,7 @@ from django.template.defaultfilters import filesizeformat, pluralize
 from sessions_app.models import Attachment, AttachmentPart
 from sessions_app.tools import pictures
 from sessions_app.tools.documents import office, pdf, tables, text
-from sessions_app.tools.documents.errors import Unreadable
+from sessions_app.tools.documents.text import Unreadable
 from sessions_app.tools.truncation import END_BYTES, RESULT_BYTES, head_and_tail, join_ends
 
 if TYPE_CHECKING:

@@ -5,11 +5,16 @@ from dataclasses import dataclass
 from typing import IO
 
 from review_app.compare import is_binary
+from review_app.errors import Refusal
 
 # Tried in this order, after the encoding that a byte order mark names. Guessing first would turn Excel's £ into Ł.
 USUAL_ENCODINGS = ["utf-8", "windows-1252"]
 WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 BEYOND_ASCII = bytes(range(128, 256))
+
+
+class Unreadable(Refusal):
+    """Its message is only the cause, such as "it needs a password". The caller names the file."""
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from sessions_app.models import Session
 from sessions_app.tools import pictures
 from sessions_app.tools.base import Result, Tool, TurnContext
 from sessions_app.tools.documents import pdf
-from sessions_app.tools.documents.errors import Unreadable
+from sessions_app.tools.documents.text import Unreadable
 from sessions_app.tools.files.document_card import DocumentCard, Picture
 from sessions_app.tools.files.text_files import check_size
 

@@ -6,16 +6,11 @@ import os
 from collections.abc import Iterator
 from typing import BinaryIO
 
+from review_app.compare import is_binary
 from review_app.errors import Refusal
 
 CHUNK_BYTES = 256 * 1024
 MIB = 1024 * 1024
-# As in git, so that a file is binary here exactly when it is on the changed-files card.
-SNIFFED_BYTES = 8000
-
-
-def is_binary(start: bytes) -> bool:
-    return b"\0" in start[:SNIFFED_BYTES]
 
 
 def text_chunks(file: BinaryIO, name: str, verb: str) -> Iterator[bytes]:

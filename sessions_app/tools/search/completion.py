@@ -10,7 +10,7 @@ from review_app.access import Access
 
 SUGGESTIONS = 12
 TYPING_SECONDS = 5
-KEPT_LISTS = 8
+CACHED_LISTS = 8
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ def suggest_files(access: Access, typed: str) -> list[str]:
     answer = _narrowed(last, typed) or _listed_afresh(access, typed)
     with _lock:
         _last_answers[access] = answer
-        if len(_last_answers) > KEPT_LISTS:
+        if len(_last_answers) > CACHED_LISTS:
             del _last_answers[next(iter(_last_answers))]
     return heapq.nsmallest(SUGGESTIONS, answer.names, key=lambda name: _rank(name, typed))
 

@@ -7,11 +7,11 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from review_app.access import Access
+from review_app.compare import SNIFFED_BYTES, is_binary
 from review_app.errors import Refusal
 from review_app.storage.files import display, open_regular
 from sessions_app.executors import in_thread
 from sessions_app.tools.base import Card, Result, Tool, TurnContext
-from sessions_app.tools.files.text_files import SNIFFED_BYTES, is_binary
 from sessions_app.tools.search import matching_lines
 from sessions_app.tools.search.candidates import files_under, search_root, time_limit
 from sessions_app.tools.search.matching_lines import Record

@@ -7,9 +7,11 @@ import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 from review_app.access import Access
+from review_app.repository.layout import roots_above
 from sessions_app.sandbox import Backend
 from sessions_app.tools import ansi
 from sessions_app.tools.shell.command_line import simple_commands
@@ -114,8 +116,7 @@ class DenialWatch:
             starts.append(starts[-1] / os.path.expanduser(written))
         starts.reverse()
         if name.startswith(".git/") or GIT.search(self._command):
-            roots = [folder for folder in (starts[0], *starts[0].parents) if os.path.lexists(folder / ".git")]
-            starts += roots[:1]
+            starts += islice(roots_above(starts[0]), 1)
         if "\0" not in name:
             yield from (Path(os.path.realpath(start / name)) for start in starts)
 

@@ -11,6 +11,7 @@ from sessions_app.actions.worktrees import attempts
 from sessions_app.agents import choices
 from sessions_app.models import Approval, Attempt, Step, Turn
 from sessions_app.models.usage import Usage
+from sessions_app.pages.outcomes import in_minutes
 from sessions_app.pages.rows import Row
 from sessions_app.pages.viewer import Viewer
 
@@ -67,8 +68,7 @@ class Column:
     @property
     def time(self) -> str:
         total = sum(((turn.ended or timezone.now()) - turn.started).total_seconds() for turn in self._turns)
-        minutes, seconds = divmod(round(total), 60)
-        return f"{minutes} min {seconds} s" if minutes else f"{seconds} s"
+        return in_minutes(total)
 
     @property
     def check_is_outdated(self) -> bool:

@@ -47,7 +47,7 @@ def start(request: HttpRequest, chat_id: UUID) -> HttpResponse:
     chat = chat_for(request, chat_id)
     workspace = _workspace_of(chat)
     if request.method == "GET":
-        return render(request, "attempts/start.html", _offer(chat))
+        return render(request, "attempts/start.html", _dialog_context(chat))
     workspace_settings.set_check_command(workspace, request.POST.get("check", workspace.check_command))
     opened = attempts.start(
         workspace,
@@ -61,7 +61,7 @@ def start(request: HttpRequest, chat_id: UUID) -> HttpResponse:
     return _to_page(request, opened[0].session_id)
 
 
-def _offer(chat: Session) -> dict[str, object]:
+def _dialog_context(chat: Session) -> dict[str, object]:
     first = choices.require_for(chat)
     models = [first, *(model for model in choices.available_for(chat) if model.key != first.key)]
     picked = attempts.models_in_turn(2, [model.key for model in models])

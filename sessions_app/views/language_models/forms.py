@@ -3,9 +3,10 @@ from typing import Any
 from django import forms
 
 from sessions_app.actions.setup import connections
-from sessions_app.agents import choices, tool_lists
+from sessions_app.agents import choices
 from sessions_app.agents.llm.tokens import COMFORTABLE_WINDOW, leaves_room_for_a_chat
 from sessions_app.models import LanguageModel
+from sessions_app.tools import catalog
 from sessions_app.views.forms import ServiceForm
 
 
@@ -47,7 +48,7 @@ class LanguageModelForm(ProviderForm):
 
     def clean_tools(self) -> str:
         text: str = self.cleaned_data["tools"]
-        if problem := tool_lists.problem_with(tool_lists.names_in(text)):
+        if problem := catalog.problem_with(catalog.names_in(text)):
             raise forms.ValidationError(problem)
         return text
 
@@ -56,7 +57,7 @@ class LanguageModelForm(ProviderForm):
         window = self.cleaned_data.get("context_window")
         if window is None or window >= COMFORTABLE_WINDOW or "tools" in self.errors:
             return
-        needed = connections.first_request_tokens(tool_lists.names_in(self.cleaned_data["tools"]))
+        needed = connections.first_request_tokens(catalog.names_in(self.cleaned_data["tools"]))
         if not leaves_room_for_a_chat(window, needed):
             problem = f"{window:,} tokens cannot hold Oda's first request, about {needed:,}, with room for a chat."
             self.add_error("context_window", f"{problem} Raise it, or offer fewer tools.")

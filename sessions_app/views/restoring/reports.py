@@ -70,7 +70,7 @@ def kept_copy(request: HttpRequest, chat_id: UUID, number: int, seq: int, file_i
     file = _file(version, seq, file_id)
     diff = _against_disk(version, file)
     context = comparisons.first_rows(diff, f"{request.path}rows/", {})
-    return render(request, "restoring/kept_copy.html", context | {"file": file, "exists": _kept(file).exists})
+    return render(request, "restoring/kept_copy.html", context | {"file": file, "exists": _overwritten(file).exists})
 
 
 @require_GET
@@ -85,7 +85,7 @@ def kept_copy_rows(request: HttpRequest, chat_id: UUID, number: int, seq: int, f
 def download_kept_copy(request: HttpRequest, chat_id: UUID, number: int, seq: int, file_id: int) -> HttpResponse:
     version = version_for(request, chat_id, number)
     file = _file(version, seq, file_id)
-    content = store.fetch(version.session.owner_id, _kept(file))
+    content = store.fetch(version.session.owner_id, _overwritten(file))
     if content is None:
         raise FileRefusal("download", file.name, restore_plan.RETIRED)
     disposition = content_disposition_header(True, visible.line(file.name.rpartition("/")[2]))
@@ -94,10 +94,10 @@ def download_kept_copy(request: HttpRequest, chat_id: UUID, number: int, seq: in
 
 def _against_disk(version: Version, file: RestoredFile) -> FileDiff:
     access = restores.access_to_files_of(version.session, file.restore)
-    return restore_plan.against_disk(version.session.owner_id, access, file.path, _kept(file))
+    return restore_plan.against_disk(version.session.owner_id, access, file.path, _overwritten(file))
 
 
-def _kept(file: RestoredFile) -> State:
+def _overwritten(file: RestoredFile) -> State:
     """What the restore overwrote or, where it skipped the file, what it would have written."""
     return file.seen if file.written else file.target
 

@@ -13,7 +13,7 @@ from django.utils.html import format_html_join
 from review_app import visible
 from review_app.errors import Refusal
 from sessions_app.tools.documents import front_matter, office, pdf, tables, text
-from sessions_app.tools.documents.errors import Unreadable
+from sessions_app.tools.documents.text import Unreadable
 from sessions_app.views.review import source_lines
 
 MOST_BYTES = 32 * 1024 * 1024

@@ -1,4 +1,4 @@
-"""The list of scheduled tasks, and each one's page."""
+"""The list of scheduled tasks, each one's page, and the Inbox."""
 
 from typing import Any
 
@@ -12,6 +12,7 @@ from review_app.errors import Refusal
 from sessions_app.actions.schedules import starting, tasks
 from sessions_app.agents import choices
 from sessions_app.models.schedule import ScheduledTask
+from sessions_app.pages import inbox
 from sessions_app.views.access import user_of
 from sessions_app.views.pages import page
 from sessions_app.views.responses import done, go_to
@@ -65,3 +66,14 @@ def resume(request: HttpRequest, task_id: int) -> HttpResponse:
 def delete(request: HttpRequest, task_id: int) -> HttpResponse:
     tasks.remove(task_for(request, task_id))
     return go_to(request, reverse("scheduled_tasks"))
+
+
+@require_GET
+def show_inbox(request: HttpRequest) -> HttpResponse:
+    return page(request, "schedules/inbox.html", {"items": inbox.items(user_of(request).pk)})
+
+
+@require_POST
+def dismiss(request: HttpRequest, run_id: int) -> HttpResponse:
+    tasks.dismiss(get_object_or_404(user_of(request).scheduled_runs, pk=run_id))
+    return done()

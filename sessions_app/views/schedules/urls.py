@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from sessions_app.views.schedules import editing, inbox, tasks
+from sessions_app.views.schedules import editing, tasks
 
 in_task = [
     path("", tasks.detail, name="scheduled_task"),
@@ -12,8 +12,8 @@ in_task = [
 ]
 
 urlpatterns = [
-    path("inbox/", inbox.listed, name="inbox"),
-    path("inbox/runs/<int:run_id>/dismiss/", inbox.dismiss, name="dismiss_run"),
+    path("inbox/", tasks.show_inbox, name="inbox"),
+    path("inbox/runs/<int:run_id>/dismiss/", tasks.dismiss, name="dismiss_run"),
     path("schedules/", tasks.listed, name="scheduled_tasks"),
     path("schedules/new/", editing.new, name="new_task"),
     path("schedules/times/", editing.times, name="task_times"),

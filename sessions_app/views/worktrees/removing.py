@@ -9,10 +9,10 @@ from django.urls import reverse
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
 from review_app.errors import Refusal
-from review_app.git.removing import disk_use
 from sessions_app.actions.conversation import chats
 from sessions_app.actions.worktrees import removing, unsaved_work
 from sessions_app.models import Worktree
+from sessions_app.runner import disk_usage
 from sessions_app.views import chats as chat_views
 from sessions_app.views.access import chat_for, user_of
 from sessions_app.views.responses import done, go_to
@@ -62,7 +62,7 @@ def listed(request: HttpRequest) -> HttpResponse:
                 "chat": worktree.chats.filter(parent=None).order_by("updated").last(),
                 "removal": max(removals, key=lambda removal: removal.pk, default=None),
                 "is_missing": bool(worktree.removed_at) or not worktree.root.exists(),
-                "size": sum(map(disk_use, folders)),
+                "size": sum(disk_usage.size_of(folder) or 0 for folder in folders),
             }
         )
     return render(request, "worktrees/removing/list.html", {"rows": rows, "total": sum(row["size"] for row in rows)})

@@ -9,7 +9,7 @@ from django.views.decorators.http import require_GET, require_POST
 from sessions_app.actions.rewinding import branches
 from sessions_app.actions.setup import workspace_settings
 from sessions_app.actions.worktrees import creation
-from sessions_app.views.access import chat_for, user_of, version_for
+from sessions_app.views.access import chat_for, version_for, workspace_for
 from sessions_app.views.responses import go_to
 
 LISTED_BRANCHES = 200
@@ -30,6 +30,6 @@ def branch(request: HttpRequest, chat_id: UUID, number: int, seq: int) -> HttpRe
 
 @require_POST
 def set_setup_command(request: HttpRequest, workspace_id: int) -> HttpResponse:
-    workspace = get_object_or_404(user_of(request).workspaces, pk=workspace_id)
+    workspace = workspace_for(request, workspace_id)
     workspace_settings.set_setup_command(workspace, request.POST.get("command", ""))
     return HttpResponse("Saved.")

@@ -266,7 +266,7 @@ def test_a_new_version_goes_on_from_a_fork(agent, state, monkeypatch):
     def prompts():
         return [json.loads(line)[0]["text"] for line in known_to_agent(agent, state).splitlines()]
 
-    monkeypatch.setattr(conversations, "KEPT_FORKS", 2)
+    monkeypatch.setattr(conversations, "MOST_FORKS", 2)
     agent.send("apple")
     agent.edit(agent.send("banana"), "cherry")
     assert prompts() == ["apple", "cherry"]
