@@ -28,7 +28,7 @@ class SharedReply:
         self._one_at_a_time = asyncio.Lock()
 
     async def rendering_of(self, draft: Draft) -> Rendering:
-        """Or of a later draft, if another page has asked for that."""
+        """Renders the draft, or returns a later one's rendering if another page has asked for that."""
         if self._can_render_at_once(draft):
             # Going to a thread and back would take longer than the rendering.
             self._render(draft)
@@ -137,7 +137,7 @@ class TextFollower:
 
 
 def _difference(old: str, new: str) -> tuple[int, str]:
-    """The length of the start that both share, as JavaScript counts it, and the rest of the new text."""
+    """Returns the length of the start that both share, as JavaScript counts it, and the rest of the new text."""
     from rapidfuzz.distance import Prefix
 
     shared = Prefix.similarity(old, new)

@@ -25,10 +25,25 @@ class OdaCommand(BaseCommand):
     requires_system_checks: list[str] = []
 
     def execute(self, *args: Any, **options: Any) -> Any:
+        self.wants_json = bool(options.get("json"))
         try:
             return super().execute(*args, **options)
         except Refusal as refusal:
             raise CommandError(terminal.text(str(refusal))) from refusal
+
+    def say(self, *lines: str) -> None:
+        """Prints lines for a person. They go to standard error where JSON is wanted."""
+        stream = self.stderr if self.wants_json else self.stdout
+        for line in lines:
+            stream.write(terminal.line(line), style_func=str)
+        stream.flush()
+
+    def answer(self, as_json: dict[str, Any], lines: list[str]) -> None:
+        """Prints the command's outcome in the form that was asked for."""
+        if self.wants_json:
+            self.stdout.write(json.dumps(as_json))
+        else:
+            self.say(*lines)
 
     def warn(self, *lines: str) -> None:
         for line in lines:
@@ -43,16 +58,11 @@ class ChatCommand(OdaCommand):
         parser.add_argument("--json", action="store_true")
 
     def handle(self, *args: Any, chat: str, **options: Any) -> None:
-        self.wants_json = options["json"]
         housekeeping.close_lapsed()
         self.act(find_chat(chat), options)
 
     def act(self, chat: Session, options: dict[str, Any]) -> None:
         raise NotImplementedError
-
-    def answer(self, as_json: dict[str, Any], lines: list[str]) -> None:
-        for line in [json.dumps(as_json)] if self.wants_json else map(terminal.line, lines):
-            self.stdout.write(line)
 
     def report(self, heading: str, report: Report, verb: str = "put back", **more_json: Any) -> None:
         """Prints what a restore did."""

@@ -9,7 +9,7 @@ from django.core.management.base import CommandError
 from django.template.defaultfilters import pluralize
 
 from sessions_app import runtime
-from sessions_app.actions.conversation import turn_controls
+from sessions_app.actions.conversation import chats
 from sessions_app.executors import in_database
 from sessions_app.management import terminal
 from sessions_app.management.base import OdaCommand
@@ -23,15 +23,13 @@ REST_SECONDS = 0.05
 
 
 class TurnCommand(OdaCommand):
-    def run_turns(self, opened: list[Turn], *, as_json: bool) -> None:
+    def run_turns(self, opened: list[Turn]) -> None:
         """Runs the turns, which must have been opened as claimed, and prints their steps."""
-        self.progress = self.stderr if as_json else self.stdout
-        self.stderr.style_func = None
         asyncio.run(self._run_all(opened))
 
-    def report(self, outcome: dict[str, Any], worktree: Worktree | None, *, as_json: bool) -> None:
+    def report(self, outcome: dict[str, Any], worktree: Worktree | None) -> None:
         """Ends the command with an error unless the turn completed."""
-        if as_json:
+        if self.wants_json:
             self.stdout.write(json.dumps(outcome))
         else:
             self.summarise(outcome, worktree)
@@ -42,7 +40,7 @@ class TurnCommand(OdaCommand):
         async def stop() -> None:
             for turn, task in zip(opened, tasks, strict=True):
                 if await in_database(turn.session.running_turn):
-                    await in_database(turn_controls.stop, turn.session)
+                    await in_database(chats.stop, turn.session)
                 elif turn.session.worktree_id:
                     # All that can be left is an attempt's check.
                     task.cancel()
@@ -88,7 +86,7 @@ class TurnCommand(OdaCommand):
 
     def summarise(self, outcome: dict[str, Any], worktree: Worktree | None) -> None:
         changes = outcome["changes"]
-        self.progress.write(f"\n{terminal.text(outcome['answer'])}\n\n")
+        self.stdout.write(f"\n{terminal.text(outcome['answer'])}\n\n")
         if count := changes["total_files"]:
             self.say(f"Edited {count} file{pluralize(count)}  +{changes['added']} -{changes['removed']}")
         for file in changes["files"]:
@@ -99,7 +97,3 @@ class TurnCommand(OdaCommand):
         if worktree:
             self.say(f"On the branch {worktree.branch}. To bring it into your folder: oda apply {outcome['chat']}")
         self.say(f"Chat {outcome['chat']}, turn {outcome['turn']}")
-
-    def say(self, line: str) -> None:
-        self.progress.write(terminal.line(line))
-        self.progress.flush()

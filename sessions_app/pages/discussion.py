@@ -61,7 +61,7 @@ class Discussion:
         return {turn.change_set_id: turn for turn in ended.only("session", "seq", "number", "change_set")}
 
     def changes_to(self, path: str, after_seq: int) -> list[tuple[Turn, ChangedFile]]:
-        """The newest first."""
+        """Lists the later turns that changed a file, newest first."""
         later = [pk for pk, turn in self.turns_by_change_set.items() if turn.seq > after_seq]
         rows = ChangedFile.objects.filter(change_set__in=later, name=path).defer("hunks")
         changes = [(self.turns_by_change_set[row.change_set_id], row) for row in rows]
@@ -112,7 +112,7 @@ class ThreadView:
         return None
 
     def place_in(self, diff: FileDiff, last_seq: int) -> tuple[str, int] | None:
-        """The side and the line under which it stands, in a review that ends with the turn at `last_seq`."""
+        """Returns the side and line under which it stands, in a review that ends with the turn at `last_seq`."""
         thread = self.thread
         own_side = diff.after if thread.side == Comment.Side.NEW else diff.before
         if own_side.same_bytes(thread.content):

@@ -41,7 +41,7 @@ def marked_code(code: str) -> str:
 
 
 def marked_link(address: str) -> str:
-    """The opening tag for a link that does not lead to the web."""
+    """Returns the opening tag for a link that does not lead to the web."""
     path, _, fragment = address.partition("#")
     if LINE_AT_END.match(f"#{fragment}"):
         path = address

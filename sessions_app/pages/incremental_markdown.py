@@ -32,7 +32,7 @@ class GrowingText:
         """The lines without which a row would not be read as one."""
 
     def is_quick_to_render(self, text: str) -> bool:
-        """A block of code may need its language's lexer loaded."""
+        """Whether little is new, and none of it a block of code, which may need a lexer loaded."""
         if len(text) - self._parsed_characters > QUICK_CHARACTERS:
             return False
         unparsed = text[self._parsed_characters :]
@@ -53,7 +53,7 @@ class GrowingText:
         return Rendering(self._final_html, self._final_blocks, self._earlier_parts + last_part)
 
     def _first_undrawn(self, tokens: list[Token]) -> int:
-        """The parser opens a list or a table again, although its opening has been drawn."""
+        """Returns the first token to draw. The parser opens a list or table again, although that has been drawn."""
         if not self._earlier_parts:
             return 0
         return next((index for index in range(len(tokens)) if _is_item_or_row(tokens, index)), 0)
@@ -87,7 +87,7 @@ def _is_block(token: Token) -> bool:
 
 
 def _is_item_or_row(tokens: list[Token], index: int) -> bool:
-    """Only those of a list or a table that is not inside another block."""
+    """Whether the token opens an item or a row of a list or table that is not inside another block."""
     token = tokens[index]
     if token.type == "tr_open":
         return token.level == 2 and tokens[index - 1].type != "thead_open"

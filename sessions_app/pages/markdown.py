@@ -109,7 +109,7 @@ def _list_item(renderer: RendererHTML, tokens: Tokens, index: int, options: Any,
 
 
 def _make_items_independent(state: StateCore) -> None:
-    """In CommonMark one blank line changes every item of a list. Here an item that has been drawn stays as it is."""
+    """Keeps each list item's HTML apart from the rest. In CommonMark one blank line changes every item."""
     is_first_paragraph = False
     for index, token in enumerate(state.tokens):
         if token.type == "paragraph_open":

@@ -39,7 +39,7 @@ def in_minutes(total_seconds: float) -> str:
 
 
 def of_command(card: CommandCard) -> Outcome:
-    """For a command that ran in the foreground, until it exited or its time was up."""
+    """Returns how a command ended that ran in the foreground."""
     if card.exit_code is None:
         return Outcome("timed out", went_wrong=True, cause=card.denial, seconds=card.seconds)
     cause = card.denial
@@ -75,7 +75,7 @@ def last_output(job: Job) -> str:
 
 
 def explaining_line(output: str) -> str:
-    """The last line that names a fault, or else the last line."""
+    """Returns the last line that names a fault, or else the last line."""
     lines = [line.strip("= \t") for line in ansi.plain(output[-SEARCHED_CHARACTERS:]).splitlines()]
     lines = [line[:LINE_CHARACTERS] for line in lines if line]
     for line in reversed(lines):
@@ -85,7 +85,7 @@ def explaining_line(output: str) -> str:
 
 
 def summary_of_error(result: str) -> str:
-    """The first line of a failure. One that only introduces the reason, as a traceback's does, gets the reason too."""
+    """Returns a failure's first line, with the reason too if that line only introduces it, as in a traceback."""
     first, _, rest = result.removeprefix("Error: ").strip().partition("\n")
     if first.endswith(":"):
         first = f"{first} {explaining_line(rest)}".strip()

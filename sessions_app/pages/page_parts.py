@@ -49,7 +49,7 @@ def of(viewer: Viewer, version: Version, last_turn: Turn | None) -> dict[str, An
 
 
 def _is_busy_and_has_colleagues(chat: Session) -> tuple[bool, bool]:
-    """In one query, so that a personal Oda pays nothing for sharing."""
+    """Asks both in one query, so that a personal Oda pays nothing for sharing."""
     running = chat.turns.filter(state=Turn.State.RUNNING)
     colleagues = shares.colleagues_of(chat.owner_id)
     row = Session.objects.filter(pk=chat.pk).values_list(Exists(running), Exists(colleagues)).first()
@@ -74,12 +74,12 @@ def _owners_own(version: Version, is_untouched: bool) -> dict[str, Any]:
 
 
 def _job_of_helper(chat: Session) -> Job | None:
-    """A helper in the background is stopped through the job that runs it."""
+    """Returns the job that runs a helper chat in the background, through which it is stopped."""
     return Job.objects.filter(helper=chat).first() if chat.parent_id else None
 
 
 def progress(chat: Session, last_turn: Turn | None) -> dict[str, Any]:
-    """The part that moves with each step."""
+    """Returns the part of the context that changes with each step."""
     if last_turn is None:
         return {"usage": Usage(), "checklist": Checklist([])}
     return {"usage": last_turn.usage + chat.usage_between_turns, "checklist": Checklist(last_turn.todos)}

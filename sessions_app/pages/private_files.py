@@ -22,7 +22,7 @@ RULE_CHANGES = 10
 
 
 def among(chat: Session, names: Collection[str]) -> set[str]:
-    """All of them, where that cannot be told."""
+    """Returns those of the names that are private, or all of them where that cannot be told."""
     if not names:
         return set()
     private = judge(chat, names)
@@ -30,7 +30,7 @@ def among(chat: Session, names: Collection[str]) -> set[str]:
 
 
 def judge(chat: Session, names: Collection[str]) -> set[str] | None:
-    """None where it cannot be told."""
+    """Returns those of the names that are private, or None where that cannot be told."""
     if chat.workspace is None:
         return None
     worktree = chat.worktree
@@ -54,7 +54,7 @@ def judge(chat: Session, names: Collection[str]) -> set[str] | None:
 
 
 def _place_in(root: Path, access: Access, name: str) -> bytes | None:
-    """Its name as git has it, which is empty for the root. None for what is no part of the project."""
+    """Returns a file's name as git has it: empty for the root, and None for what is no part of the project."""
     try:
         path = resolve(access, name)
     except Refusal:
@@ -70,7 +70,7 @@ def _place_in(root: Path, access: Access, name: str) -> bytes | None:
 
 
 def _rules_on_cards(chat: Session) -> list[ignoring.RuleFiles]:
-    """A turn or a rewind that takes a rule away must not bring out what was written while it held."""
+    """Returns the ignore rules that turns changed. Removing a rule must not expose what was written under it."""
     while chat.parent:
         chat = chat.parent
     rows = ChangedFile.objects.filter(change_set__in=chat.turns.values("change_set"), name__endswith=".gitignore")

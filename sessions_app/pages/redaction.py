@@ -39,7 +39,7 @@ def _argument(step: Step, name: str) -> str:
 
 
 def for_row(step: Step) -> Step:
-    """A copy that holds only what a reviewer's row may say. Rows never show a file's contents."""
+    """Returns a copy of the step with only what a reviewer's row may say. Rows never show a file's contents."""
     shown = copy(step)
     shown.changed_files = _without_safety_copies(step.changed_files)
     if uses_history_or_memory(step):

@@ -43,7 +43,7 @@ class Group:
 
 
 def own_chats(user_id: int) -> QuerySet[Session]:
-    """Without helper chats, and without those that were opened and never used."""
+    """Selects a person's chats, without helper chats and those that were opened and never used."""
     chats = Session.objects.filter(Q(last_seq__gt=0) | ~Q(title=""), owner=user_id, parent=None)
     return chats.order_by("-pinned", "-updated")
 
@@ -109,14 +109,14 @@ def workspace_labels(user_id: int) -> dict[int, str]:
 
 
 def _labels(workspaces: Sequence[Workspace]) -> dict[int, str]:
-    """Each folder's name. Namesakes get as many of the folders above them as tell them apart."""
+    """Names each workspace by its folder, with as many parent folders as tell namesakes apart."""
     endings = {workspace.pk: _endings(workspace.path) for workspace in workspaces}
     uses = Counter(ending for own in endings.values() for ending in own)
     return {pk: next((ending for ending in own if uses[ending] == 1), own[-1]) for pk, own in endings.items()}
 
 
 def _endings(path: str) -> list[str]:
-    """For /a/b: b, a/b and /a/b."""
+    """Lists a path's endings, shortest first. For /a/b they are b, a/b and /a/b."""
     parts = PurePath(path).parts
     return [str(PurePath(*parts[start:])) for start in reversed(range(len(parts)))]
 

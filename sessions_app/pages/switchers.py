@@ -35,7 +35,7 @@ def switchers_at(chat: Session, turns: Sequence[Turn]) -> dict[int, Switcher]:
 
 
 def switcher_at_end(version: Version) -> Switcher | None:
-    """For a version that was rewound to, and has no message of its own yet."""
+    """Returns the switcher of a version that was rewound to, and has no message of its own yet."""
     if not version.cut_seq:
         return None
     numbers = _alternatives(version.session, [version.cut_seq])[version.cut_seq]
@@ -43,7 +43,7 @@ def switcher_at_end(version: Version) -> Switcher | None:
 
 
 def _fork_at(turn: Turn) -> int:
-    """The entry at which the alternatives to this turn part. Its number is unique in the chat."""
+    """Returns the number of the entry at which the alternatives to this turn part. It is unique in the chat."""
     if turn.opens_version and turn.version.cut_seq:
         return turn.version.cut_seq
     return turn.seq

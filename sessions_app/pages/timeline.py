@@ -75,7 +75,7 @@ TimelineItem = TurnView | Entry | Gap
 
 
 def stretch(viewer: Viewer, version: Version, gap: Gap) -> list[TimelineItem]:
-    """The turns of a gap that are nearest to the reader, with a smaller gap for the rest."""
+    """Loads the turns of a gap that are nearest to the reader, with a smaller gap for the rest."""
     candidates = turns_of(version).filter(_numbered(gap.after, gap.before))
     if not gap.forward:
         candidates = candidates.reverse()
@@ -91,7 +91,7 @@ def stretch(viewer: Viewer, version: Version, gap: Gap) -> list[TimelineItem]:
 
 
 def opened_at(viewer: Viewer, version: Version, seq: int) -> list[TimelineItem]:
-    """The last turns, and those from the one that opens with entry `seq`."""
+    """Loads the last turns, and those from the one that opens with entry `seq`."""
     last = stretch(viewer, version, Gap(0, NO_END))
     earlier = last[0] if last else None
     if not (isinstance(earlier, Gap) and 0 < seq < earlier.before):
@@ -103,7 +103,7 @@ def opened_at(viewer: Viewer, version: Version, seq: int) -> list[TimelineItem]:
 def load(
     viewer: Viewer, version: Version, turns: Sequence[Turn], start: int, end: int = NO_END
 ) -> list[TurnView | Entry]:
-    """The turns, with the notes between them, whose entries are numbered from `start` up to `end`."""
+    """Loads the turns, and the notes between them, with the entries that are numbered from `start` up to `end`."""
     chat = version.session
     # Steps are read first: an entry is always saved before the steps that follow it.
     runs: dict[int, list[Row]] = defaultdict(list)

@@ -33,7 +33,7 @@ def with_excerpts(entries: QuerySet[Entry]) -> Any:
 
 
 def nodes(viewed: Version) -> list[Node]:
-    """In reading order: each version's prompts, with the alternatives to a prompt forking off just above it."""
+    """Lists every version's prompts in reading order, with the alternatives to a prompt just above it."""
     chat = viewed.session
     turns = chat.turns.exclude(kind=Turn.Kind.COMPACTION).order_by("seq")
     prompts = with_excerpts(chat.entries.filter(seq__in=turns.values("seq")))

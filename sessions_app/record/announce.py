@@ -22,7 +22,7 @@ _listeners = 0
 
 
 def poll_seconds() -> float:
-    """Polls are only the safety net, so a process with many listeners spaces them out instead of drowning in them."""
+    """Returns the time between polls. They are only the safety net, so many listeners space them out."""
     return max(POLL_SECONDS, _listeners / POLLS_A_SECOND)
 
 
@@ -39,18 +39,18 @@ def sidebars_of(user_id: int) -> str:
 
 
 def progress(chat_id: UUID) -> None:
-    """One of its turns has moved on, which concerns only the pages that show it."""
+    """Wakes the chat's pages, since one of its turns has moved on."""
     _after_commit(pages_of(chat_id))
 
 
 def changed(chat: Session) -> None:
-    """Something around its turns has changed, such as its name, its queue or whether it is at work."""
+    """Wakes the chat's pages and runners, since its name, queue or the like changed, or a turn began or ended."""
     Session.objects.filter(pk=chat.pk).update(revision=F("revision") + 1)
     _after_commit(pages_of(chat.pk), runners_of(chat.pk), sidebars_of(chat.owner_id))
 
 
 def account_changed(user_id: int) -> None:
-    """Its pages look again at whether they are still signed in."""
+    """Wakes a person's pages, which check their sign-in and redraw the sidebar."""
     _after_commit(sidebars_of(user_id))
 
 

@@ -13,7 +13,7 @@ SOURCE_CHATS = 8
 
 
 def of_version(version: Version) -> VersionRecords:
-    """A branch shares its folder with its source, whose later turns are to it like another version's."""
+    """Selects a version's cards and restores. To a branch, its source's later turns are like another version's."""
     chat_keys = _with_sources(version.session)
     on_path = version.path_turns().exclude(change_set=None).order_by().values("change_set")
     reports = version.path_entries().filter(shown=True, restore__isnull=False).order_by()
@@ -35,7 +35,7 @@ def _with_sources(chat: Session) -> list[UUID]:
 
 
 def turns_undone_by_cut(version: Version, turn: Turn) -> list[Turn]:
-    """The turns from this one on, with the earlier tries of them that a Retry left on disk. Oldest first."""
+    """Lists the turns from this one on, oldest first, with their earlier tries that a Retry left on disk."""
     later = list(version.path_turns().filter(seq__gte=turn.seq).select_related("change_set", "version"))
     retries = [turn for turn in later if turn.opens_version and turn.version.kind == Version.Kind.RETRY]
     tries = [turn for retry in retries for turn in _earlier_tries(retry)]
@@ -43,7 +43,7 @@ def turns_undone_by_cut(version: Version, turn: Turn) -> list[Turn]:
 
 
 def _earlier_tries(retry: Turn) -> list[Turn]:
-    """Retry sends a prompt unchanged, so its tries are those with the same words, back to the one that was typed."""
+    """Lists the turns that a Retry repeats: those with the same prompt, back to the one that was typed."""
     chat = retry.session
     fork = retry.version.cut_seq
     at_fork = Q(seq=fork) | Q(opens_version=True, version__cut_seq=fork)
@@ -60,7 +60,7 @@ def _earlier_tries(retry: Turn) -> list[Turn]:
 
 
 def _until_the_next_prompt(first: Turn) -> list[Turn]:
-    """A reminder or a job's end may have gone on with its work."""
+    """Lists a turn, and those that a reminder or a job's end started after it, which went on with its work."""
     turns: list[Turn] = []
     for turn in first.version.turns.filter(seq__gte=first.seq).select_related("change_set").order_by("seq"):
         if turns and turn.kind == Turn.Kind.PROMPT:

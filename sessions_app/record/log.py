@@ -26,7 +26,7 @@ CHANGING = (
 
 @contextmanager
 def locked(chat: Session) -> Iterator[None]:
-    """A transaction in which nobody else changes this chat. Always take it before touching one of its turns."""
+    """Opens a transaction in which nobody else changes this chat. Take it before touching one of its turns."""
     with transaction.atomic():
         row = Session.objects.select_for_update(no_key=True).filter(pk=chat.pk).values(*CHANGING)[:1]
         if not row:

@@ -35,7 +35,7 @@ def message(
 
 
 def with_comments(text: str, comments: Sequence[SentComment]) -> str:
-    """A message as the agent reads it."""
+    """Returns a message with its line comments, as the agent reads it."""
     if not comments:
         return text
     paragraphs = [text, "My comments on the changes:", *map(_in_words, comments)]

@@ -16,7 +16,7 @@ LONGEST_RULE = 300
 
 
 def rules_for(chat: Session, step: Step, widen_to: str) -> list[Rule]:
-    """Empty where only this one step can be allowed."""
+    """Returns the rules that Always allow would add for a step, or none where only this step can be allowed."""
     arguments = step.arguments
     if chat.workspace is None or not Account.of(chat.owner).is_trusted or isinstance(arguments, str):
         return []
@@ -43,7 +43,7 @@ def covers(chat: Session, rules: list[Rule]) -> bool:
 
 
 def reload_rules(chat: Session) -> None:
-    """A turn keeps its workspace's row from its start, and the rules may have changed since."""
+    """Reads the workspace's rules again, since a turn keeps the row from its start."""
     if chat.workspace is not None:
         chat.workspace.refresh_from_db(fields=["allowed"])
 

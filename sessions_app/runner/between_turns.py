@@ -32,7 +32,7 @@ def catch_up(chat: Session) -> list[Entry]:
 
 
 def note_in_idle_chat(chat: Session) -> None:
-    """A running turn has caught up at its start, and sees the rest itself."""
+    """Notes what changed since the last turn, unless one is running, which sees that itself."""
     if chat.running_turn():
         return
     notes = catch_up(chat)

@@ -28,7 +28,7 @@ _queue_has_changed = False
 
 
 def fill_soon() -> None:
-    """From any thread. Does nothing in a process that runs no turns."""
+    """Has this process take turns from the queue, if it runs any. Call it from any thread."""
     if runtime.turn_runner:
         runtime.spawn(fill)
 
@@ -75,7 +75,7 @@ def _make_room(turn_id: int) -> None:
 
 @contextmanager
 def waiting_for_an_answer(turn_id: int) -> Iterator[None]:
-    """That may take days, so another turn gets its room. It goes on at once when answered, room or no room."""
+    """Frees a turn's room while it waits, maybe for days. Once answered it goes on, room or no room."""
     _questions[turn_id] += 1
     fill_soon()
     try:
@@ -87,7 +87,7 @@ def waiting_for_an_answer(turn_id: int) -> Iterator[None]:
 
 
 async def tell_places() -> None:
-    """The queue has changed. The pages that wait in it are told at intervals, until it has stood still for one."""
+    """Wakes the pages that wait in the queue, at intervals, until it has stopped changing."""
     global _queue_has_changed
     _queue_has_changed = True
     if _one_teller.locked():

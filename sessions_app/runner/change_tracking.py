@@ -91,7 +91,7 @@ class ChangeTracker(Stage):
         recording.begin(change_set, recording_access(chat), outside_git=outside_git)
 
     def _tracked_change_set(self) -> ChangeSet | None:
-        """A helper's commands count towards the latest turn of the chat that it works for."""
+        """Returns the card that commands count towards. A helper's is the latest of the chat that it works for."""
         if self.turn.change_set:
             return ChangeSet.objects.get(pk=self.turn.change_set.pk)
         return ChangeSet.objects.filter(chat_key=family.persons_turn(self.turn).session_id).last()
@@ -132,7 +132,7 @@ class ChangeTracker(Stage):
             step.update(changed_files=files_changed_by(run), revision=self.turn.revision)
 
     def _scan_after(self, run: CommandRun, edited: Sequence[str]) -> tuple[CommandFiles, list[CommandRun]]:
-        """Also returns the runs that had been given one of the edited files."""
+        """Returns the files that a command changed, and the earlier commands that had been given one of `edited`."""
         change_set = self._tracked_change_set()
         if change_set is None or recording.scan(change_set, recording_access(self.chat)) is None:
             return CommandFiles(unknown=True), []

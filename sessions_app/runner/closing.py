@@ -105,7 +105,7 @@ def record_changes(turn: Turn, *, interrupted_at: datetime | None = None) -> Non
 
 
 def _access_for_recording(chat: Session, change_set: ChangeSet) -> Access:
-    """Where the folder is closed to the account by now, the card is made from what was recorded until then."""
+    """Returns the access for making a card. If the folder was taken away, it reads nothing more there."""
     try:
         return recording_access(chat)
     except Refusal:

@@ -18,7 +18,7 @@ PATIENCE_SECONDS = 120
 
 
 def measure_once_a_day() -> None:
-    """Every worker calls this, and the first does the work."""
+    """Measures each person's disk use, unless another process has done so today."""
     measured = DailyUsage.objects.filter(day=timezone.localdate(), store_bytes__isnull=False)
     for user in User.objects.exclude(pk__in=measured.values("user")):
         measure(user)

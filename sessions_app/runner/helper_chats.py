@@ -48,7 +48,7 @@ def _open(helper: Session, prompt: str) -> Turn:
 
 
 def change_set_for(helpers_turn: Turn) -> ChangeSet:
-    """A helper's writes belong to the parent's turn that is running, else to the one that started it."""
+    """Returns the card for a helper's writes: that of the parent's running turn, else of the one that began it."""
     started_by = family.persons_turn(helpers_turn)
     running = started_by.session.running_turn()
     if running and running.change_set:

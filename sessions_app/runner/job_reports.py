@@ -24,7 +24,7 @@ def unreported(chat: Session) -> QuerySet[Job]:
 
 
 def take_notes(chat: Session) -> list[Entry]:
-    """The chat must be locked."""
+    """Returns a note on each job that has ended, and marks it as reported. The chat must be locked."""
     jobs = list(unreported(chat).order_by("pk"))
     Job.objects.filter(pk__in=[job.pk for job in jobs]).update(reported=True)
     return [record.note(NoteKind.JOB, _about(job), shown=_was_stopped_by_oda(job)) for job in jobs]
@@ -53,7 +53,7 @@ def _wake(chat: Session) -> None:
 
 
 def _was_stopped_by_oda(job: Job) -> bool:
-    """Only then does a stopped job have closing words. The person must see them too."""
+    """Whether Oda stopped the job. Only then does it have closing words, which the person must see too."""
     return job.state == Job.State.STOPPED and bool(job.outcome)
 
 

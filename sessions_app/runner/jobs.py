@@ -25,7 +25,7 @@ STOP_PATIENCE_SECONDS = 5
 
 
 def start(chat: Session, description: str, work: Work, helper: Session | None = None) -> Job:
-    """The chat must be locked."""
+    """Starts a background job. The chat must be locked."""
     if chat.jobs.filter(state=Job.State.RUNNING).count() >= limits.JOBS:
         raise Refusal(f"this chat already runs {limits.JOBS} jobs; end one with job_kill first")
     job = chat.jobs.create(description=description, helper=helper)
@@ -78,7 +78,7 @@ async def stop_and_wait(job: Job) -> None:
 
 
 def stop_background_work(chat: Session) -> None:
-    """Its helpers stop with the jobs that run them. The model is not told: the version that knew of them is over."""
+    """Stops a chat's jobs, helpers and reminders. The model is not told: the version that knew of them is over."""
     chat.jobs.filter(state=Job.State.RUNNING).update(stop_requested=True)
     chat.jobs.filter(reported=False).update(reported=True)
     Reminder.objects.filter(version__session=chat).delete()

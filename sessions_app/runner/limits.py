@@ -33,7 +33,7 @@ def check_message(text: str, attachments: Sized) -> None:
 
 
 def check_running_turns(account: Account) -> None:
-    """Inside the transaction that opens the turn."""
+    """Refuses a turn past the account's limit. Call it inside the transaction that opens the turn."""
     if account.max_running_turns is None:
         return
     # Turns that start together in different chats must count each other.

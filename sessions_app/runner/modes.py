@@ -9,7 +9,7 @@ from sessions_app.sandbox.policy import modes_wider_than, sandbox_mode
 
 
 def change_mode(chat: Session, mode: str, *, mode_after_plan: str = "") -> None:
-    """For the chat and its helper chats. Without `mode_after_plan`, they are not planning afterwards."""
+    """Sets the mode of a chat and its helper chats. Without `mode_after_plan`, they stop planning."""
     with record.locked(chat):
         is_narrower = sandbox_mode(chat.mode) in modes_wider_than(mode)
         family = with_helper_chats(chat)

@@ -14,7 +14,7 @@ INSTRUCTIONS = (
 
 
 def begin(chat: Session) -> None:
-    """The chat must be locked."""
+    """Starts planning. The chat must be locked."""
     if not chat.workspace_id:
         raise Refusal("This chat has no workspace folder, so it changes nothing anyway. Just ask for a plan.")
     if not chat.is_planning:
@@ -22,7 +22,7 @@ def begin(chat: Session) -> None:
 
 
 def end(chat: Session) -> None:
-    """The chat must be locked."""
+    """Ends planning, and gives the earlier mode back. The chat must be locked."""
     if chat.is_planning:
         modes.change_mode(chat, chat.mode_after_plan)
 

@@ -59,7 +59,7 @@ class StepRecorder:
         await self._writer.write(lambda: self._save_beginning(card))
 
     def begin_with_reply(self, card: Card | None) -> None:
-        """Inside the reply's write. The driver's `begin` then has nothing left to do."""
+        """Begins the step inside the reply's write. The driver's `begin` then has nothing left to do."""
         with suppress(Refusal):  # The reply must be kept all the same. `begin` meets the refusal again.
             self._save_beginning(card)
             self._began_with_reply = True

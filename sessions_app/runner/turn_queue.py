@@ -55,7 +55,7 @@ def in_order() -> list[Waiting]:
 
 
 def _turns_at_work() -> Counter[int]:
-    """By owner. Helper chats are left out by their depth: by their parent, SQLite would go through every chat."""
+    """Counts working turns by owner. Helpers are left out by depth: by parent, SQLite would read every chat."""
     asks = Exists(Approval.objects.filter(step__turn=OuterRef("pk"), answer=""))
     at_work = Turn.objects.filter(~asks, state=Turn.State.RUNNING, claimed=True, session__depth=0)
     return Counter(at_work.values_list("session__owner", flat=True))
@@ -75,12 +75,12 @@ def claim_next(*, nearly_full: bool) -> int | None:
 
 
 def claim(turn_id: int) -> bool:
-    """Of several processes that try, only one succeeds."""
+    """Takes a turn out of the queue. Of several processes that try, only one succeeds."""
     return bool(unclaimed().filter(pk=turn_id).update(claimed=True, lease_until=lease_end()))
 
 
 def give_back(turn_id: int) -> None:
-    """For a claimed turn that has not begun."""
+    """Puts a claimed turn that has not begun back into the queue."""
     Turn.objects.filter(pk=turn_id).update(claimed=False)
 
 
@@ -89,7 +89,7 @@ def _has_colleagues(owner_id: int) -> bool:
 
 
 def _send_others_to_the_back(served: Waiting, queue: list[Waiting]) -> None:
-    """Otherwise its owner's next turn, being old, would again go before everyone else's."""
+    """Moves the owner's other turns to the back. Being old, they would again go before everyone else's."""
     others = [waiting.turn_id for waiting in queue if waiting.owner_id == served.owner_id and waiting is not served]
     if others:
         unclaimed().filter(pk__in=others).update(waiting_since=timezone.now())
@@ -112,7 +112,7 @@ def place_of(turn: Turn) -> int:
 
 
 def draft_of(turn: Turn) -> Draft:
-    """What a page shows of a running turn: its place while it waits, and then its reply."""
+    """Returns what a page shows of a running turn: its place while it waits, and then its reply."""
     place = place_of(turn)
     if not place:
         return turn.draft

@@ -59,7 +59,7 @@ class TurnWriter:
             return outcome
 
     def append(self, entries: Sequence[Entry]) -> None:
-        """Call it inside `write`."""
+        """Adds entries to the turn. Call it inside `write`."""
         record.append(self.turn.session, self.turn.version_id, entries, self.turn)
         for entry in entries:
             if entry.shown:
@@ -71,7 +71,7 @@ class TurnWriter:
         self._unbilled += used
 
     def save_step(self, step: Step, *fields: str) -> None:
-        """Call it inside `write`."""
+        """Saves a new step, or these fields of an old one. Call it inside `write`."""
         step.revision = self.turn.revision
         if step.pk is None:
             step.save()

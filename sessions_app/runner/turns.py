@@ -26,7 +26,7 @@ def require_idle(chat: Session, doing: str) -> None:
 
 
 def open_turn(chat: Session, version: Version, opening: Entry, *, claimed: bool = False, attended: bool = True) -> Turn:
-    """The chat must be locked and idle.
+    """Opens a turn with this entry, and queues it. The chat must be locked and idle.
 
     A turn that is `claimed` from the start is for the caller to run. Unless it is `attended`, nobody can be asked.
     """
@@ -74,12 +74,12 @@ def open_turn(chat: Session, version: Version, opening: Entry, *, claimed: bool 
 
 
 def waiting_messages(chat: Session) -> QuerySet[QueuedMessage]:
-    """In the order in which they will go."""
+    """Selects a chat's queued messages, in the order in which they will go."""
     return chat.queue.filter(waiting=True).order_by("-steering", "pk")
 
 
 def start_next(chat: Session) -> None:
-    """The chat must be locked and idle."""
+    """Opens a turn from the next queued message, if it is ready. The chat must be locked and idle."""
     message = waiting_messages(chat).first()
     if message and not message.being_edited:
         open_turn(chat, chat.current_version(), take_queued(message, MessageKind.PROMPT))
@@ -97,7 +97,7 @@ def start_next_or_pause(chat: Session) -> None:
 
 
 def take_queued(message: QueuedMessage, kind: MessageKind) -> Entry:
-    """The emptied row stays, so that a request repeated later is still known by its token."""
+    """Turns a queued message into an entry. Its emptied row stays, so that a repeat is known by its token."""
     QueuedMessage.objects.filter(pk=message.pk).update(waiting=False, text="", attachments=[], comments=[])
     return record.message(message.text, message.attachments, kind, message.comments)
 

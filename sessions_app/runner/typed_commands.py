@@ -23,7 +23,7 @@ COMMAND_TIMEOUT_MS = 600_000
 
 
 def is_for_oda_alone(text: str) -> bool:
-    """No agent answers it."""
+    """Whether the text is a command that no agent answers."""
     return bool(SHELL_COMMAND.match(text) or COMPACT.match(text))
 
 
@@ -57,7 +57,7 @@ def _for_prompt(chat: Session, version: Version, prompt: Entry) -> list[Entry]:
 
 
 def _is_left_to_another_agent(chat: Session, text: str) -> bool:
-    """Oda cannot compact or plan for one, but it may have a command of the same name."""
+    """Whether `/compact` or `/plan` goes to another agent as it is. Oda can do neither for one."""
     if not (COMPACT.match(text) or PLAN.match(text)):
         return False
     choice = choices.require_for(chat)

@@ -18,7 +18,7 @@ logger = logging.getLogger(__name__)
 
 
 async def keep_taking() -> None:
-    """Until cancelled. The turns that it took go on."""
+    """Takes turns from the job queue until it is cancelled. The turns that it took go on."""
     while True:
         try:
             await _take_until_disconnected()
@@ -47,6 +47,6 @@ async def _take_until_disconnected() -> None:
 
 
 async def _take_turns(turn_id: int) -> None:
-    """The queue decides which turn is next, so it may be another than the job's."""
+    """Fills this worker's room. The queue decides which turn is next, so it may be another than the job's."""
     # Procrastinate cancels its jobs when it loses the database, which a turn can outlast. So the job only waits.
     await asyncio.wait([runtime.start(capacity.fill())])

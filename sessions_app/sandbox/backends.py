@@ -9,7 +9,6 @@ from pathlib import Path
 
 from review_app.access import Access
 from review_app.errors import Refusal
-from sessions_app.executors import in_thread
 from sessions_app.sandbox import bubblewrap, landlock, seatbelt, trial
 from sessions_app.sandbox.caps import caps_for, with_task_ceiling
 from sessions_app.sandbox.environment import environment_for
@@ -30,13 +29,8 @@ class NoSandbox(Refusal):
         super().__init__("No sandbox works on this machine. Install bubblewrap, or choose Full access.")
 
 
-async def probe() -> None:
-    """Tries the sandboxes ahead of the first command."""
-    await in_thread(describe)
-
-
 def describe() -> Backend | None:
-    """The best sandbox that works here."""
+    """Returns the best sandbox that works here. The first call tries them, and so is slow."""
     if _bubblewrap_program():
         return Backend.BUBBLEWRAP
     if _landlock_works():
@@ -47,7 +41,7 @@ def describe() -> Backend | None:
 
 
 def backend_for(access: Access, *, or_unconfined: bool = False) -> Backend | None:
-    """None means unconfined. `or_unconfined` takes the place of NoSandbox, and never applies to an ordinary account."""
+    """Returns the sandbox to use, or None for none. `or_unconfined` avoids NoSandbox, for trusted accounts only."""
     if access.writable is None:
         return None
     backend = describe()
@@ -82,7 +76,7 @@ def wrap(
 
 
 def _bubblewrap_program() -> str:
-    """Empty unless it works."""
+    """Returns the path of bubblewrap, or "" unless it works."""
     return _working_bubblewrap_on(os.environ.get("PATH", os.defpath))
 
 

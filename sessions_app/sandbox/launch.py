@@ -31,7 +31,7 @@ def launcher_argv(spec: LaunchSpec, grace_seconds: float, caps: Caps = NO_CAPS) 
 
 
 def launcher_environment(environment: Mapping[str, str]) -> dict[str, str]:
-    """The launcher and bubblewrap run unconfined, so a variable such as LD_PRELOAD passes them under another name."""
+    """Renames variables for the launcher, so that one such as LD_PRELOAD reaches only the confined command."""
     # Without a locale, Python would add one of its own to the environment.
     carried = {"LC_ALL": "C"}
     for name, value in environment.items():

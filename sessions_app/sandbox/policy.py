@@ -23,7 +23,7 @@ def modes_for(account: Account) -> list[Mode]:
 
 
 def sandbox_mode(mode: str) -> str:
-    """Auto review keeps the Workspace Write sandbox."""
+    """Returns the mode whose sandbox applies. Auto review has that of Workspace Write."""
     return Mode.WORKSPACE_WRITE.value if mode == Mode.AUTO_REVIEW else str(mode)
 
 
@@ -33,7 +33,7 @@ def modes_wider_than(mode: str) -> tuple[str, ...]:
 
 
 def chat_access(chat: Session, mode: str = "") -> Access:
-    """In the chat's checkout."""
+    """Returns the access rule in the chat's checkout."""
     in_workspace = workspace_access(chat, mode)
     if chat.worktree is None:
         return in_workspace
@@ -52,7 +52,7 @@ def chat_access(chat: Session, mode: str = "") -> Access:
 
 
 def workspace_access(chat: Session, mode: str = "") -> Access:
-    """In the workspace's own folder, even for a chat that works in a worktree."""
+    """Returns the access rule in the workspace's own folder, even for a chat that works in a worktree."""
     access = access_for(Account.of(chat.owner), _workspace_of(chat), mode or chat.mode)
     if not access.trusted and access.workspace not in access.readable:
         raise Refusal(
@@ -66,7 +66,7 @@ def workspace_access(chat: Session, mode: str = "") -> Access:
 
 
 def recording_access(chat: Session) -> Access:
-    """Snapshots leave out Oda's data in every mode, and must also see that a turn removed its own folder."""
+    """Returns the access rule for snapshots, which skip Oda's data in every mode, and must see a removed folder."""
     return access_for(Account.of(chat.owner), _workspace_of(chat), Mode.READ_ONLY, chat.worktree)
 
 
@@ -111,7 +111,7 @@ def access_for(account: Account, workspace: Workspace, mode: str, worktree: Work
 
 
 def with_writable_cache(access: Access) -> Access:
-    """For a server that `npx` or `uvx` must fetch before it starts, under Read Only too."""
+    """Makes the cache writable under Read Only too, for a server that `npx` or `uvx` must fetch first."""
     if access.cache is None or access.may_write(access.cache):
         return access
     # The system's temporary area stays closed, since a workspace may lie in it.
@@ -119,24 +119,24 @@ def with_writable_cache(access: Access) -> Access:
 
 
 def folders_above_guarded(access: Access) -> list[Path]:
-    """The writable folders above a protected or hidden path. Renaming one would make way for a substitute."""
+    """Lists the writable folders above a protected or hidden path. Renaming one would make way for a substitute."""
     above = {folder for guarded in (*access.protected, *access.hidden) for folder in guarded.parents}
     writable = [str(folder) for folder in sorted(above) if access.may_write(folder)]
     return list(_unlinked(writable))
 
 
 def home_of(account: Account) -> Path:
-    """Where an account's own workspaces are made."""
+    """Returns the folder in which an account's own workspaces are made."""
     return Path(settings.ODA_WORKSPACES_DIR, f"user-{account.pk}").resolve()
 
 
 def in_system_folder(path: Path) -> bool:
-    """Every account can read those."""
+    """Whether the path lies in a folder that every account can read."""
     return is_within(path, _real_system_folders(*SYSTEM_FOLDERS))
 
 
 def _unlinked(paths: Iterable[str]) -> tuple[Path, ...]:
-    """Whoever can write above a granted folder could put a link in its place, and point that anywhere."""
+    """Returns the paths that are real folders. Whoever can write above one could put a link in its place."""
     return tuple(Path(path) for path in paths if os.path.isdir(path) and os.path.realpath(path) == path)
 
 
@@ -151,7 +151,7 @@ def _system_folders() -> tuple[Path, ...]:
 
 @lru_cache
 def _real_system_folders(*folders: str) -> tuple[Path, ...]:
-    """They do not move while Oda runs."""
+    """Resolves the system's folders once, since they do not move while Oda runs."""
     return _real(*folders)
 
 

@@ -15,7 +15,7 @@ SCRIPT = 'echo > "$1/inside/made"; echo > "$1/made"; cat "$1/data/key"; echo fin
 
 
 def passes(confine: Callable[[Access, Sequence[str]], LaunchSpec]) -> bool:
-    """A write inside must work. A write outside, and a read of a stand-in for the data folder, must not."""
+    """Whether a write inside works, while a write outside and a read of a stand-in for the data folder fail."""
     with tempfile.TemporaryDirectory(prefix="oda-trial-") as name:
         folder = Path(name).resolve()
         inside = folder / "inside"

@@ -7,7 +7,7 @@ from django.shortcuts import get_object_or_404
 from django.views.decorators.http import require_POST
 
 from review_app.errors import Refusal
-from sessions_app.actions.conversation import approvals, attachments, queue, turn_controls
+from sessions_app.actions.conversation import approvals, attachments, chats, queue
 from sessions_app.actions.worktrees import creation
 from sessions_app.models import Approval
 from sessions_app.views.access import chat_for, user_of, version_for
@@ -33,7 +33,7 @@ def send(request: HttpRequest, chat_id: UUID, number: int) -> HttpResponse:
 
 @require_POST
 def stop(request: HttpRequest, chat_id: UUID) -> HttpResponse:
-    turn_controls.stop(chat_for(request, chat_id))
+    chats.stop(chat_for(request, chat_id))
     return done()
 
 

@@ -22,7 +22,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-import httpx
+import httpx2
 import platformdirs
 from django.utils.html import strip_tags
 from websockets.asyncio.client import connect
@@ -109,7 +109,7 @@ async def take_a_turn(tally, number, url, cookie, trust):
             await asyncio.sleep(RELOAD_SECONDS * (0.5 + number % 10 / 9))
             await timed(tally.pages, client.get(url))
 
-    async with httpx.AsyncClient(headers=headers | {"Origin": origin}, verify=trust or False, timeout=60) as client:
+    async with httpx2.AsyncClient(headers=headers | {"Origin": origin}, verify=trust or False, timeout=60) as client:
         await timed(tally.pages, client.get(url))
         live = connect(f"ws{url[4:]}v/1/live/", origin=origin, additional_headers=headers, ssl=trust, open_timeout=60)
         async with live as socket, asyncio.TaskGroup() as group:

@@ -4,7 +4,7 @@ import json
 import statistics
 import time
 
-import httpx
+import httpx2
 
 from tests.benchmarks.harness import new_chat, set_up_django
 from tests.benchmarks.load import mebibytes
@@ -15,7 +15,7 @@ RUNS = 5
 
 
 def first_page_ms(**environment):
-    browser, started = httpx.Client(follow_redirects=True), time.perf_counter()
+    browser, started = httpx2.Client(follow_redirects=True), time.perf_counter()
     with Server(**environment) as server:
         browser.get(server.link).raise_for_status()
         return round((time.perf_counter() - started) * 1000)
@@ -32,7 +32,7 @@ def measure() -> dict:
     with ScriptedModel() as model, Server(**model.environment) as server:
         vars(settings).update(model.environment)
         chat = new_chat(model)
-        httpx.get(server.link, follow_redirects=True).raise_for_status()
+        httpx2.get(server.link, follow_redirects=True).raise_for_status()
         time.sleep(2)
         figures["idle_mib"] = round(mebibytes(server.process.pid, "status", "VmRSS"))
         model.will_call("read", file_path="README.md")

@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-import httpx
+import httpx2
 
 CHECKOUT = Path(__file__).parents[2]
 
@@ -20,8 +20,8 @@ def test_the_installed_program_serves_its_pages_static_files_and_tour(scratch):
     command = [target / "bin" / "oda", "serve", "--no-browser", "--port", "0"]
     with subprocess.Popen(command, env=environment, cwd=scratch, stdout=subprocess.PIPE, text=True) as server:
         try:
-            link = httpx.URL(server.stdout.readline().split()[1])
-            browser = httpx.Client(base_url=link.join("/"), follow_redirects=True, timeout=60)
+            link = httpx2.URL(server.stdout.readline().split()[1])
+            browser = httpx2.Client(base_url=link.join("/"), follow_redirects=True, timeout=60)
             page = browser.get(link).text
             assets = re.findall(r'"(/static/[^"]+)"', page)
             assert {browser.get(asset).status_code for asset in assets} == {200}

@@ -3,7 +3,7 @@
 import socket
 import stat
 
-import httpx
+import httpx2
 import pytest
 from django.conf import settings
 from django.utils import timezone
@@ -17,7 +17,7 @@ from tests.support.waiting import eventually
 
 def test_a_new_data_folder_sets_itself_up_and_its_link_works_once(scratch, folder):
     with Server(folder, ODA_DATA_DIR=str(scratch / "data"), ODA_DATABASE_URL="") as server:
-        first, second = (httpx.get(server.link, follow_redirects=True) for _ in range(2))
+        first, second = (httpx2.get(server.link, follow_redirects=True) for _ in range(2))
         assert "What shall we do in ws?" in first.text
         assert "That link has been used" in second.text
         assert server.take_log() == ""

@@ -7,7 +7,7 @@ import re
 import socket
 from pathlib import Path
 
-import httpx
+import httpx2
 import pytest
 from django.conf import settings
 from django.contrib.auth.models import User
@@ -62,7 +62,7 @@ def start_post(server, *headers):
 
 def test_large_bodies_arrive_whole_and_take_little_memory(server, chat):
     content = bytes(range(256)) * (30 * MIB // 256)
-    with httpx.Client(base_url=server.url, headers=headers_of(chat), timeout=60) as browser:
+    with httpx2.Client(base_url=server.url, headers=headers_of(chat), timeout=60) as browser:
         browser.post("/attachments/", files={"file": ("small.bin", b"\0")})
         before = peak_memory(server)
         uploaded = browser.post("/attachments/", files={"file": ("large.bin", content)})
@@ -89,7 +89,7 @@ def test_a_body_without_a_length_is_refused_once_it_passes_the_limit(server):
 
 
 def test_a_client_that_reads_only_after_sending_everything_gets_the_reason(server):
-    answer = httpx.post(f"{server.url}/attachments/", files={"file": ("large.bin", bytes(33 * MIB))}, timeout=60)
+    answer = httpx2.post(f"{server.url}/attachments/", files={"file": ("large.bin", bytes(33 * MIB))}, timeout=60)
     assert answer.status_code == 413
     assert answer.text.startswith("That file is larger than 32 MiB.")
 

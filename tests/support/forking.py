@@ -21,7 +21,7 @@ LIBRARIES = [
     "django.core.management",
     "django.db.migrations",
     "environ",
-    "httpx",
+    "httpx2",
     "markdown_it",
     "openai.resources.chat",
     "pydantic_ai.direct",

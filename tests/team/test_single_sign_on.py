@@ -7,7 +7,7 @@ import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
-import httpx
+import httpx2
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from django.conf import settings
@@ -160,7 +160,7 @@ def test_with_the_provider_down_people_are_told_and_those_signed_in_carry_on(tea
     shows(signed_in, "Account: owner-2")
     press(on_the_way_back, "Use single sign-on")
     on_the_way_back.wait_for_url(f"{provider.url}/**")
-    way_back = httpx.post(on_the_way_back.url, data={"sub": "ana"}).headers["Location"]
+    way_back = httpx2.post(on_the_way_back.url, data={"sub": "ana"}).headers["Location"]
     provider.stop()
     try:
         on_the_way_back.goto(way_back)

@@ -6,7 +6,7 @@ import socket
 import uuid
 from urllib.parse import urlsplit
 
-import httpx
+import httpx2
 from websockets.sync.client import connect
 
 from tests.support.waiting import eventually
@@ -25,7 +25,7 @@ class Visitor:
         """`path` is as the pages write it, with the sub-path."""
         server = f"http://127.0.0.1:{self._web.port}" if self._web else self.origin
         sent = self._headers | {"Host": self._public.netloc, "Origin": self.origin} | (headers or {})
-        response = httpx.request(
+        response = httpx2.request(
             method, server + path, data=data, headers=sent, verify=self.team.trust, timeout=90, **more
         )
         self.cookies.update(response.cookies)

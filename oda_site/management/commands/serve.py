@@ -58,7 +58,7 @@ class Command(OdaCommand):
         from oda_site.server import serve
 
         def ready() -> None:
-            runtime.spawn(sandbox.probe)
+            runtime.spawn(executors.in_thread, sandbox.describe)  # Tries the sandboxes ahead of the first command.
             chores.begin(with_pruning=not settings.ODA_USE_WORKERS)
             runtime.spawn(outages.keep_probing)
             runtime.spawn(executors.keep_connections_fresh)

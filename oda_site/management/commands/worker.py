@@ -54,7 +54,7 @@ class Command(OdaCommand):
         for interruption in (signal.SIGINT, signal.SIGTERM):
             loop.add_signal_handler(interruption, told_to_stop.set)
         runtime.attach(loop, run_turn)
-        await sandbox.probe()
+        await executors.in_thread(sandbox.describe)
         chores.begin()
         runtime.spawn(executors.keep_connections_fresh)
         taking = runtime.start(worker.keep_taking())

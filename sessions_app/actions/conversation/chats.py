@@ -1,9 +1,10 @@
-"""A chat's life in the sidebar."""
+"""A chat's life: creating, naming, stopping and deleting it."""
 
 import shutil
 from typing import Any
 
 from django.contrib.auth.models import User
+from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
@@ -15,7 +16,7 @@ from sessions_app.agents import choices
 from sessions_app.models import Account, Effort, Mode, Session, Turn, Workspace
 from sessions_app.record import announce
 from sessions_app.record.family import new_chat, with_helper_chats
-from sessions_app.runner import modes, turns
+from sessions_app.runner import closing, modes, turns
 from sessions_app.sandbox.policy import modes_for
 
 TITLE_LENGTH = 200
@@ -102,3 +103,12 @@ def _leave_shared_cards_to_branches(chat: Session) -> None:
     shared = Turn.objects.filter(change_set__chat_key=chat.pk).exclude(session=chat)
     for branch_id in set(shared.values_list("session", flat=True)):
         retention.hand_over(shared.filter(session=branch_id).values_list("change_set", flat=True), branch_id)
+
+
+def stop(chat: Session) -> None:
+    with record.locked(chat):
+        was_running = chat.turns.filter(state=Turn.State.RUNNING).update(stop_requested=True)
+        if was_running:
+            Session.objects.filter(pk=chat.pk).update(queue_paused=True)
+            transaction.on_commit(closing.close_stopped_in_queue, robust=True)
+        announce.changed(chat)

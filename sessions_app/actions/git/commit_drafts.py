@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Collection
-from importlib import import_module
 
 from review_app.errors import Refusal
 from review_app.git import excerpts
@@ -31,16 +30,17 @@ def draft(chat: Session, keys: Collection[str]) -> str:
     changes = excerpts.description(plan.checkout, plan.chosen(keys))
     examples = excerpts.recent_messages(plan.checkout)
     # The model libraries take seconds to import, and pages must not load them.
-    client = import_module("sessions_app.agents.llm.client").Client(choice, Effort.OFF)
-    drafter = import_module("sessions_app.agents.llm.commit_messages")
-    asking = drafter.draft(client, examples, _latest_requests(chat), changes)
+    from sessions_app.agents.llm.client import Client
+    from sessions_app.agents.llm.short_texts import draft_commit_message
+
+    client = Client(choice, Effort.OFF)
+    asking = draft_commit_message(client, examples, _latest_requests(chat), changes)
     try:
-        message: str = runtime.wait_for(asyncio.wait_for(asking, PATIENCE_SECONDS))
+        return runtime.wait_for(asyncio.wait_for(asking, PATIENCE_SECONDS))
     except TimeoutError:
         raise Refusal(f"The model drafted no message in {PATIENCE_SECONDS} seconds. Write one yourself.") from None
     finally:
         limits.count_between_turns(chat, client.unbilled)
-    return message
 
 
 def _latest_requests(chat: Session) -> list[str]:

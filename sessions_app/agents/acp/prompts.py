@@ -94,5 +94,5 @@ def _standing_instructions(assignment: Assignment, agent: AgentProcess) -> list[
     if skipped := agent.launch.skipped_instructions():
         sections.append(f"The project's own instructions:\n\n{skipped}")
     # A transcript that is shortened may lack the note on what has changed.
-    sections += [recall.in_instructions(assignment.chat), recall.changes_since_the_beginning(assignment.chat)]
+    sections += [recall.memory_section(assignment.chat), recall.changes_since_the_beginning(assignment.chat)]
     return [text_block(frames.FROM_ODA + section) for section in sections if section]

@@ -35,7 +35,7 @@ async def require_consent(client: Client, turn: Turn, step: Step) -> None:
 
 
 def _what_the_person_said(turn: Turn) -> list[str]:
-    """A helper's prompt was written by a model, so it cannot stand for the person's consent. Nor can a reminder."""
+    """Returns the person's own messages. A helper's prompt or a reminder cannot stand for their consent."""
     messages = persons_turn(turn).version.path_entries().filter(shown=True, type=Entry.Type.MESSAGE)
     latest = reversed(messages.reverse()[:MESSAGES])
     persons = [message for message in latest if message.as_message.kind != MessageKind.REMINDER]

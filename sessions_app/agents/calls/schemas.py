@@ -41,5 +41,5 @@ def _slim(schema: Schema, definitions: dict[str, Schema]) -> Schema:
 
 
 def _without_docstring(schema: Schema) -> Schema:
-    """A class's docstring is written for developers."""
+    """Drops the description that comes from a class's docstring, which is written for developers."""
     return {key: value for key, value in schema.items() if key != "description"}

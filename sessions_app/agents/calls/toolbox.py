@@ -36,7 +36,7 @@ class Toolbox:
         return tool is not None and tool.read_only
 
     def first_step(self, call: CallData) -> FirstStep | None:
-        """None for a call that will fail before it begins, which `run` then reports."""
+        """Returns how the call's step begins, or None if it will fail before that, which `run` then reports."""
         tool = self.tools.get(call.tool)
         if tool is None:
             return None
@@ -47,7 +47,7 @@ class Toolbox:
             return None
 
     async def run(self, recorder: StepRecorder) -> list[Entry]:
-        """The one place where a tool's Refusal becomes its step's result."""
+        """Runs a step's tool and records its end. This is the one place where a Refusal becomes a step's result."""
         remark = validation.about_unknown_arguments(self.tools, recorder.step)
         try:
             result = await self._run_tool(recorder)
@@ -91,7 +91,7 @@ class Toolbox:
                 self._touched_paths.append(str(path))
 
     def take_touched_paths(self) -> list[str]:
-        """The paths that calls have named since this was last asked, as they wrote them."""
+        """Returns the paths that calls have named since this was last asked, as they wrote them."""
         paths = self._touched_paths
         self._touched_paths = []
         return paths

@@ -46,7 +46,7 @@ def instructions_for(chat: Session, account: Account, access: Access | None) -> 
         sections.append(NO_WORKSPACE)
     else:
         sections += _about_the_project(account, access)
-    if memory := recall.in_instructions(chat):
+    if memory := recall.memory_section(chat):
         sections.append(memory)
     sections.append(_about_the_beginning(chat))
     return "\n\n".join(sections)

@@ -5,7 +5,6 @@ from django.template.defaultfilters import filesizeformat, pluralize
 
 from review_app.recording import retention
 from sessions_app.actions.worktrees import pruning
-from sessions_app.management import terminal
 from sessions_app.management.base import OdaCommand
 
 
@@ -28,18 +27,15 @@ class Command(OdaCommand):
         freed = retention.prune(days, turns, dry_run)
         retired, gave = ("Would retire", "free") if dry_run else ("Retired", "freed")
         size = filesizeformat(freed.bytes).replace("\N{NO-BREAK SPACE}", " ")
-        self._say(
+        self.say(
             f"{retired} {freed.turns} turn{pluralize(freed.turns)} and {gave} {size} "
             f"({freed.blobs} stored file{pluralize(freed.blobs)}, "
             f"{freed.manifests} snapshot{pluralize(freed.manifests)})."
         )
         for worktree in pruned.removed:
-            self._say(f"{'Would remove' if dry_run else 'Removed'} the idle worktree {worktree.branch}.")
+            self.say(f"{'Would remove' if dry_run else 'Removed'} the idle worktree {worktree.branch}.")
         for worktree, reason in pruned.left:
-            self._say(f"Left the idle worktree {worktree.branch}. {reason}")
+            self.say(f"Left the idle worktree {worktree.branch}. {reason}")
         if count := pruned.expired:
             verb = "Would delete" if dry_run else "Deleted"
-            self._say(f"{verb} what was kept of {count} worktree{pluralize(count)} removed over 30 days ago.")
-
-    def _say(self, line: str) -> None:
-        self.stdout.write(terminal.line(line))
+            self.say(f"{verb} what was kept of {count} worktree{pluralize(count)} removed over 30 days ago.")

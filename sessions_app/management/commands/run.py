@@ -39,23 +39,22 @@ class Command(TurnCommand):
             opened = _open_turns(options)
         except Refusal as refusal:
             raise WrongCall(str(refusal)) from refusal
-        self.run_turns(opened, as_json=options["json"])
+        self.run_turns(opened)
         if options["attempts"]:
-            self._report_attempts(opened, as_json=options["json"])
+            self._report_attempts(opened)
             return
         turn = opened[0]
         outcome = export.turn_as_json(Turn.objects.get(pk=turn.pk))
-        self.report(outcome, turn.session.worktree, as_json=options["json"])
+        self.report(outcome, turn.session.worktree)
 
-    def _report_attempts(self, opened: list[Turn], *, as_json: bool) -> None:
+    def _report_attempts(self, opened: list[Turn]) -> None:
         ended = Turn.objects.filter(pk__in=[turn.pk for turn in opened]).order_by("pk")
         outcomes = [export.turn_as_json(turn) | _about_attempt(turn.session.attempt) for turn in ended]
-        if as_json:
+        if self.wants_json:
             self.stdout.write(json.dumps({"attempts": outcomes}))
         else:
             for turn, outcome in zip(ended, outcomes, strict=True):
-                self.progress.write("\n")
-                self.say(f"{turn.session.attempt}, {outcome['model']}: {outcome['error'] or outcome['state']}")
+                self.say("", f"{turn.session.attempt}, {outcome['model']}: {outcome['error'] or outcome['state']}")
                 if outcome["check"]:
                     self.say(_check_in_words(outcome["check"]))
                 self.summarise(outcome, turn.session.worktree)

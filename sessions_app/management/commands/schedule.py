@@ -1,4 +1,3 @@
-import json
 from argparse import ArgumentParser
 from typing import Any
 
@@ -9,13 +8,14 @@ from review_app.errors import Refusal
 from sessions_app.actions.conversation import export
 from sessions_app.actions.schedules import ending, starting, tasks
 from sessions_app.agents import choices
-from sessions_app.management import terminal
 from sessions_app.management.base import WrongCall, find_user
 from sessions_app.management.new_chats import model_key, usual_model, workspace_at
 from sessions_app.management.turn_command import TurnCommand
 from sessions_app.models import Account, Mode, Turn, Worktree
 from sessions_app.models.schedule import MODES, ScheduledTask, SeenZone
 from sessions_app.runner import housekeeping
+
+NO_TASKS = 'There are no scheduled tasks. Add one with: oda schedule add "0 7 * * 1-5" PROMPT'
 
 
 class Command(TurnCommand):
@@ -40,65 +40,53 @@ class Command(TurnCommand):
 
     def handle(self, *args: Any, action: str, **options: Any) -> None:
         user = find_user(options["user"])
-        as_json = options["json"]
         try:
             if action == "add":
-                self._added(_add(user, options), as_json=as_json)
+                self._added(_add(user, options))
             elif action == "list":
-                self._list(user, as_json=as_json)
+                self._list(user)
             elif action == "run":
-                self._run(_find_task(user, options["id"]), as_json=as_json)
+                self._run(_find_task(user, options["id"]))
             else:
-                self._remove(_find_task(user, options["id"]), as_json=as_json)
+                self._remove(_find_task(user, options["id"]))
         except Refusal as refusal:
             raise WrongCall(str(refusal)) from refusal
 
-    def _added(self, task: ScheduledTask, *, as_json: bool) -> None:
-        if as_json:
-            self.stdout.write(json.dumps({"id": str(task.pk), "next": _next_times(task)}))
-            return
-        self._describe(task)
-        self._print("It starts only while `oda serve` or `oda worker` is running.")
+    def _added(self, task: ScheduledTask) -> None:
+        lines = [*_describe(task), "It starts only while `oda serve` or `oda worker` is running."]
+        self.answer({"id": str(task.pk), "next": _next_times(task)}, lines)
 
-    def _list(self, user: User, *, as_json: bool) -> None:
+    def _list(self, user: User) -> None:
         listed = list(user.scheduled_tasks.order_by("pk"))
-        if as_json:
-            self.stdout.write(json.dumps({"tasks": [_as_json(task) for task in listed]}))
-            return
-        for task in listed:
-            self._describe(task)
-        if not listed:
-            self._print('There are no scheduled tasks. Add one with: oda schedule add "0 7 * * 1-5" PROMPT')
+        lines = [line for task in listed for line in _describe(task)]
+        self.answer({"tasks": [_as_json(task) for task in listed]}, lines or [NO_TASKS])
 
-    def _describe(self, task: ScheduledTask) -> None:
-        self._print(f"{task.pk}  {task}")
-        self._print(f"    {task.when} ({task.cron_line}), {task.zone}")
-        place = "a new worktree of " if task.in_worktree else ""
-        self._print(f"    In {place}{task.workspace_path}, under {Mode(task.mode).label}")
-        if task.is_paused:
-            self._print(f"    Paused. {task.paused_because}".rstrip())
-        else:
-            self._print("    Next: " + ", ".join(f"{time:%a %Y-%m-%d %H:%M}" for time in task.upcoming()))
-
-    def _run(self, task: ScheduledTask, *, as_json: bool) -> None:
+    def _run(self, task: ScheduledTask) -> None:
         # With no server running, nobody else has ended the last run.
         housekeeping.close_lapsed()
         _end_runs_of(task)
         opened = starting.run_now(task, in_terminal=True)
-        self.run_turns([opened], as_json=as_json)
+        self.run_turns([opened])
         outcome = export.turn_as_json(Turn.objects.get(pk=opened.pk))
         _end_runs_of(task)
-        self.report(outcome, Worktree.objects.filter(chats=opened.session_id).first(), as_json=as_json)
+        self.report(outcome, Worktree.objects.filter(chats=opened.session_id).first())
 
-    def _remove(self, task: ScheduledTask, *, as_json: bool) -> None:
+    def _remove(self, task: ScheduledTask) -> None:
         tasks.remove(task)
-        if as_json:
-            self.stdout.write(json.dumps({"id": str(task.pk)}))
-        else:
-            self._print(f"Removed task {task.pk}. The chats of its runs stay.")
+        self.answer({"id": str(task.pk)}, [f"Removed task {task.pk}. The chats of its runs stay."])
 
-    def _print(self, line: str) -> None:
-        self.stdout.write(terminal.line(line))
+
+def _describe(task: ScheduledTask) -> list[str]:
+    place = "a new worktree of " if task.in_worktree else ""
+    times = f"Paused. {task.paused_because}".rstrip()
+    if not task.is_paused:
+        times = "Next: " + ", ".join(f"{time:%a %Y-%m-%d %H:%M}" for time in task.upcoming())
+    return [
+        f"{task.pk}  {task}",
+        f"    {task.when} ({task.cron_line}), {task.zone}",
+        f"    In {place}{task.workspace_path}, under {Mode(task.mode).label}",
+        f"    {times}",
+    ]
 
 
 @transaction.atomic

@@ -3,7 +3,6 @@ from typing import Any
 
 from django.db import transaction
 
-from review_app import visible
 from sessions_app.actions.setup import moving, workspace_settings, workspaces
 from sessions_app.management.base import OdaCommand, WrongCall, find_user
 from sessions_app.models import Account, Workspace
@@ -39,8 +38,7 @@ class Command(OdaCommand):
                 moving.point_at(_find(account, options["moved_from"]), folder)
             workspace = _find_or_add(account, folder)
             _change(workspace, options)
-        for line in _describe(workspace, account):
-            self.stdout.write(line)
+        self.say(*_describe(workspace, account))
 
 
 def _find(account: Account, folder: str) -> Workspace:
@@ -89,4 +87,4 @@ def _describe(workspace: Workspace, account: Account) -> list[str]:
     if workspace.check_command:
         lines.append(f"Check command: {workspace.check_command}")
     lines.append(f"Record command edits outside git: {'on' if workspace.records_commands else 'off'}")
-    return [visible.line(line) for line in lines]
+    return lines

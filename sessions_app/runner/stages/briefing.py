@@ -22,7 +22,7 @@ class Briefing(Stage):
 
 
 def differing_files(version: Version) -> list[str]:
-    """The files that are not as this version of the chat left them."""
+    """Lists the files that are not as this version of the chat left them."""
     chat = version.session
     if not chat.workspace_id or chat.parent_id:
         return []
@@ -49,7 +49,7 @@ def _about_memory(chat: Session, version: Version) -> list[Entry]:
 
 
 def _has_used_memory_since(version: Version, told: Entry | None) -> bool:
-    """The person may have undone that step, which leaves the notes as they were and the model believing otherwise."""
+    """Whether a memory step ran since. The person may have undone it, which the model would not know."""
     steps = Step.objects.filter(turn__in=version.path_turns(), tool__in=recall.TOOL_NAMES, state=Step.State.SETTLED)
     if told:
         steps = steps.filter(started__gt=told.created)
@@ -71,7 +71,7 @@ def _about_files(version: Version) -> list[Entry]:
 
 
 def _last_told(version: Version, kind: NoteKind) -> Entry | None:
-    """None once a summary may have taken the note's place."""
+    """Returns the newest note of a kind, or None once a summary may have taken its place."""
     for entry in version.path_entries().filter(type__in=[Entry.Type.NOTE, Entry.Type.SUMMARY]).reverse():
         if entry.type == Entry.Type.SUMMARY:
             break

@@ -57,7 +57,7 @@ def _persons(branches: dict[str, str]) -> dict[str, str]:
 
 
 def _added_in_words(before: Refs, after: Refs) -> list[str]:
-    """A commit changes no file, so a scheduled run that made one would otherwise pass for a quiet one."""
+    """Names new commits and stash entries. They change no file, so a scheduled run would pass for a quiet one."""
     moved = sorted(_persons(after.branches).items() - before.branches.items())
     stashed = [words for commit, words in after.stash.items() if commit not in before.stash]
     texts = [f"The branch {name} was made or moved during this run." for name, _ in moved]

@@ -6,7 +6,6 @@ This happens after a turn has ended. A local server answers one request at a tim
 import asyncio
 import logging
 from dataclasses import dataclass
-from importlib import import_module
 
 from review_app.errors import Refusal
 from sessions_app import record, runtime
@@ -66,13 +65,14 @@ def _exchange_of(turn: Turn) -> _Exchange | None:
 
 async def _ask_and_save(exchange: _Exchange) -> None:
     # The turn has loaded these already, and pages must not.
-    client_class = import_module("sessions_app.agents.llm.client").Client
-    suggest = import_module("sessions_app.agents.llm.titles").suggest
-    client = await in_thread(client_class, exchange.choice, Effort.OFF)
+    from sessions_app.agents.llm.client import Client
+    from sessions_app.agents.llm.short_texts import suggest_title
+
+    client = await in_thread(Client, exchange.choice, Effort.OFF)
     title = ""
     try:
         async with asyncio.timeout(PATIENCE_SECONDS):
-            title = await suggest(client, exchange.prompt, exchange.answer)
+            title = await suggest_title(client, exchange.prompt, exchange.answer)
     finally:
         await in_database(_save, exchange.chat, title, client.unbilled)
 

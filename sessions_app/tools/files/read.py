@@ -1,4 +1,5 @@
 import codecs
+import hashlib
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -15,7 +16,7 @@ from sessions_app.executors import in_thread
 from sessions_app.models import Turn
 from sessions_app.tools.base import Card, Result, Tool, TurnContext
 from sessions_app.tools.files import folders, reads, saved_output
-from sessions_app.tools.files.text_files import CHUNK_BYTES, MIB, check_size, new_hash, text_chunks
+from sessions_app.tools.files.text_files import CHUNK_BYTES, MIB, check_size, text_chunks
 from sessions_app.tools.truncation import RESULT_BYTES
 
 LINES = 2000
@@ -131,7 +132,7 @@ def _how_to_continue(unit: str, first: int, last: int, total: int) -> str:
 
 
 def _survey(file: BinaryIO, name: str, first_line: int) -> Survey:
-    content_hash = new_hash()
+    content_hash = hashlib.sha256()
     newlines = 0
     position = 0
     window_start = 0

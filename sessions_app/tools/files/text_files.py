@@ -1,7 +1,6 @@
 """What the file tools count as text."""
 
 import codecs
-import hashlib
 import os
 from collections.abc import Iterator
 from typing import BinaryIO
@@ -40,8 +39,3 @@ def encoded(text: str, argument: str) -> bytes:
         return text.encode()
     except UnicodeEncodeError:
         raise Refusal(f"{argument} holds half of a surrogate pair, which is not text; send whole characters") from None
-
-
-def new_hash() -> "hashlib._Hash":
-    """Gives `review_app.state.digest` piece by piece."""
-    return hashlib.sha256()

@@ -13,7 +13,7 @@ from sessions_app.tools.files.change_card import WriteCard
 from sessions_app.tools.files.changing import Change, Target, change_file
 from sessions_app.tools.files.line_endings import ENDING, ending_at, joined_like
 from sessions_app.tools.files.reads import Seen
-from sessions_app.tools.files.text_files import MIB, encoded, new_hash
+from sessions_app.tools.files.text_files import MIB, encoded
 
 BOM = "\ufeff"
 # How much of the old file is compared with the new one. Aligning mixed line endings takes quadratic time.
@@ -42,7 +42,7 @@ def _plan(content: bytes, target: Target) -> Change:
         seen = target.last_seen()
         if seen is None:
             raise Refusal(f'cannot overwrite existing "{target.name}" without reading it first')
-        if hashlib.file_digest(file, new_hash).hexdigest() != seen.digest:
+        if hashlib.file_digest(file, "sha256").hexdigest() != seen.digest:
             raise target.stale("write")
         file.seek(0)
         old_text = file.read(COMPARED_BYTES).decode(errors="ignore")

@@ -13,8 +13,8 @@ TOOL_NAMES = ("remember", "forget")
 AS_AT_FIRST = "Your memory is again as this chat began with it."
 
 
-def in_instructions(chat: Session) -> str:
-    """Empty for a chat that began with no notes."""
+def memory_section(chat: Session) -> str:
+    """Returns the chat's memory notes as a section of the system prompt, or "" if it has none."""
     if not chat.first_memories:
         return ""
     return f"Your memory: notes from earlier chats with this user, by number.\n{_listed(chat.first_memories)}"

@@ -1,6 +1,6 @@
 import pytest
 
-from sessions_app.agents.llm.titles import title_in
+from sessions_app.agents.llm.short_texts import title_in
 from sessions_app.models import DailyUsage
 from tests.support.model_server import Failure, Reply
 from tests.support.waiting import eventually
