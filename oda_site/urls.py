@@ -21,4 +21,4 @@ urlpatterns += [
     path("admin/", admin.site.urls),
     path("", include("sessions_app.urls")),
 ]
-handler500 = "oda_site.faults.server_error"
+handler500 = "sessions_app.views.responses.server_error"

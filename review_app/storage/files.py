@@ -109,6 +109,27 @@ def open_regular(access: Access, path: Path, *, verb: str = "read") -> BufferedR
         return open_leaf(folder, path.name)
 
 
+def list_folder(access: Access, folder: Path) -> list[str]:
+    """Returns the names in a folder that may be read, sorted. A folder's name ends with a slash."""
+    if not access.may_read(folder):
+        raise Denied(access.mode)
+    with explained(access, folder, "read"), open_folder(folder) as passage:
+        # That handle can only be passed through, not listed.
+        handle = os.open(".", os.O_RDONLY | os.O_DIRECTORY, dir_fd=passage)
+        try:
+            with os.scandir(handle) as entries:
+                return sorted(_name_of(folder, entry) for entry in entries if access.may_read(folder / entry.name))
+        finally:
+            os.close(handle)
+
+
+def _name_of(folder: Path, entry: os.DirEntry[str]) -> str:
+    name = display(folder, folder / entry.name)
+    if entry.is_dir(follow_symlinks=False):
+        return f"{name}/"
+    return name
+
+
 def _as_spelled_on_disk(folder: Path, relative: Path) -> Path:
     """Return the path by its own names. It answers to others too where a disk ignores case or Unicode form."""
     for name in relative.parts:

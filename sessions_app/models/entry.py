@@ -1,4 +1,5 @@
 import json
+import re
 from collections.abc import Sequence
 
 from django.db import models
@@ -99,6 +100,12 @@ class Entry(models.Model):
         """A message without the line comments that went with it."""
         message = self.as_message
         return message.typed if message.comments else self.text
+
+    @property
+    def own_words(self) -> str:
+        """What the person wrote in a message and its comments, without the lines that they only quote."""
+        words = "\n\n".join([self.typed_text, *(comment["text"] for comment in self.as_message.comments)])
+        return re.sub(r"^>.*\n?", "", words, flags=re.MULTILINE)
 
     @property
     def full_text(self) -> str:

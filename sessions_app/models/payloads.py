@@ -1,4 +1,4 @@
-"""The shapes of the JSON that entries and turns hold. `read` is the one place that takes stored forms, old or new."""
+"""The shapes of the JSON that entries, steps and turns hold. Only `read` takes stored forms, old or new."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
@@ -185,6 +185,27 @@ class FolderOverview(Payload):
 
     text: str = ""
     branch: str = ""
+
+
+class NamedChange(TypedDict):
+    name: str
+    status: str
+    is_safety_copy: bool
+
+
+@dataclass(frozen=True)
+class CommandFiles(Payload):
+    """What a command's row says of the files that it changed."""
+
+    total: int = 0
+    listed: Sequence[NamedChange] = ()
+    """The first of them, starting with those that are on no card."""
+    unknown: bool = False
+    """Oda could not look at the folder after the command."""
+
+    @property
+    def unlisted(self) -> int:
+        return self.total - len(self.listed)
 
 
 P = TypeVar("P", bound=Payload)

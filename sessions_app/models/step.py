@@ -6,9 +6,8 @@ from django.utils import timezone
 from review_app.fields import FreeText, JSONText
 from sessions_app.models.background import Job
 from sessions_app.models.chat import NO_CUT, Session, Version
-from sessions_app.models.command_files import CommandFiles
 from sessions_app.models.entry import Entry
-from sessions_app.models.payloads import PayloadField
+from sessions_app.models.payloads import CommandFiles, PayloadField
 from sessions_app.models.rules import Rule, read_rules
 from sessions_app.models.turn import Turn
 

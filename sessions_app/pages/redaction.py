@@ -7,7 +7,7 @@ from dataclasses import replace
 from review_app.diffs.ranges import FileDiff
 from review_app.models import ChangedFile
 from sessions_app.models import Step
-from sessions_app.models.command_files import CommandFiles
+from sessions_app.models.payloads import CommandFiles
 from sessions_app.pages import private_files
 from sessions_app.pages.viewer import Viewer
 from sessions_app.tools.catalog import TOOLS

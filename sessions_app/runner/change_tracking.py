@@ -20,7 +20,7 @@ from review_app.storage.files import display, resolve
 from sessions_app.agents.protocol import ActivePeriod, Assignment, Recorder, StepRecorder, Stopped
 from sessions_app.executors import in_database, in_thread
 from sessions_app.models import Step
-from sessions_app.models.command_files import CommandFiles, NamedChange
+from sessions_app.models.payloads import CommandFiles, NamedChange
 from sessions_app.models.schedule import is_scheduled_run
 from sessions_app.record import family
 from sessions_app.runner.stage import Stage

@@ -1,5 +1,6 @@
 """Pictures for the model, in a format and size that every provider accepts."""
 
+from dataclasses import dataclass
 from io import BytesIO
 from typing import IO, TYPE_CHECKING, Any
 
@@ -8,6 +9,7 @@ from django.db import transaction
 
 from review_app.errors import FileRefusal
 from sessions_app.models import Attachment, Session
+from sessions_app.tools.base import Card
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -21,6 +23,22 @@ FORMATS = ("PNG", "JPEG", "GIF", "WEBP", "BMP", "TIFF")
 SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".tif", ".tiff")
 JPEG_QUALITY = 85
 LOW_JPEG_QUALITY = 50
+
+
+@dataclass(frozen=True)
+class Picture:
+    id: str
+    """Of its attachment."""
+    name: str
+
+
+@dataclass(frozen=True)
+class DocumentCard(Card):
+    """The card of a picture or a PDF that was read."""
+
+    summary: str
+    images: list[Picture]
+    text: str = ""
 
 
 def open_picture(file: IO[bytes], name: str) -> "Image":

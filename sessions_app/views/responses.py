@@ -1,14 +1,18 @@
 """The few ways in which a view answers without a page."""
 
+import sys
 from uuid import UUID
 
 from django.core.exceptions import BadRequest
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.template.loader import render_to_string
 from django.utils.deprecation import MiddlewareMixin
+from django.views import defaults
 from django_htmx.http import HttpResponseLocation
 
 from review_app.errors import Refusal
+from sessions_app import outages
 
 REFUSED = 422
 
@@ -46,6 +50,17 @@ def uuids(request: HttpRequest, name: str) -> list[UUID]:
 
 def request_token(request: HttpRequest) -> UUID | None:
     return next(iter(uuids(request, "token")), None)
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    """Answers a request that raised an exception, and names the outage behind it, if any."""
+    outage = outages.behind(sys.exception())
+    if outage is None:
+        return defaults.server_error(request)
+    if is_fragment(request):
+        return HttpResponse(outage.value, status=503, content_type="text/plain; charset=utf-8")
+    # Without the request, whose context might need the database.
+    return HttpResponse(render_to_string("refusal.html", {"reason": outage.value}), status=503)
 
 
 class RefusalMiddleware(MiddlewareMixin):

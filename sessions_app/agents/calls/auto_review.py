@@ -5,7 +5,6 @@ import re
 from typing import Any
 
 from review_app.errors import Code
-from sessions_app.agents.calls.own_words import own_words
 from sessions_app.agents.llm.client import Client
 from sessions_app.agents.llm.failures import ModelFailure
 from sessions_app.agents.protocol import Rejected
@@ -39,7 +38,7 @@ def _what_the_person_said(turn: Turn) -> list[str]:
     messages = persons_turn(turn).version.path_entries().filter(shown=True, type=Entry.Type.MESSAGE)
     latest = reversed(messages.reverse()[:MESSAGES])
     persons = [message for message in latest if message.as_message.kind != MessageKind.REMINDER]
-    return [own_words(message)[:MESSAGE_CHARACTERS] for message in persons]
+    return [message.own_words[:MESSAGE_CHARACTERS] for message in persons]
 
 
 async def _objection(client: Client, user_messages: list[str], tool: str, arguments: Any) -> str:

@@ -7,12 +7,12 @@ from dataclasses import replace
 from review_app.access import Access
 from review_app.errors import Refusal
 from review_app.repository import refs
+from review_app.storage.files import list_folder
 from sessions_app.executors import in_database, in_thread
 from sessions_app.models import Session
 from sessions_app.models.payloads import FolderOverview
 from sessions_app.sandbox.git import git_under
 from sessions_app.sandbox.policy import recording_access
-from sessions_app.tools.files.folders import names_in
 
 STATUS_LINES = 15
 TOP_NAMES = 40
@@ -49,7 +49,7 @@ def current_branch(access: Access) -> str:
 def _top_of_tree(access: Access) -> str:
     names = []
     with suppress(Refusal):
-        names = [name for name in names_in(access, access.workspace) if name.rstrip("/") != ".git"]
+        names = [name for name in list_folder(access, access.workspace) if name.rstrip("/") != ".git"]
     # Where there are too many, folders and visible files say the most about a project.
     names.sort(key=lambda name: (name.startswith("."), not name.endswith("/")))
     return ", ".join(_first_of(names, TOP_NAMES)) or "(empty)"

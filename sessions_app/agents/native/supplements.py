@@ -10,7 +10,6 @@ from review_app.access import Access
 from review_app.errors import Refusal
 from review_app.storage.files import display
 from sessions_app import record
-from sessions_app.agents.calls.own_words import own_words
 from sessions_app.agents.llm.tokens import BYTES_A_TOKEN
 from sessions_app.agents.native.context import Context
 from sessions_app.agents.native.folder_overview import current_branch
@@ -94,7 +93,7 @@ class Supplements:
             if expanded := commands.expand(access, self._account, message.typed_text):
                 text = f"The user's message calls a saved command. Carry out its instructions:\n\n{expanded}"
                 notes.append(_note_on(message, NoteKind.COMMAND, text))
-            mentioned = referenced_paths(access, own_words(message), access.workspace)
+            mentioned = referenced_paths(access, message.own_words, access.workspace)
             for text in mentioned_files(access, message.turn, mentioned, self._mention_bytes):
                 notes.append(_note_on(message, NoteKind.MENTION, text))
             all_mentioned += map(str, mentioned)

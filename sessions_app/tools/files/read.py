@@ -11,11 +11,11 @@ from pydantic import BaseModel, Field
 
 from review_app.access import Access
 from review_app.errors import Refusal
-from review_app.storage.files import display, explained, open_regular, resolve
+from review_app.storage.files import display, explained, list_folder, open_regular, resolve
 from sessions_app.executors import in_thread
 from sessions_app.models import Turn
 from sessions_app.tools.base import Card, Result, Tool, TurnContext
-from sessions_app.tools.files import folders, reads, saved_output
+from sessions_app.tools.files import reads, saved_output
 from sessions_app.tools.files.text_files import CHUNK_BYTES, MIB, check_size, text_chunks
 from sessions_app.tools.truncation import RESULT_BYTES
 
@@ -92,7 +92,7 @@ def read(access: Access, turn: Turn, name: str, window: Window) -> Result:
 
 
 def _read_folder(access: Access, folder: Path, window: Window) -> Result:
-    names = folders.names_in(access, folder)
+    names = list_folder(access, folder)
     _check_offset(display(access.workspace, folder), window, len(names), "entries")
     shown = window.fill(names[window.first - 1 :])
     last = window.first + len(shown) - 1

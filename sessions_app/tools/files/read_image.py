@@ -6,8 +6,8 @@ from sessions_app.executors import in_thread
 from sessions_app.models import Session
 from sessions_app.tools import pictures
 from sessions_app.tools.base import Result, Tool, TurnContext
-from sessions_app.tools.files.document_card import DocumentCard, Picture
 from sessions_app.tools.files.text_files import MIB, check_size
+from sessions_app.tools.pictures import DocumentCard, Picture
 
 FILE_BYTES = 32 * MIB
 

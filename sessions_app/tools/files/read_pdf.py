@@ -13,8 +13,8 @@ from sessions_app.tools import pictures
 from sessions_app.tools.base import Result, Tool, TurnContext
 from sessions_app.tools.documents import pdf
 from sessions_app.tools.documents.text import Unreadable
-from sessions_app.tools.files.document_card import DocumentCard, Picture
 from sessions_app.tools.files.text_files import check_size
+from sessions_app.tools.pictures import DocumentCard, Picture
 
 EXCERPT_LINES = 40
 PAGE_RANGE = re.compile(r"\s*(?P<first>\d{1,9})\s*(?:(?P<dash>-)\s*(?P<last>\d{0,9})\s*)?")
