@@ -1,5 +1,6 @@
 import asyncio
 import gc
+import os
 import shutil
 import tempfile
 import threading
@@ -27,6 +28,19 @@ hypothesis.settings.register_profile(
 hypothesis.settings.load_profile("seeded")
 # Imports make many objects and free few. With the default of 700, collecting would take a tenth of the run.
 gc.set_threshold(50_000)
+
+
+def pytest_configure(config):
+    """Gives each worker of the quick run a core of its own, where Linux has just one for each.
+
+    A turn passes between threads dozens of times, and doing so across cores costs a tenth of its time. The other runs
+    have the tests that race processes against each other, which need the cores.
+    """
+    worker = getattr(config, "workerinput", None)
+    if worker and config.option.markexpr == "not slow" and hasattr(os, "sched_setaffinity"):
+        cores = sorted(os.sched_getaffinity(0))
+        if len(cores) == worker["workercount"]:
+            os.sched_setaffinity(0, {cores[int(worker["workerid"].removeprefix("gw"))]})
 
 
 def pytest_collection_finish():

@@ -7,7 +7,7 @@ import pytest
 from channels.testing import WebsocketCommunicator
 from django.apps import apps
 from django.conf import settings
-from django.db import transaction
+from django.db import connection, transaction
 from django.test import Client
 from django.urls import resolve
 
@@ -41,7 +41,14 @@ def statuses(client, address, methods=("get", "post")):
 
 def all_rows():
     ours = (model for app in ("sessions_app", "review_app") for model in apps.get_app_config(app).get_models())
-    return {model: list(model.objects.order_by("pk").values()) for model in ours if model is not Account}
+    # In SQL, since one test reads them all after each of some hundred requests.
+    with connection.cursor() as cursor:
+
+        def rows_of(model):
+            cursor.execute(f"SELECT * FROM {model._meta.db_table} ORDER BY {model._meta.pk.column}")
+            return cursor.fetchall()
+
+        return {model: rows_of(model) for model in ours if model is not Account}
 
 
 @pytest.fixture

@@ -7,10 +7,12 @@ import sys
 from pathlib import Path
 
 import httpx2
+import pytest
 
 CHECKOUT = Path(__file__).parents[2]
 
 
+@pytest.mark.slow
 def test_the_installed_program_serves_its_pages_static_files_and_tour(scratch):
     target = scratch / "site"
     install = ["pip", "install", "--quiet", "--no-deps", "--no-index", "--no-build-isolation", "--target", target]

@@ -34,6 +34,7 @@ def described(path):
         }
 
 
+@pytest.mark.slow
 @pytest.mark.sqlite_only(reason="PostgreSQL always goes through the migrations")
 def test_a_new_database_is_the_same_as_a_migrated_one(transactional_db, scratch, monkeypatch):
     def made_by(make, path):

@@ -41,6 +41,7 @@ def test_a_port_in_use_or_a_missing_folder_is_named(owner):
     assert "Traceback" not in busy.stderr + missing.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("kill", "second_step"), [(True, "unknown"), (False, "stopped")], ids=["crash", "shutdown"])
 def test_a_turn_cut_short_by_the_servers_end_keeps_its_work_and_goes_on(chat, model, folder, kill, second_step):
     runtime.turn_runner = None

@@ -60,6 +60,7 @@ def start_post(server, *headers):
     return connection
 
 
+@pytest.mark.slow
 def test_large_bodies_arrive_whole_and_take_little_memory(server, chat):
     content = bytes(range(256)) * (30 * MIB // 256)
     with httpx2.Client(base_url=server.url, headers=headers_of(chat), timeout=60) as browser:
@@ -94,6 +95,7 @@ def test_a_client_that_reads_only_after_sending_everything_gets_the_reason(serve
     assert answer.text.startswith("That file is larger than 32 MiB.")
 
 
+@pytest.mark.slow
 def test_a_socket_carries_more_than_a_mebibyte_at_once(server, chat, settings):
     settings.ODA_CONTEXT_WINDOW = 10_000_000
     address = f"ws://127.0.0.1:{server.port}{chat.url('version', 1)}live/"

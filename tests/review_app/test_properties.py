@@ -5,6 +5,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
+import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
@@ -50,6 +51,7 @@ def tree_id(folder):
     return git(folder, "write-tree").strip()
 
 
+@pytest.mark.slow
 @settings(max_examples=25)
 @given(before=trees, after=trees, folder_becomes_file=st.booleans())
 def test_card_equals_gits_numstat_and_the_patch_applies(owner, scratch, before, after, folder_becomes_file):
@@ -72,6 +74,7 @@ def test_card_equals_gits_numstat_and_the_patch_applies(owner, scratch, before, 
     assert tree_id(folder) == new
 
 
+@pytest.mark.slow
 @settings(max_examples=30)
 @given(before=texts, after=texts, order=st.randoms(use_true_random=False))
 def test_reverting_every_hunk_in_any_order_gives_the_original_bytes(owner, scratch, before, after, order):

@@ -152,6 +152,7 @@ def test_bookmarked_addresses_still_open(open_chat):
     assert statuses == dict.fromkeys(addresses, 200)
 
 
+@pytest.mark.slow
 def test_a_backup_of_format_1_loads(scratch, model):
     workspace = released.unpack_workspace(scratch / "shop")
     installation = Installation(scratch / "data", model)

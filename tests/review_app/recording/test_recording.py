@@ -260,6 +260,7 @@ def test_other_chats_steps_stay_off_the_card_unless_both_changed_the_file(chat, 
     assert set(card(theirs)) == {"b.py", "both.py", "then-command.py"}
 
 
+@pytest.mark.slow
 def test_four_processes_share_a_folder_and_one_is_killed(owner, access, folder):
     chats = [Chat(owner.pk, access) for _ in range(4)]
     script = "chat.begin(); chat.write('{0}.txt', b'x\\n'); {1}()"
@@ -272,6 +273,7 @@ def test_four_processes_share_a_folder_and_one_is_killed(owner, access, folder):
     assert not list(folder.rglob("*.lock"))
 
 
+@pytest.mark.slow
 def test_many_turns_at_once_each_get_their_own_card(owner, access):
     def run(number):
         try:

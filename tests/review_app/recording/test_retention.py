@@ -97,6 +97,7 @@ def test_restart_keeps_what_the_setting_says(chat, settings, keep, expected):
     assert ChangeSet.objects.get().total_files == len(expected)
 
 
+@pytest.mark.slow
 def test_turns_keep_their_content_while_another_process_prunes_without_pause(chat, folder, scratch):
     script = f"""
         from review_app.recording import retention

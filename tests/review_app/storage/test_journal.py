@@ -117,6 +117,7 @@ def test_kill_during_a_write_leaves_a_whole_file_and_a_true_card(chat, folder, d
     assert not list(folder.glob(disk.STAGED_PATTERN))
 
 
+@pytest.mark.slow
 def test_processes_that_append_to_one_file_lose_no_update(chat, folder):
     chat.turn_writing({"log": b""})
     script = """

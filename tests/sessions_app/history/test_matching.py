@@ -37,6 +37,7 @@ def plain_scan(text, phrase):
     )
 
 
+@pytest.mark.slow
 @settings(max_examples=120)
 @given(record=st.lists(texts, min_size=1, max_size=8), data=st.data())
 def test_search_agrees_with_a_plain_scan(owner, record, data):

@@ -67,6 +67,7 @@ def test_a_failed_turn_exits_with_1_and_still_prints_its_json(run, model, folder
     assert "refused the API key" in outcome["error"]
 
 
+@pytest.mark.slow
 def test_ctrl_c_stops_the_turn_and_records_it(model, owner, folder):
     model.will_call("bash", command="touch began; sleep 60", description="Wait")
     command, environment = oda_command("run", "Go", "--json"), oda_environment(**model.environment)

@@ -115,6 +115,7 @@ def test_a_cut_clears_the_queue(chat, model):
     assert said_to_model(model) == ["One, edited"]
 
 
+@pytest.mark.slow
 def test_depth_is_limited_and_a_deep_path_loads_in_as_few_queries(make_chat, owner):
     def queries_to_open():
         with CaptureQueriesContext(connection) as queries:

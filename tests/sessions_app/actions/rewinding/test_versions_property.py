@@ -86,6 +86,7 @@ class Walk:
             self.pasts[version.number] = path
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(2))
 def test_no_past_changes_and_no_bytes_of_a_persons_are_lost(chat, folder, seed):
     walk = Walk(chat, folder, seed)

@@ -75,6 +75,7 @@ def test_when_the_summary_overflows_too_results_are_shortened_and_then_the_turn_
     assert "line 100 of" not in json.dumps([request for request in model.requests if request.get("tools")][-1])
 
 
+@pytest.mark.slow
 def test_a_long_chat_runs_to_its_end_in_a_small_window(make_chat, owner, model):
     chat = make_chat(owner, None)
     # These stay out of the script, where a request for a summary could take one.

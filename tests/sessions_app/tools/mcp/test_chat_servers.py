@@ -23,6 +23,7 @@ def connection_of(chat):
     return connection
 
 
+@pytest.mark.slow
 def test_a_server_lives_from_turn_to_turn_until_the_mode_changes(chat, model, folder):
     add_server(STDIO)
     first = results(chat, model, IDENTITY)

@@ -65,6 +65,7 @@ def test_an_address_that_speaks_the_older_transport_is_recognised(chat, model):
         assert results(chat, model, ("mcp__sample__header", {"name": "authorization"})) == ["Bearer a=b"]
 
 
+@pytest.mark.slow
 def test_servers_that_never_answer_are_named_and_the_others_work(chat, model, http_server, monkeypatch):
     monkeypatch.setattr(connection, "CONNECT_SECONDS", 3)
     broken = {"missing": "no-such-program", "silent": "sleep 600", "unquoted": "echo 'a", "lost": f"{http_server}/no"}

@@ -35,6 +35,7 @@ def test_failing_code_says_why(tools, code, told):
     assert told in step.result
 
 
+@pytest.mark.slow
 def test_compute_is_limited_but_waiting_is_not(tools, monkeypatch):
     monkeypatch.setitem(run_code.LIMITS, "max_feed_duration_secs", 0.3)
     assert "TimeoutError" in tools.call("run_code", code="while True: pass").result
