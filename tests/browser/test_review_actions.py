@@ -84,7 +84,7 @@ def test_restore_dialog_shows_the_change_first(page, review, server, chat):
     expect(dialog).to_contain_text("line 15")
 
 
-def test_two_attempts_are_compared_side_by_side(page, chat, model):
+def test_two_versions_are_compared_side_by_side(page, chat, model):
     for name in "one", "two":
         model.will_call("write", file_path=f"{name}.txt", content=f"attempt {name}\n")
         model.will_say(f"Wrote {name}.")
@@ -94,7 +94,10 @@ def test_two_attempts_are_compared_side_by_side(page, chat, model):
     chat.wait()
     page.locator(".message").hover()
     page.get_by_role("link", name="Compare versions").click()
-    expect(pane(page).locator(".attempt ins")).to_have_text(["attempt one", "attempt two"])
+    expect(pane(page).locator(".version-side ins")).to_have_text(["attempt one", "attempt two"])
     expect(pane(page).locator(".prose")).to_have_text(["Wrote one.", "Wrote two."])
+    answer = pane(page).get_by_text("Wrote one.").bounding_box()
+    files = pane(page).get_by_text("Edited 1 file").first.bounding_box()
+    assert files["y"] >= answer["y"] + answer["height"]
     expect(pane(page)).to_contain_text("These versions started from different files")
     expect_accessible(page)
