@@ -13,7 +13,6 @@ def card(page, chat, model, folder):
     return page.get_by_role("group", name="Changed files")
 
 
-@pytest.mark.quick
 def test_card_folds_and_opens_the_review_by_pointer_or_keys(page, card):
     rows, header = card.locator(".changes-row:visible"), button(card, CARD_HEADER)
     expect(header).to_have_text("Edited 25 files +25 -1", use_inner_text=True)

@@ -12,6 +12,7 @@ def original(scratch, model):
     return Installation(scratch / "original", model)
 
 
+@pytest.mark.slow
 def test_a_backup_brings_back_chats_files_and_keys(original, scratch, folder, model):
     chat = original.fill(folder)
     original.run("backup", scratch / "backup.zip")

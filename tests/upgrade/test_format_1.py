@@ -61,6 +61,8 @@ def open_chat(upgraded, workspace, make_chat, settings):
     return opened
 
 
+# Tests without a database run last, when the upgrade would have to be made again.
+@pytest.mark.usefixtures("transactional_db")
 def test_the_database_is_copied_aside_first(upgraded):
     [copy] = (upgraded.data / "before-upgrades").iterdir()
     assert rows_of(copy) == upgraded.rows_before

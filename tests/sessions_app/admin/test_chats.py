@@ -51,6 +51,7 @@ def test_every_file_and_row_of_a_large_turn_can_be_reached(chat, as_staff):
     assert 'data-new="400"' in as_staff.get(address + re.search(r'href="(\?file=\w+)', first)[1]).text
 
 
+@pytest.mark.slow
 def test_more_rows_cost_no_more_queries(chat, make_chat, model, folder, as_owner):
     small = [queries_for(as_owner, address) for address in pages_of(write_files(chat, model, ["one"]))]
     for name in "abc":
@@ -83,6 +84,7 @@ def test_turns_are_found_by_search_and_filter(chat, model, as_staff, query, foun
     assert re.findall(r'field-glimpse">([^<]*)<', as_staff.get(TURNS, query).text) == found
 
 
+@pytest.mark.slow
 def test_every_link_and_search_of_a_list_works(chat, model, as_staff):
     write_files(chat, model, ["a"])
     for address in [*LISTS, "/admin/auth/user/"]:

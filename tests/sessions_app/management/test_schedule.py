@@ -15,6 +15,7 @@ def schedule(*arguments):
     return printed.getvalue()
 
 
+@pytest.mark.slow
 def test_a_task_is_added_listed_run_and_removed(owner, model, folder):
     added = json.loads(schedule("add", "0 9 * * 1", "Tidy up", "--workspace", folder, "--zone", "Asia/Tokyo", "--json"))
     assert added.keys() == {"id", "next"}

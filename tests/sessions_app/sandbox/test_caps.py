@@ -41,6 +41,7 @@ def test_files_in_shared_memory_count_as_memory(shell, outsider):
     assert (code, FOR_MEMORY in output) == (137, True)
 
 
+@pytest.mark.slow
 def test_memory_that_forked_processes_share_counts_once(shell, outsider):
     script = 'x=$(head -c 16M /dev/zero | tr "\\0" a); for n in {1..10}; do (sleep 1; :) & done; wait; echo done'
     assert shell(script, user=outsider) == (0, "done\n")
@@ -70,6 +71,7 @@ def test_a_background_job_is_capped_too(ordinary, command, cause):
     assert cause in outcomes.of_job(job).cause
 
 
+@pytest.mark.slow
 def test_a_trusted_account_and_a_cap_of_zero_are_not_held(shell, outsider, settings):
     script = "head -c 2M /dev/zero > big && for n in {1..50}; do sleep 0.6 & done; wait; wc -c < big"
     assert shell(script) == (0, "2097152\n")
@@ -77,6 +79,7 @@ def test_a_trusted_account_and_a_cap_of_zero_are_not_held(shell, outsider, setti
     assert shell(script, user=outsider) == (0, "2097152\n")
 
 
+@pytest.mark.slow
 def test_address_space_that_is_only_reserved_does_not_count(shell, outsider):
     if not shutil.which("python3", path="/usr/bin"):
         cannot_run("the system has no Python")

@@ -18,6 +18,7 @@ def test_git_takes_bytes_and_writes_only_where_the_chat_may(chat, folder, scratc
     assert not (scratch / "outside").exists()
 
 
+@pytest.mark.slow
 def test_git_that_runs_out_of_time_is_refused_and_leaves_no_process(chat, folder):
     os.mkfifo(folder / "alive")
     with open(os.open(folder / "alive", os.O_RDONLY | os.O_NONBLOCK), "rb", buffering=0) as alive:

@@ -128,7 +128,8 @@ class Session:
         return {text for text in self.persons_texts if digest(text.encode()) in digests}
 
 
-@pytest.mark.parametrize("seed", [1, pytest.param(2, marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", [1, 2])
 def test_restores_reach_the_folder_as_it_was_spare_the_persons_edits_and_lose_no_bytes(chat, model, folder, seed):
     session = Session(chat, model, folder, seed)
     moves = {"send": 5, "retry": 2, "rewind": 3, "use": 2, "undo": 1, "person_edits": 1, "crash": 1}

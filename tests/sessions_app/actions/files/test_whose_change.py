@@ -265,6 +265,7 @@ def test_an_undo_that_could_do_nothing_says_so_and_offers_the_kept_copy_from_any
     assert (folder / "README.md").read_text() == "the next turn's"
 
 
+@pytest.mark.slow
 def test_many_files_make_a_small_dialog_and_a_small_note_and_steps_come_first_on_the_card(chat, model, folder):
     many = "mkdir -p gen/a gen/b; for n in $(seq 150); do touch gen/a/$n gen/b/$n flat$n; done"
     turn = turn_of(chat, model, run(many), write("zebra.py", "real"))
@@ -301,6 +302,7 @@ def test_a_turn_that_starts_during_a_restore_waits_for_all_of_it(chat, owner, ma
     assert other.wait().steps.get().result == "README.md\n"
 
 
+@pytest.mark.slow
 def test_an_edits_turn_outlasts_a_restore_that_takes_longer_than_a_lease(chat, folder, settings, monkeypatch):
     turn = chat.write("a", "")
     settings.ODA_LEASE_SECONDS, unlink = 1, os.unlink

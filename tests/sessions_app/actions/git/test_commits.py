@@ -121,6 +121,7 @@ def test_hooks_run_in_the_sandbox_and_a_failure_can_go_to_the_agent(chat, folder
     assert git(folder, "status", "--short") == " M README.md\n?? told\n"
 
 
+@pytest.mark.slow
 def test_a_bad_state_is_refused_with_nothing_changed(chat, folder):
     chat.write("new.txt", "new\n")
     keys = ticked(chat)
@@ -186,6 +187,7 @@ def test_an_ordinary_account_commits_in_its_own_folder(outsider, make_chat):
     assert git(own, "status", "--short") == " M new.txt\n"
 
 
+@pytest.mark.slow
 def test_work_carried_into_a_worktree_counts_as_the_persons(chat, folder):
     (folder / "README.md").write_text("# Sample\nmine\n")
     (folder / "draft").write_text("mine\n")
@@ -204,6 +206,7 @@ def test_work_carried_into_a_worktree_counts_as_the_persons(chat, folder):
     assert ticked(chat) == []
 
 
+@pytest.mark.slow
 def test_a_killed_commit_leaves_no_lock_and_can_be_made_again(chat, folder):
     chat.write("new.txt", "new\n")
     add_program(

@@ -136,6 +136,7 @@ def test_depth_is_limited_and_a_deep_path_loads_in_as_few_queries(make_chat, own
     assert chat.edit(sibling, "A sibling is no deeper").state == "completed"
 
 
+@pytest.mark.slow
 def test_cutting_takes_the_same_queries_however_long_the_chat(chat):
     def queries_to_cut():
         turn = chat.write("a.txt", str(uuid.uuid4()))

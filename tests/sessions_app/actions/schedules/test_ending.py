@@ -24,6 +24,7 @@ def ignored(folder):
     commit_all(folder)
 
 
+@pytest.mark.slow
 def test_a_quiet_run_leaves_nothing_in_the_repository_and_its_answer_stays(tasks, model, folder, owner, on_loop):
     with CaptureQueriesContext(connection) as queries:
         assert not sidebar.contents(owner.pk)["has_inbox"]

@@ -3,6 +3,7 @@
 import json
 from datetime import timedelta
 
+import pytest
 from django.urls import reverse
 
 from sessions_app.actions import chores
@@ -97,6 +98,7 @@ def test_another_agents_run_that_needed_approval_is_not_quiet(tasks, chat, scrat
     assert (run.state, run.chat.archived) == ("blocked", False)
 
 
+@pytest.mark.slow
 def test_clearing_one_quiet_run_does_not_alarm_another(tasks, model):
     quick, slow = tasks.add(), tasks.add()
     tasks.post("run_task", quick)

@@ -2,6 +2,7 @@ import shutil
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
+import pytest
 from django.db import connection
 from django.urls import reverse
 from django.utils import timezone
@@ -21,6 +22,7 @@ def start_in_own_connection(task):
         connection.close()
 
 
+@pytest.mark.slow
 def test_missed_times_become_one_run_however_many_servers_see_them_and_runs_never_overlap(tasks, model):
     task = tasks.add()
     tasks.tend()
@@ -88,6 +90,7 @@ def test_a_due_task_waits_for_its_folder_and_a_turn_and_stops_with_its_account(t
     assert (task.is_paused, task.runs.count()) == (True, 0)
 
 
+@pytest.mark.slow
 def test_a_task_pauses_when_its_folder_is_gone_and_follows_it_to_its_new_place(tasks, chat, folder, scratch):
     task = tasks.add()
     shutil.move(folder, scratch / "moved")

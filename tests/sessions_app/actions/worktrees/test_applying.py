@@ -162,6 +162,7 @@ def test_an_ordinary_account_applies_in_a_granted_repository_and_a_nested_one_is
     assert (folder / "README.md").read_text() == "# Theirs\n"
 
 
+@pytest.mark.slow
 def test_the_person_picks_a_side_where_files_cannot_be_merged(chat, folder):
     for name in ("logo", "icon", "dropped"):
         (folder / name).write_bytes(b"\0base")

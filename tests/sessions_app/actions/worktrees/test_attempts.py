@@ -41,6 +41,7 @@ def text_of(response):
     return " ".join(response.text.split())
 
 
+@pytest.mark.slow
 def test_attempts_run_side_by_side_and_one_is_kept(chat, owner, folder, second_model):
     def address(name, attempt):
         return reverse(name, args=[attempt.chat_id])
@@ -94,6 +95,7 @@ def test_attempts_that_cannot_all_start_leave_nothing_behind(chat, owner, folder
     assert git(folder, "for-each-ref", "--format=%(refname)") == "refs/heads/main\n"
 
 
+@pytest.mark.slow
 def test_oda_run_takes_the_models_in_turn(owner, folder, model, second_model):
     call_command("workspace", str(folder), "--check", CHECK.format(folder=folder))
     with pytest.raises(CommandError, match="pick one of these: scripted, second"):
@@ -130,6 +132,7 @@ def test_two_chats_at_work_in_one_folder_each_say_so(chat, make_chat, owner, fol
     chat.stop()
 
 
+@pytest.mark.slow
 def test_all_get_the_attachments_and_the_rows_menu_acts_on_all(chat, owner, model):
     attached = attachments.store(owner, SimpleUploadedFile("brief.txt", b"Use tabs."))
     chat.post("start_attempts", text="Do it", model=["env", "env"], attachment=attached.pk)

@@ -133,6 +133,7 @@ def test_the_first_message_makes_the_worktree_and_sets_it_up_once_in_the_sandbox
     assert [item.shown for item in applying.plan(branch.current_version()).writes] == ["prepared"]
 
 
+@pytest.mark.slow
 def test_a_run_in_a_worktree_of_a_subfolder_keeps_its_helper_there(owner, folder, model):
     (folder / "app").mkdir()
     (folder / "app/main.py").touch()
@@ -148,6 +149,7 @@ def test_a_run_in_a_worktree_of_a_subfolder_keeps_its_helper_there(owner, folder
     assert (folder / "app/made.py").read_text() == "x\n"
 
 
+@pytest.mark.slow
 def test_previews_mentions_and_denials_are_about_the_worktree(chat, folder, model):
     root = creation.create_for(chat.session).root
     (root / "README.md").write_text("In the worktree\n")

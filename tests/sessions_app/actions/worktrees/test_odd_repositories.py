@@ -2,6 +2,8 @@
 
 import os
 
+import pytest
+
 from sessions_app.actions.worktrees import applying, creation, removing
 from tests.support.committing import name_the_author, ticked
 from tests.support.git import commit_all, git
@@ -13,6 +15,7 @@ def write(folder, files):
         (folder / name).write_text(text)
 
 
+@pytest.mark.slow
 def test_what_a_sparse_checkout_leaves_out_is_never_taken_for_deleted(chat, folder):
     name_the_author(folder)
     write(folder, {"in/a": "a\n", "out/b": "b\n", "far/c": "c\n"})

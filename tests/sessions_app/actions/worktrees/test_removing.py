@@ -132,6 +132,7 @@ def test_a_worktree_deleted_by_hand_comes_back_with_what_git_still_has(chat, fol
     assert (worktree.root / "staged").exists() != git_has_forgotten
 
 
+@pytest.mark.slow
 def test_pruning_takes_only_idle_worktrees_with_nothing_new(make_chat, owner, folder, capsys):
     (folder / ".gitignore").write_text("*.log\n__pycache__\n")
     (folder / "lines").write_text("a\nb\nc\nd\n")

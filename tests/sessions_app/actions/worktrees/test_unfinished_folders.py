@@ -42,6 +42,7 @@ def test_an_unfinished_worktree_goes_when_the_next_is_made(chat, folder):
     assert not list(root.parent.glob("**/*dead*"))
 
 
+@pytest.mark.slow
 def test_uncommitted_files_outlast_a_kill_at_each_point_of_removing_and_bringing_back(chat, folder):
     worktree = creation.create_for(chat.session)
     (worktree.root / "only-here").write_text("precious")

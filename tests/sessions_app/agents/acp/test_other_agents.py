@@ -195,6 +195,7 @@ def test_stop_or_a_narrower_mode_ends_its_commands_and_keeps_their_changes(agent
     assert [file.name for file in agent.wait().change_set.files.all()] == ["begun"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("fault", "message"),
     [

@@ -4,6 +4,7 @@ import subprocess
 import uuid
 from pathlib import Path
 
+import pytest
 from django.urls import reverse
 
 from review_app.restoring.restore_plan import Consent
@@ -50,6 +51,7 @@ def test_its_edits_outside_git_can_be_restored(agent, make_chat, owner, scratch)
     assert (plain / "a.txt").read_text() == "mine"
 
 
+@pytest.mark.slow
 def test_it_is_an_attempt_beside_odas_own(agent, folder):
     key = agent.session.model_key
     script = f"do edit('a.txt', os.getcwd()); say(can_write('{folder}/b.txt'))"

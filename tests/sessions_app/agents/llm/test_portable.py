@@ -1,7 +1,10 @@
+import pytest
+
 from tests.support.model_server import Call, Reply
 from tests.support.models import EVERY_PROVIDER, use_provider
 
 
+@pytest.mark.slow
 def test_a_chat_goes_on_with_every_provider_in_turn(chat, model, settings):
     settings.ODA_TOOLS = ["glob"]
     for number, provider in enumerate(["openai-compatible", *reversed(EVERY_PROVIDER)]):

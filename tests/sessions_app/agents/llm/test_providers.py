@@ -158,6 +158,7 @@ def test_a_dead_server_is_named(chat, settings):
         assert f"could not reach the model at {settings.ODA_BASE_URL}" in chat.send("Go").error
 
 
+@pytest.mark.slow
 @in_both_formats
 def test_a_silent_stream_times_out_and_edits_are_not_repeated(provider, chat, model, settings):
     chat.send("Load the client")

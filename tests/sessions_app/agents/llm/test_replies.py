@@ -67,6 +67,7 @@ def test_calls_are_told_apart_whatever_their_index_and_names_are_not_doubled(pro
     assert [(step.tool, step.state) for step in steps] == [("read", "settled"), ("glob", "settled")] * 3
 
 
+@pytest.mark.slow
 @with_providers("openai-compatible", "anthropic")
 def test_pings_count_as_life(provider, chat, model, settings):
     settings.ODA_MODEL_IDLE_SECONDS = 0.5

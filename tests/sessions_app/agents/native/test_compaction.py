@@ -59,6 +59,7 @@ def test_an_empty_chat_has_nothing_to_compact(chat):
     assert chat.refusal("send", 1, text="/compact") == "There is nothing to compact yet."
 
 
+@pytest.mark.slow
 def test_a_window_smaller_than_stated_is_found_out(chat, model, settings):
     settings.ODA_CONTEXT_WINDOW = 1_000_000
     for _ in range(8):

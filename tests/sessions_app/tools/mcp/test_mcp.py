@@ -39,6 +39,7 @@ def test_a_stdio_server_runs_in_the_sandbox_with_its_own_secrets(chat, model, sc
     assert "data:image/png;base64," in model.last_seen
 
 
+@pytest.mark.slow
 def test_a_server_that_dies_costs_its_tools_and_not_the_turn(make_chat, owner, model):
     add_server(STDIO)
     add = ("mcp__sample__add", {"a": 2, "b": 3})

@@ -126,6 +126,7 @@ def test_a_question_can_be_skipped_or_cancelled(chat, model, answer, state, said
     assert said in results(turn)[0]
 
 
+@pytest.mark.slow
 def test_where_nobody_can_answer_both_say_so_and_the_chat_stays_read_only(owner, model, folder):
     model.will_call_all(("ask_user_question", {"questions": QUESTIONS}), PLAN, WRITE)
     done = oda("run", "/plan make a file", "--json", cwd=folder, **model.environment)

@@ -28,6 +28,7 @@ def test_each_call_gets_a_fresh_shell_in_its_workdir(tools, folder):
     assert tools.call("bash", command="pwd", workdir="gone").result == 'Error: cannot run in "gone": no such folder'
 
 
+@pytest.mark.slow
 def test_endless_output_ends_at_the_timeout_with_head_and_tail(tools):
     step = tools.call("bash", command="yes", timeoutMs=1000)
     assert step.result.startswith("y\ny\n")

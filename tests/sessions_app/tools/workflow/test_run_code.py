@@ -51,6 +51,7 @@ await asyncio.gather(*[edit(file_path="f", old_string=old, new_string=old.upper(
     assert (folder / "f").read_text() == "A B C D E"
 
 
+@pytest.mark.slow
 def test_ten_calls_run_at_once_and_stop_ends_them_all(chat, model, folder):
     code = 'import asyncio\nawait asyncio.gather(*[bash(command=f"touch {n}.on; sleep 600") for n in range(12)])'
     model.will_call("run_code", code=code)
