@@ -163,7 +163,7 @@ def test_retry_is_compared_from_the_fork_and_said_to_start_from_other_files(chat
     chat.post("retry", 1, token=uuid.uuid4())
     chat.wait()
     page = chat.get("compare_versions", 2, **{"with": 1})
-    assert texts(page, ".attempt") == [
+    assert texts(page, ".version-side") == [
         "Version 1 original Use this version's files Try it First try Edited 1 file one.txt created +1 -0",
         "Version 2 retry · on screen Use this version's files Try it Second try Edited 1 file two.txt created +1 -0",
     ]
@@ -179,7 +179,7 @@ def test_edit_with_a_restore_starts_from_the_same_files(chat, model):
     chat.post("edit", 1, turn.seq, text="Again", confirmed="", file=key["value"])
     chat.wait()
     page = chat.get("compare_versions", 1, **{"with": 2})
-    assert texts(page, ".attempt .file-path") == ["one.txt", "two.txt"]
+    assert texts(page, ".version-side .file-path") == ["one.txt", "two.txt"]
     assert "different files" not in page
 
 
