@@ -49,7 +49,6 @@ def test_resting_on_a_row_previews_its_change(page, card):
     expect(peek).to_be_hidden()
 
 
-@pytest.mark.quick
 def test_markup_in_names_and_lines_stays_text(page, chat, model, folder):
     line = f'{MARKUP}<a href="javascript:alert(1)">'
     turn_changing(chat, model, folder, {f"{MARKUP}.xml": line})

@@ -6,7 +6,6 @@ import pytest
 
 from tests.support.waiting import eventually
 
-pytestmark = pytest.mark.quick
 LOAD = """async ([tag, properties]) => {
     const element = Object.assign(document.createElement(tag), properties);
     await new Promise((failed) => { element.onerror = failed; document.body.append(element); });

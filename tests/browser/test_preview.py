@@ -1,6 +1,5 @@
 import os
 
-import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
@@ -53,7 +52,6 @@ def test_documents_open_in_their_own_viewers(page, chat, folder):
     expect(delivered(page, "a.png").get_by_role("img")).to_have_js_property("naturalWidth", 40)
 
 
-@pytest.mark.quick
 def test_framed_page_runs_nothing_and_loads_nothing(page, chat, folder, browser, server):
     picture = f"{server.url}/static/icon.svg"
     script = "<script>document.getElementById('said').textContent = 'ran'</script>"

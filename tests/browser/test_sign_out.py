@@ -1,4 +1,3 @@
-import pytest
 from playwright.sync_api import expect
 
 from tests.support.waiting import eventually
@@ -6,7 +5,6 @@ from tests.support.waiting import eventually
 STORED = "JSON.stringify([{...localStorage}, {...sessionStorage}])"
 
 
-@pytest.mark.quick
 def test_signing_out_leaves_nothing_typed_in_any_tab(page, new_page, server):
     page.locator("#prompt").fill("a private draft")
     page.evaluate("sessionStorage.setItem('oda.typed.edit', 'a private edit')")

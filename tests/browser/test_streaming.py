@@ -1,6 +1,5 @@
 import re
 
-import pytest
 from playwright.sync_api import expect
 
 from sessions_app import runtime
@@ -119,7 +118,6 @@ def test_older_turns_load_on_scroll_without_moving_the_reader(page, chat):
     expect(page.get_by_text("Question 27", exact=True)).to_be_in_viewport()
 
 
-@pytest.mark.quick
 def test_markup_from_the_person_and_the_model_stays_text(page, model):
     hostile = '<img src=x onerror="document.title=1"> [x](javascript:alert(1)) ![y](/nowhere.png)'
     model.will(Reply([hostile], [Call("bash", {"command": f"echo '{hostile}'", "description": hostile})], [hostile]))

@@ -22,6 +22,7 @@ def test_a_backup_brings_back_chats_files_and_keys(original, scratch, folder, mo
     copy.assert_carries_on(original, chat, folder)
 
 
+@pytest.mark.slow
 def test_neither_direction_overwrites_anything(original, scratch):
     original.run("backup", scratch / "backup.zip")
     backup, key = (scratch / "backup.zip").read_bytes(), original.data / "secret-key"

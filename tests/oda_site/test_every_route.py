@@ -81,6 +81,7 @@ def test_someone_signed_out_is_sent_to_sign_in(values):
     assert all_rows() == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "forged", [{"csrf": ""}, {"Origin": "https://elsewhere.example"}, {"Origin": "http://localhost:3000"}], ids=str
 )
@@ -90,12 +91,14 @@ def test_a_request_without_the_token_or_from_another_origin_is_refused(owner, va
         assert statuses(client, route.address(values), ["post", "put", "delete"]) == {403}, route
 
 
+@pytest.mark.slow
 def test_a_foreign_host_is_refused(owner, values):
     client = browser_of(owner, Host="elsewhere.example")
     for route in page_routes():
         assert statuses(client, route.address(values)) == {400}, route
 
 
+@pytest.mark.slow
 def test_a_get_changes_nothing_since_it_needs_no_token(owner, values):
     client, before = browser_of(owner), all_rows()
     for route in page_routes():
@@ -103,6 +106,7 @@ def test_a_get_changes_nothing_since_it_needs_no_token(owner, values):
         assert all_rows() == before, route
 
 
+@pytest.mark.slow
 def test_the_admin_site_is_for_staff(colleague, values):
     client = browser_of(colleague)
     for route in page_routes():
@@ -141,6 +145,7 @@ FOR_REVIEWERS = {
 }
 
 
+@pytest.mark.slow
 def test_a_reviewer_gets_the_record_alone_and_a_former_one_nothing(chat, colleague, owned, values):
     personal = [route for route in page_routes() if owned.keys() & route.parameters]
     share = shares.share(chat.session, colleague)
@@ -163,6 +168,7 @@ def test_a_reviewer_gets_the_record_alone_and_a_former_one_nothing(chat, colleag
     assert all_rows() == before
 
 
+@pytest.mark.slow
 def test_a_chat_of_ones_own_is_no_way_to_another_persons_things(colleague, make_chat, scratch, owned, values):
     (scratch / "theirs").mkdir()
     own_chat = make_chat(colleague, scratch / "theirs")

@@ -24,6 +24,7 @@ def test_a_new_data_folder_sets_itself_up_and_its_link_works_once(scratch, folde
     assert stat.S_IMODE((scratch / "data").stat().st_mode) == 0o700
 
 
+@pytest.mark.slow
 def test_the_current_folders_own_django_project_is_ignored(scratch, owner):
     (scratch / ".env").write_text("ODA_MODEL=broken\n")
     (scratch / "django.py").write_text("raise SystemExit('imported')\n")

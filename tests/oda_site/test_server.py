@@ -89,6 +89,7 @@ def test_a_body_without_a_length_is_refused_once_it_passes_the_limit(server):
         assert answer_on(post)[0] == 413
 
 
+@pytest.mark.slow
 def test_a_client_that_reads_only_after_sending_everything_gets_the_reason(server):
     answer = httpx2.post(f"{server.url}/attachments/", files={"file": ("large.bin", bytes(33 * MIB))}, timeout=60)
     assert answer.status_code == 413

@@ -105,6 +105,7 @@ def test_submodule_is_listed_when_it_moves_to_another_commit(chat, folder):
     assert (card(edited), card(committed)) == ({}, {"sub": ("modified", None, None)})
 
 
+@pytest.mark.slow
 def test_kill_during_a_snapshot_leaves_both_repositories_untouched(chat, folder):
     git(folder, "init", "-q", "inner")
     commit_all(folder / "inner")

@@ -38,6 +38,7 @@ def test_content_past_either_limit_is_retired_and_cards_stay(chat):
     assert retention.prune(turns=2) == retention.Freed()
 
 
+@pytest.mark.slow
 @pytest.mark.sqlite_only(reason="PostgreSQL vacuums by itself")
 def test_command_shrinks_the_database_file(chat, capsys):
     chat.turn_writing({f"{number}.bin": random.Random(number).randbytes(1_000_000) for number in range(12)})

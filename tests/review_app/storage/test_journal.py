@@ -104,6 +104,7 @@ def test_full_disk_refuses_the_write_and_keeps_the_file(chat, folder, monkeypatc
     assert ((folder / "README.md").read_text(), FileWrite.objects.count()) == ("# Sample\n", 0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("dies_in", "expected"), [("os.rename", {}), ("disk.flush_folder", {"README.md": ("modified", 1, 1)})]
 )

@@ -72,6 +72,7 @@ def test_without_a_sandbox_a_compound_command_passes_only_if_each_part_does(no_s
     assert chat.wait().steps.get().state == "rejected"
 
 
+@pytest.mark.slow
 def test_an_allowed_mcp_tool_asks_no_more_and_its_neighbour_still_does(chat, model):
     add_server(STDIO, trusted=False)
     chat.send("Start the server")

@@ -22,6 +22,7 @@ def checking(chat, model, monkeypatch):
     return attempt
 
 
+@pytest.mark.slow
 def test_apply_is_refused_and_a_turn_waits_while_the_check_runs(checking, model, folder):
     assert "in the middle of an attempt's check" in checking.refusal("keep_attempt")
     assert not (folder / "a.txt").exists()
@@ -39,6 +40,7 @@ def test_apply_is_refused_and_a_turn_waits_while_the_check_runs(checking, model,
     assert (folder / "a.txt").read_text() == "new\n"
 
 
+@pytest.mark.slow
 def test_a_check_can_be_stopped(checking):
     assert "Checking…" in checking.get("attempt_column")
     checking.post("stop_check")
@@ -51,6 +53,7 @@ def test_a_check_whose_lease_has_lapsed_no_longer_shows_as_running(checking):
     assert "Check did not finish" in checking.get("attempt_column")
 
 
+@pytest.mark.slow
 def test_no_check_starts_beside_a_running_turn(checking, model):
     (checking.session.checkout / "go").touch()
     eventually(lambda: not checkouts.live_leases().exists())

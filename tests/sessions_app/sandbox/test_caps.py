@@ -29,6 +29,7 @@ def ordinary(make_chat, outsider, folder):
     return make_chat(outsider, folder)
 
 
+@pytest.mark.slow
 def test_the_memory_of_all_of_a_commands_processes_counts_and_the_row_gives_the_cause(ordinary):
     step = ordinary.call("bash", command=f"for n in 1 2 3 4; do ({HOLD_40_MIB}) & done; wait")
     assert FOR_MEMORY in step.result

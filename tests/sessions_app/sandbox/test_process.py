@@ -46,6 +46,7 @@ def test_nothing_outlives_a_command_that_ends_by_itself(backend, shell, folder):
     assert grandchild_is_dead(folder)
 
 
+@pytest.mark.slow
 def test_children_die_when_oda_is_killed(backend, folder):
     oda = f"""
 import asyncio, django, pathlib

@@ -65,6 +65,7 @@ def test_a_namesake_of_the_data_folder_is_hidden_only_where_case_is_ignored(acce
     assert access_of(owner, scratch).may_read(scratch / "data/notes") != ignores_case
 
 
+@pytest.mark.slow
 def test_git_that_must_rewrite_a_file_above_the_workspace_gets_a_named_denial(backend, make_chat, owner, folder):
     (folder / "part").mkdir()
     (folder / "README.md").write_text("changed")

@@ -92,6 +92,7 @@ def test_the_model_drafts_from_the_chosen_changes_and_recent_messages(chat, fold
     assert not model.requests[-1].get("tools")
 
 
+@pytest.mark.slow
 def test_hooks_run_in_the_sandbox_and_a_failure_can_go_to_the_agent(chat, folder, scratch, model):
     chat.write("new.py", "import os\n")
     (folder / "README.md").write_text("mine\n")
@@ -227,6 +228,7 @@ def test_a_killed_commit_leaves_no_lock_and_can_be_made_again(chat, folder):
     assert not list(folder.glob(".git/oda-*"))
 
 
+@pytest.mark.slow
 def test_a_commit_starts_at_most_eight_sandboxes(chat, folder, monkeypatch):
     (folder / "gone").write_text("old\n")
     commit_all(folder)

@@ -46,6 +46,7 @@ def test_retry_asks_the_last_prompt_again_and_restores_nothing(chat, model, fold
     assert (folder / "a.txt").read_text() == "first\n"
 
 
+@pytest.mark.slow
 def test_a_switcher_counts_its_own_message_and_the_sidebar_counts_all(chat, three):
     chat.retry()
     chat.retry()

@@ -61,6 +61,7 @@ def test_a_quiet_run_leaves_nothing_in_the_repository_and_its_answer_stays(tasks
     assert not Session.objects.filter(pk=run.chat_id).exists()
 
 
+@pytest.mark.slow
 def test_a_run_that_changed_files_waits_in_the_inbox_until_it_is_applied(tasks, model, folder):
     task = tasks.add()
     model.will_call("write", file_path="new.txt", content="new\n")
@@ -100,6 +101,7 @@ def test_a_run_with_an_empty_card_is_not_quiet_if_it_left_or_needed_something(ta
     assert not inbox.items(owner.pk)
 
 
+@pytest.mark.slow
 def test_a_quiet_run_stays_while_its_chat_is_open_and_for_good_once_it_is_written_in(tasks, model):
     task = tasks.add()
     tasks.post("run_task", task)
@@ -129,6 +131,7 @@ def test_outside_git_a_run_works_in_the_folder_and_its_commands_are_recorded(tas
     assert tasks.run_when_due(task).state == "quiet"
 
 
+@pytest.mark.slow
 def test_the_daily_pruning_removes_an_idle_worktree(chat, on_loop, settings):
     worktree = creation.create_for(chat.session)
     settings.ODA_KEEP_DAYS = 0

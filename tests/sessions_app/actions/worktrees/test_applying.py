@@ -82,6 +82,7 @@ def test_an_apply_merges_all_kinds_of_change_and_then_only_what_is_new(chat, fol
     assert briefing.differing_files(chat.version) == []
 
 
+@pytest.mark.slow
 def test_a_conflict_writes_nothing_and_the_agent_resolves_it_in_the_worktree(chat, folder, model):
     tree = creation.create_for(chat.session).folder
     (folder / "README.md").write_text("# Mine\n")
@@ -104,6 +105,7 @@ def test_a_conflict_writes_nothing_and_the_agent_resolves_it_in_the_worktree(cha
     assert (folder / "README.md").read_text() == "# Ours\n"
 
 
+@pytest.mark.slow
 def test_an_apply_that_cannot_be_whole_changes_nothing(chat, folder, scratch):
     tree = creation.create_for(chat.session).folder
     (tree / "A-first").write_text("new\n")
@@ -126,6 +128,7 @@ def test_an_apply_that_cannot_be_whole_changes_nothing(chat, folder, scratch):
     assert files_in(folder) == before
 
 
+@pytest.mark.slow
 def test_an_apply_that_dies_halfway_reports_truly_and_the_next_brings_the_rest(chat, folder, monkeypatch):
     tree = creation.create_for(chat.session).folder
     for name in "ab":

@@ -20,6 +20,7 @@ from tests.support.server import oda
 from tests.support.waiting import eventually
 
 
+@pytest.mark.slow
 def test_a_worktree_starts_from_the_folder_as_it_is_and_turns_stay_in_it(chat, folder, model):
     (folder / "gone").mkdir()
     (folder / "gone/file").write_text("a folder that becomes a file\n")
@@ -107,6 +108,7 @@ def test_an_ordinary_account_commits_in_its_worktree_and_cannot_write_the_folder
     assert not Path(folder, "strayed").exists()
 
 
+@pytest.mark.slow
 def test_the_first_message_makes_the_worktree_and_sets_it_up_once_in_the_sandbox(chat, folder, scratch):
     address = reverse("set_setup_command", args=[chat.session.workspace_id])
     chat.client.post(address, {"command": f"echo ready > prepared; touch {scratch}/outside"})
@@ -170,6 +172,7 @@ def test_previews_mentions_and_denials_are_about_the_worktree(chat, folder, mode
     assert "full-access" not in denied
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("second", [{"worktree": ""}, {}], ids=["both in a worktree", "the second without"])
 def test_two_first_sends_at_once_share_one_worktree(chat, folder, second):
     add_program(folder / ".git/hooks/post-checkout", f"touch {folder}/.git/making; sleep 0.5")

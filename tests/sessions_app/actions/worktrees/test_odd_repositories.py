@@ -54,6 +54,7 @@ def test_work_inside_a_submodule_or_a_new_repository_is_named_and_blocks_nothing
     assert "Applied to your folder, with 2 left out" in chat.page()
 
 
+@pytest.mark.slow
 def test_all_that_is_carried_belongs_to_the_start_and_a_later_change_shows_whatever_its_time(chat, folder):
     write(folder, {".gitignore": "*.log\n", "was-folder/a": "a", "was-file": "a", "gone": "a", "same": "old"})
     write(folder, {"tracked.log": "a", "forced.log": "a"})

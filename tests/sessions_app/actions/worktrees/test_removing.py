@@ -34,6 +34,7 @@ def bring_back(chat, worktree):
     assert response.status_code == 200, response.text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("account", ["owner", "outsider"])
 def test_a_deleted_chats_worktree_comes_back_byte_for_byte(account, request, make_chat, folder):
     chat = make_chat(request.getfixturevalue(account), folder)
@@ -73,6 +74,7 @@ def test_a_deleted_chats_worktree_comes_back_byte_for_byte(account, request, mak
     assert unsaved_work.survey(worktree).own_commits == 1
 
 
+@pytest.mark.slow
 def test_what_cannot_be_kept_needs_consent_that_covers_nothing_later(chat, folder, monkeypatch):
     monkeypatch.setattr(removing, "IGNORED_BYTES", 10)
     (folder / ".gitignore").write_text("*.bin\n")
@@ -98,6 +100,7 @@ def test_what_cannot_be_kept_needs_consent_that_covers_nothing_later(chat, folde
     assert "Bring back" in chat.page()
 
 
+@pytest.mark.slow
 def test_a_worktree_stays_while_a_turn_runs_or_if_its_files_cannot_be_kept(chat, model):
     worktree = creation.create_for(chat.session)
     (worktree.root / "work").write_text("x")
@@ -112,6 +115,7 @@ def test_a_worktree_stays_while_a_turn_runs_or_if_its_files_cannot_be_kept(chat,
     assert (worktree.root / "work").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("git_has_forgotten", [False, True])
 def test_a_worktree_deleted_by_hand_comes_back_with_what_git_still_has(chat, folder, git_has_forgotten):
     worktree = creation.create_for(chat.session)

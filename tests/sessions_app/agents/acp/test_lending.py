@@ -14,6 +14,7 @@ from sessions_app.models import Memory, Turn
 from tests.support.hosted import answer_to, known_to_agent
 
 
+@pytest.mark.slow
 def test_lookups_reach_only_the_chats_scope_and_need_nobody_to_answer(
     agent, make_chat, owner, folder, scratch, monkeypatch
 ):

@@ -56,6 +56,7 @@ def test_a_read_that_fails_and_an_mcp_call_are_not_shown_as_commands(agent):
     assert [(step.tool, step.state) for step in turn.steps.order_by("pk")] == [("read", "failed"), ("Step", "settled")]
 
 
+@pytest.mark.slow
 def test_an_edits_file_is_ticked_in_a_restore_and_the_persons_own_change_is_not(agent, folder):
     agent.start(f"do edit('edited.txt', 'x'); ask('1', {REMOVE}); shell('echo y > made.txt'); edit('last.txt', 'z')")
     agent.approval()
@@ -103,6 +104,7 @@ def test_the_card_has_the_agents_own_options(agent):
     assert agent.wait().last_answer() == "['allow_always', 'reject_once']"
 
 
+@pytest.mark.slow
 def test_its_models_and_modes_are_picked_and_outlast_its_process(agent, make_chat, owner, folder):
     report = "do say(session['model'] + ' ' + session['mode'])"
     assert "has listed no settings" in agent.page()
@@ -145,6 +147,7 @@ def test_a_diff_that_comes_only_with_the_request_is_shown_on_the_same_step(agent
     assert [step.state for step in agent.wait().steps.all()] == ["rejected"]
 
 
+@pytest.mark.slow
 def test_it_writes_its_state_but_not_its_settings_and_follows_the_mode(agent, state, scratch, settings):
     places = ["x", state / "x", state / "config.toml", state / "hooks.json", state / "skills/x", scratch / "x"]
     script = f"do say([*map(can_write, {list(map(str, places))}), os.access('{settings.ODA_DATA_DIR}', os.R_OK)])"
@@ -160,6 +163,7 @@ def test_a_setting_that_is_a_link_is_not_left_open(agent, state, scratch):
     assert "config.toml is a link" in agent.send("Hello").error
 
 
+@pytest.mark.slow
 def test_the_workspaces_config_is_hidden_until_it_is_trusted(agent, folder):
     (folder / ".codex").mkdir()
     (folder / ".codex/config.toml").touch()
@@ -225,6 +229,7 @@ def test_one_that_is_signed_out_or_missing_says_what_to_do(agent, state, setting
     assert "Install it with: npm install -g @google/gemini-cli" in agent.send("Hello").error
 
 
+@pytest.mark.slow
 def test_the_process_stays_up_then_stops_when_idle_and_reopens_its_conversation(agent, state, monkeypatch):
     count = "do session['turns'] = session.get('turns', 0) + 1; say(session['turns'])"
     assert answer_to(agent, count) == "1"
@@ -237,6 +242,7 @@ def test_the_process_stays_up_then_stops_when_idle_and_reopens_its_conversation(
     assert "Replayed history" not in agent.page()
 
 
+@pytest.mark.slow
 def test_without_forks_the_path_that_was_left_is_never_shown(agent, state):
     state.mkdir()
     (state / "no-forks").touch()
@@ -263,6 +269,7 @@ def test_without_forks_the_path_that_was_left_is_never_shown(agent, state):
     assert "elder" not in known
 
 
+@pytest.mark.slow
 def test_a_new_version_goes_on_from_a_fork(agent, state, monkeypatch):
     def prompts():
         return [json.loads(line)[0]["text"] for line in known_to_agent(agent, state).splitlines()]
@@ -285,6 +292,7 @@ def test_a_new_version_goes_on_from_a_fork(agent, state, monkeypatch):
     eventually(lambda: len(list(state.glob("session-*"))) == rows.count() + 1)
 
 
+@pytest.mark.slow
 def test_the_agent_can_be_changed_either_way(agent, model, state):
     key = agent.session.model_key
     agent.send("do shell('echo $((6 * 7))')")
@@ -300,6 +308,7 @@ def test_the_agent_can_be_changed_either_way(agent, model, state):
     assert "typed-2" in known
 
 
+@pytest.mark.slow
 def test_what_it_cannot_do_is_refused_and_a_steering_message_waits(agent):
     page = agent.page()
     for command in ("compact", "plan", "auto-review"):

@@ -19,6 +19,7 @@ from tests.support.waiting import eventually
 ASK = "ask('1', kind='execute', rawInput={'command': 'rm README.md'})"
 
 
+@pytest.mark.slow
 def test_its_edit_is_traced_commented_on_reverted_exported_and_found(agent, state, folder):
     turn = agent.send("do edit('README.md', 'quince'); say('med' + 'lar')")
     file = Reviewed(agent, "README.md", turn)
@@ -65,6 +66,7 @@ def test_it_is_an_attempt_beside_odas_own(agent, folder):
     assert Path((folder / "a.txt").read_text()) == second.chat.checkout
 
 
+@pytest.mark.slow
 def test_a_scheduled_run_refuses_its_requests(agent, on_loop):
     tasks = Tasks(agent, on_loop)
     run = tasks.run_when_due(tasks.add(prompt=f"do edit('a.txt', 'x'); say({ASK})", model=agent.session.model_key))
@@ -86,6 +88,7 @@ def test_a_rewind_ends_an_idle_agents_background_command(agent, folder, monkeypa
     assert not (folder / "a.txt").exists()
 
 
+@pytest.mark.slow
 def test_starting_afresh_is_said_after_a_stop_with_only_steps(agent, folder, state):
     agent.start("do shell('touch begun; sleep 30')")
     eventually((folder / "begun").exists)

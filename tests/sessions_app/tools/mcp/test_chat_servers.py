@@ -39,6 +39,7 @@ def test_a_server_lives_from_turn_to_turn_until_the_mode_changes(chat, model, fo
     assert not (folder / "made").exists()
 
 
+@pytest.mark.slow
 def test_stop_ends_a_command_that_is_in_a_call(chat, model, folder, monkeypatch):
     monkeypatch.setattr(pool, "CHECK_SECONDS", 600)
     add_server(STDIO)
@@ -50,6 +51,7 @@ def test_stop_ends_a_command_that_is_in_a_call(chat, model, folder, monkeypatch)
     assert connection_of(chat)._task.done()
 
 
+@pytest.mark.slow
 def test_changed_settings_reach_the_next_turn(chat, model, address):
     server = add_server(address, secret="X-Token: old")
     header = ("mcp__sample__header", {"name": "x-token"})

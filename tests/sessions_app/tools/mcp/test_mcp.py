@@ -82,6 +82,7 @@ def test_altered_names_fit_providers_and_stay_apart():
     assert all(re.fullmatch(r"mcp__server__[A-Za-z0-9_-]{1,51}", name) for name in names)
 
 
+@pytest.mark.slow
 def test_listing_the_tools_imports_no_heavy_library():
     tools = "sessions_app.tools.catalog, sessions_app.tools.mcp, sessions_app.views.agents, sessions_app.agents.drivers"
     script = f"import django, sys; django.setup(); import {tools}; print(*sys.modules)"

@@ -30,6 +30,7 @@ def allow(chat, server):
     return httpx2.get(page, trust_env=False).headers["Location"]
 
 
+@pytest.mark.slow
 def test_a_sign_in_is_stored_encrypted_renewed_and_revoked(chat, model, server, authority):
     chat.send("Hello")
     assert "it asks for a sign-in" in notes(chat)
