@@ -64,7 +64,7 @@ class TurnCommand(OdaCommand):
         printed: set[int] = set()
         is_over = False
         async with announce.listening(announce.pages_of(turn.session_id)) as subscription:
-            running.add_done_callback(lambda task: subscription.put({"type": "wake"}))
+            running.add_done_callback(lambda task: subscription.put(announce.WAKE))
             while not is_over:
                 if not running.done() and "draft" in await subscription.take():
                     continue

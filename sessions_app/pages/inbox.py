@@ -58,13 +58,14 @@ def _waiting_chats(user_id: int) -> list[InboxItem]:
 def _runs(user_id: int) -> list[InboxItem]:
     """Lists scheduled runs. One leaves when it is applied, discarded or dismissed, and makes room for an older one."""
     runs = ScheduledRun.objects.filter(owner=user_id, in_inbox=True)
+    # Every open page asks every few seconds, and the full query is slow to build.
+    if not runs.exists():
+        return []
     applies = Restore.objects.filter(chat_key=OuterRef("chat"), kind=Restore.Kind.APPLY)
     is_applied = Exists(applies.filter(files__written=True, files__undone=False))
     is_discarded = Q(chat__archived=True) | Q(chat__worktree__removed_at__isnull=False) | Q(chat=None, task=None)
     waiting = runs.exclude(is_discarded).filter(~is_applied).select_related("task", "chat__worktree")
     listed = list(waiting.order_by("-pk")[:LISTED_RUNS])
-    if not listed:
-        return []
     first_turns = Turn.objects.filter(session__in=[run.chat_id for run in listed], version__number=1, number=1)
     with_changes = first_turns.filter(change_set__total_files__gt=0)
     card_seqs = dict(with_changes.values_list("session__scheduled_run", "seq"))
@@ -114,6 +115,8 @@ def _review_requests(user_id: int) -> list[InboxItem]:
 
 def _verdicts(user_id: int) -> list[InboxItem]:
     """Lists the verdicts on the person's chats. Each leaves once the owner has opened the chat."""
+    if not Verdict.objects.filter(chat__owner=user_id).exists():
+        return []
     unseen = Q(chat__open_until=None) | Q(chat__open_until__lt=F("given"))
     given = Verdict.objects.filter(unseen, chat__owner=user_id).select_related("chat", "reviewer").defer("files")
     return [

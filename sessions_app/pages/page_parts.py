@@ -2,8 +2,6 @@
 
 from typing import Any
 
-from django.db.models import Exists
-
 from sessions_app.actions.conversation import comments
 from sessions_app.actions.sharing import shares
 from sessions_app.agents import choices
@@ -31,29 +29,20 @@ def of(viewer: Viewer, version: Version, last_turn: Turn | None) -> dict[str, An
     """Returns the context of the parts' templates."""
     chat = version.session
     is_untouched = last_turn is None or last_turn.version_id != version.pk
-    busy, has_colleagues = _is_busy_and_has_colleagues(chat)
     context = {
         "viewer": viewer,
         "chat": chat,
         "version": version,
         "last_turn": last_turn,
-        "busy": busy,
+        "busy": chat.turns.filter(state=Turn.State.RUNNING).exists(),
         "end_switcher": switcher_at_end(version) if is_untouched else None,
         "running_jobs": chat.jobs.filter(state=Job.State.RUNNING).count(),
     } | progress(chat, last_turn)
-    if has_colleagues and chat.parent_id is None and (last_turn or chat.last_seq):
+    if chat.parent_id is None and (last_turn or chat.last_seq) and shares.colleagues_of(chat.owner_id).exists():
         context["sharing"] = sharing.of(viewer, version)
     if viewer.is_owner:
         context |= _owners_own(version, is_untouched)
     return context
-
-
-def _is_busy_and_has_colleagues(chat: Session) -> tuple[bool, bool]:
-    """Asks both in one query, so that a personal Oda pays nothing for sharing."""
-    running = chat.turns.filter(state=Turn.State.RUNNING)
-    colleagues = shares.colleagues_of(chat.owner_id)
-    row = Session.objects.filter(pk=chat.pk).values_list(Exists(running), Exists(colleagues)).first()
-    return row or (False, False)
 
 
 def _owners_own(version: Version, is_untouched: bool) -> dict[str, Any]:
@@ -64,18 +53,13 @@ def _owners_own(version: Version, is_untouched: bool) -> dict[str, Any]:
         "returned": version.returned if is_untouched else {},
         "queue": list(turns.waiting_messages(chat)),
         "comments": list(comments.unsent(chat)),
-        "helper_job": _job_of_helper(chat),
+        "helper_job": Job.objects.filter(helper=chat).first() if chat.parent_id else None,
         "modes": modes_for(Account.of(chat.owner)),
         "model": model,
         "models": models,
         "efforts": list(Effort),
         "tour_stops": tour_script.offered() if model is choices.TOUR else [],
     }
-
-
-def _job_of_helper(chat: Session) -> Job | None:
-    """Returns the job that runs a helper chat in the background, through which it is stopped."""
-    return Job.objects.filter(helper=chat).first() if chat.parent_id else None
 
 
 def progress(chat: Session, last_turn: Turn | None) -> dict[str, Any]:

@@ -18,6 +18,7 @@ from sessions_app.models import Session
 logger = logging.getLogger(__name__)
 POLL_SECONDS = 1
 POLLS_A_SECOND = 20
+WAKE = {"type": "wake"}
 _listeners = 0
 
 
@@ -56,13 +57,14 @@ def account_changed(user_id: int) -> None:
 
 def _after_commit(*groups: str) -> None:
     for group in groups:
-        transaction.on_commit(partial(runtime.spawn, send, group, {"type": "wake"}))
+        transaction.on_commit(partial(runtime.spawn, send, group, WAKE))
 
 
 async def send(group: str, message: dict[str, Any]) -> None:
     try:
+        layer: Any = get_channel_layer()
         async with asyncio.timeout(poll_seconds()):
-            await _layer().group_send(group, message)
+            await layer.group_send(group, message)
     except Exception as error:  # Whatever is wrong with the layer, polling takes over.
         logger.info("could not announce to %s: %r", group, error)
     _heed_cancellation()
@@ -120,21 +122,17 @@ async def _keep_receiving(groups: tuple[str, ...], subscription: Subscription) -
 
 
 async def _receive(groups: tuple[str, ...], subscription: Subscription) -> None:
-    layer = _layer()
+    layer: Any = get_channel_layer()
     channel = await layer.new_channel()
     try:
         for group in groups:
             await layer.group_add(group, channel)
         _heed_cancellation()
         # Something may have been announced before we had joined.
-        subscription.put({"type": "wake"})
+        subscription.put(WAKE)
         while True:
             subscription.put(await layer.receive(channel))
     finally:
         for group in groups:
             with suppress(Exception):
                 await layer.group_discard(group, channel)
-
-
-def _layer() -> Any:
-    return get_channel_layer()

@@ -96,7 +96,7 @@ def after(version: Version, cursor: Cursor) -> tuple[list[Event], Cursor]:
         # Jobs are read first, so that no step is read from before its job's end.
         ended_jobs, cursor = _ended_jobs(version.session, replace(cursor, chat_revision=revision))
         events += [ChatChanged(), *ended_jobs]
-    if cursor.running_turn or last_seq >= cursor.seq:
+    if last_seq >= cursor.seq or _running_turn_has_changed(cursor):
         in_turns, cursor = _turns_and_entries(version, cursor, last_seq)
         events += in_turns
     return events, cursor
@@ -108,6 +108,13 @@ def turns_of(version: Version) -> QuerySet[Turn]:
 
 def shown_entries(version: Version) -> QuerySet[Entry]:
     return version.path_entries().filter(shown=True).select_related("restore").defer("replaces", "cites")
+
+
+def _running_turn_has_changed(cursor: Cursor) -> bool:
+    if cursor.running_turn is None:
+        return False
+    unchanged = Turn.objects.filter(pk=cursor.running_turn, revision=cursor.turn_revision, state=Turn.State.RUNNING)
+    return not unchanged.exists()
 
 
 def _ended_jobs(chat: Session, cursor: Cursor) -> tuple[list[JobEnded], Cursor]:

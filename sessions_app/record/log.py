@@ -2,8 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
+from typing import Any
+from uuid import UUID
 
-from django.db import transaction
+from django.db import connection, transaction
 
 from review_app.errors import Refusal
 from sessions_app.models import Entry, Session, Turn
@@ -28,11 +31,17 @@ CHANGING = (
 def locked(chat: Session) -> Iterator[None]:
     """Opens a transaction in which nobody else changes this chat. Take it before touching one of its turns."""
     with transaction.atomic():
-        row = Session.objects.select_for_update(no_key=True).filter(pk=chat.pk).values(*CHANGING)[:1]
+        row = _row_to_lock(chat.pk).all()
         if not row:
             raise Refusal("This chat has been deleted. Start a new one.")
         vars(chat).update(row[0])
         yield
+
+
+@lru_cache
+def _row_to_lock(chat_id: UUID) -> Any:
+    """Cached, since every step locks its chat twice."""
+    return Session.objects.select_for_update(no_key=True).filter(pk=chat_id).values(*CHANGING)
 
 
 def append(chat: Session, version_id: int, entries: Sequence[Entry], turn: Turn | None = None) -> None:
@@ -46,4 +55,6 @@ def append(chat: Session, version_id: int, entries: Sequence[Entry], turn: Turn 
         entry.turn = turn
         entry.seq = chat.last_seq
     Entry.objects.bulk_create(entries)
-    Session.objects.filter(pk=chat.pk).update(last_seq=chat.last_seq)
+    # Plain SQL, since every step runs it twice, and Django takes ten times as long to build it as it takes to run.
+    with connection.cursor() as cursor:
+        cursor.execute("UPDATE sessions_app_session SET last_seq = %s WHERE id = %s", [chat.last_seq, chat.pk.hex])

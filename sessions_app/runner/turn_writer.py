@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from sessions_app import record
+from sessions_app import record, runtime
 from sessions_app.agents.protocol import Stopped
 from sessions_app.executors import in_database
 from sessions_app.models import Entry, Step, Turn
@@ -28,6 +28,7 @@ class TurnWriter:
         self.turn = turn
         self.last_shown_seq = turn.seq
         self.reasoning_step: Step | None = None
+        self._own_row = leases.held(turn)
         self._unbilled = Usage()
         self._reply = 1
         self._drafts = 0
@@ -45,7 +46,9 @@ class TurnWriter:
     async def _write_and_bill(self, change: Callable[[], T], turn_fields: dict[str, Any]) -> T:
         used = self._unbilled
         self._unbilled = Usage()
-        return await in_database(self._write, change, turn_fields, used)
+        outcome = await in_database(self._write, change, turn_fields, used)
+        runtime.start(announce.send(announce.pages_of(self.turn.session_id), announce.WAKE))
+        return outcome
 
     def _write(self, change: Callable[[], T], turn_fields: dict[str, Any], used: Usage) -> T:
         turn = self.turn
@@ -53,9 +56,8 @@ class TurnWriter:
             turn.revision += 1
             outcome = change()
             limits.count_usage(turn.session.owner.account, used)
-            if not leases.held(turn).update(revision=turn.revision, usage=turn.usage, **turn_fields):
+            if not self._own_row.update(revision=turn.revision, usage=turn.usage, **turn_fields):
                 raise Stopped
-            announce.progress(turn.session_id)
             return outcome
 
     def append(self, entries: Sequence[Entry]) -> None:
@@ -121,7 +123,7 @@ class TurnWriter:
                 self._unsaved.clear()
             self._draft_saved = time.monotonic()
             self.turn.revision += 1
-            await in_database(leases.held(self.turn).update, draft=self.turn.draft, revision=self.turn.revision)
+            await in_database(self._own_row.update, draft=self.turn.draft, revision=self.turn.revision)
 
     async def save_progress(self) -> None:
         async with self._in_order:

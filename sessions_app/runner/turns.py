@@ -59,7 +59,7 @@ def open_turn(chat: Session, version: Version, opening: Entry, *, claimed: bool 
         # They were meant for the turn that stopped. This one must not take them along.
         waiting_messages(chat).update(steering=False)
     if is_numbered and not chat.title:
-        chat.title = _title_for(opening)
+        chat.title = title_from(opening.text.strip() or opening.attachments[0]["name"])
         chat.title_is_provisional = True
     # From now on the chat has a history, which must not follow a change of the default to another provider.
     chat.model_key = choice.key
@@ -121,7 +121,3 @@ def _checklist_to_go_on_with(previous: Turn) -> list[Todo]:
     if all(todo["status"] == "completed" for todo in todos):
         return []
     return todos
-
-
-def _title_for(prompt: Entry) -> str:
-    return title_from(prompt.text.strip() or prompt.attachments[0]["name"])

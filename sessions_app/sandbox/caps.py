@@ -46,7 +46,8 @@ def with_task_ceiling(argv: Sequence[str], caps: Caps) -> Sequence[str]:
     The limit must be set inside the sandbox. Outside, it would count all that the server's user runs.
     """
     prlimit = shutil.which("prlimit", path=os.defpath)
-    if not (caps.tasks and prlimit and _kernel_version() >= FIRST_KERNEL_THAT_COUNTS_BY_NAMESPACE):
+    kernel = tuple(map(int, re.findall(r"\d+", os.uname().release)[:2]))
+    if not (caps.tasks and prlimit and kernel >= FIRST_KERNEL_THAT_COUNTS_BY_NAMESPACE):
         return argv
     ceiling = 2 * caps.tasks
     _, servers_own = resource.getrlimit(resource.RLIMIT_NPROC)
@@ -66,7 +67,3 @@ def about_file_cap(access: Access, exit_code: int | None, output: str) -> list[s
         f"This account's commands cannot write a file past {cap // MIB:,} MiB. "
         "Write smaller files, or ask an administrator to raise the cap."
     ]
-
-
-def _kernel_version() -> tuple[int, ...]:
-    return tuple(map(int, re.findall(r"\d+", os.uname().release)[:2]))

@@ -29,7 +29,7 @@ def commit(request: HttpRequest, chat_id: UUID) -> HttpResponse:
     if request.method == "GET":
         return _ask(request, chat)
     try:
-        outcome = commits.commit(chat, typed(request, "message"), _ticked(request))
+        outcome = commits.commit(chat, typed(request, "message"), request.POST.getlist("file"))
     except HookFailed as failure:
         return render(request, "committing/hook_failure.html", {"chat": chat, "failure": failure})
     context: dict[str, Any] = {"chat": chat, "commit": outcome.commit, "left_out": outcome.skipped}
@@ -51,7 +51,7 @@ def preview(request: HttpRequest, chat_id: UUID) -> HttpResponse:
 
 @require_POST
 def draft(request: HttpRequest, chat_id: UUID) -> HttpResponse:
-    message = commit_drafts.draft(chat_for(request, chat_id), _ticked(request))
+    message = commit_drafts.draft(chat_for(request, chat_id), request.POST.getlist("file"))
     return HttpResponse(message, content_type="text/plain; charset=utf-8")
 
 
@@ -83,10 +83,6 @@ def _ask(request: HttpRequest, chat: Session) -> HttpResponse:
     context["can_draft"] = commit_drafts.can_draft(chat)
     context["any_ticked"] = any(item.is_ticked for item in plan.items)
     return _dialog(request, "committing/dialog.html", context)
-
-
-def _ticked(request: HttpRequest) -> list[str]:
-    return request.POST.getlist("file")
 
 
 def _dialog(request: HttpRequest, template: str, context: dict[str, Any]) -> HttpResponse:

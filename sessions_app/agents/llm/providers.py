@@ -1,14 +1,15 @@
 """Builds the library's model for a connection. Each provider's SDK takes a second to import, so each loads on use."""
 
 import json
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import dataclass, replace
+from functools import cache, lru_cache
 from typing import Any
 
 import httpx2
 from django.conf import settings
-from pydantic_ai.models import Model
+from pydantic_ai.models import Model, ModelRequestParameters
 from pydantic_ai.profiles.openai import OpenAIModelProfile
 
 from sessions_app import http_client
@@ -37,23 +38,25 @@ def endpoint_for(connection: Connection) -> Endpoint:
 
 
 def _tour(name: str, access: dict[str, Any]) -> Model:
-    from sessions_app.agents.tour.model import scripted_model
+    from pydantic_ai.models.function import FunctionModel
 
-    return scripted_model(name)
+    from sessions_app.agents.tour.model import stream_reply
+
+    return FunctionModel(stream_function=stream_reply, model_name=name)
 
 
 def _anthropic(name: str, access: dict[str, Any]) -> Model:
     from pydantic_ai.models.anthropic import AnthropicModel
     from pydantic_ai.providers.anthropic import AnthropicProvider
 
-    return AnthropicModel(name, provider=AnthropicProvider(**access))
+    return _adapting_tools_once(AnthropicModel)(name, provider=AnthropicProvider(**access))
 
 
 def _google(name: str, access: dict[str, Any]) -> Model:
     from pydantic_ai.models.google import GoogleModel
     from pydantic_ai.providers.google import GoogleProvider
 
-    return GoogleModel(name, provider=GoogleProvider(**access))
+    return _adapting_tools_once(GoogleModel)(name, provider=GoogleProvider(**access))
 
 
 def _openai(name: str, access: dict[str, Any]) -> Model:
@@ -62,7 +65,7 @@ def _openai(name: str, access: dict[str, Any]) -> Model:
 
     provider = OpenAIProvider(**access)
     provider.client.max_retries = 0
-    return OpenAIResponsesModel(name, provider=provider)
+    return _adapting_tools_once(OpenAIResponsesModel)(name, provider=provider)
 
 
 def _deepseek(name: str, access: dict[str, Any]) -> Model:
@@ -97,7 +100,24 @@ def _chat_completions(model_class: Any, name: str, provider: Any) -> Model:
     from sessions_app.agents.llm.call_fragments import sorting_calls
 
     provider.client.max_retries = 0
-    return sorting_calls(model_class)(name, provider=provider, profile=WHOLE_STREAMS)
+    return _adapting_tools_once(sorting_calls(model_class))(name, provider=provider, profile=WHOLE_STREAMS)
+
+
+@cache
+def _adapting_tools_once(model_class: type[Model]) -> Callable[..., Model]:
+    """Returns a subclass that rewrites the tools' schemas for its provider only when the tools have changed."""
+
+    class Subclass(model_class):  # type: ignore[valid-type,misc]
+        _given = _adapted = ModelRequestParameters()
+
+        def customize_request_parameters(self, parameters: ModelRequestParameters) -> ModelRequestParameters:
+            if parameters.function_tools != self._given.function_tools:
+                self._adapted = super().customize_request_parameters(parameters)
+                self._given = parameters
+            # Oda asks for no structured output, so the tools are all that there is to adapt.
+            return replace(parameters, function_tools=list(self._adapted.function_tools))
+
+    return Subclass
 
 
 BUILDERS = {

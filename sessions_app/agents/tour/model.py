@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator
 from typing import Any
 
 from pydantic_ai import messages as ai
-from pydantic_ai.models.function import AgentInfo, DeltaThinkingPart, DeltaToolCall, FunctionModel
+from pydantic_ai.models.function import AgentInfo, DeltaThinkingPart, DeltaToolCall
 
 from sessions_app.agents.frames import FROM_ODA, SUMMARISED
 from sessions_app.agents.tour.tour_script import UNSCRIPTED, Reply, stop_for
@@ -16,11 +16,7 @@ SECONDS_A_WORD = 0.015
 NOT_FROM_THE_PERSON = (FROM_ODA, SUMMARISED)
 
 
-def scripted_model(name: str) -> FunctionModel:
-    return FunctionModel(stream_function=_stream, model_name=name)
-
-
-async def _stream(messages: list[ai.ModelMessage], info: AgentInfo) -> AsyncIterator[Any]:
+async def stream_reply(messages: list[ai.ModelMessage], info: AgentInfo) -> AsyncIterator[Any]:
     reply = _next_reply(messages) if info.function_tools else UNSCRIPTED.replies[0]
     for word in re.findall(r"\S+\s*", reply.reasoning):
         yield {0: DeltaThinkingPart(content=word)}

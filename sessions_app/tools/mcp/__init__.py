@@ -17,7 +17,7 @@ async def load_sdk() -> None:
 @asynccontextmanager
 async def offered(chat: Session) -> AsyncIterator[Toolset]:
     """What the enabled servers offer one turn. They go on running after it, for the chat's next."""
-    servers = await in_database(_enabled_servers)
+    servers = await in_database(lambda: list(McpServer.objects.filter(enabled=True).order_by("name")))
     if not servers:
         yield Toolset()
         return
@@ -30,7 +30,3 @@ async def offered(chat: Session) -> AsyncIterator[Toolset]:
         yield toolset_of(chat_servers, await chat_servers.ready_for_turn(servers))
     finally:
         await chat_servers.release()
-
-
-def _enabled_servers() -> list[McpServer]:
-    return list(McpServer.objects.filter(enabled=True).order_by("name"))

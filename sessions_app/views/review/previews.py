@@ -70,7 +70,7 @@ def preview(request: HttpRequest, chat_id: UUID) -> HttpResponse:
         with open_regular(access, path) as file:
             status = os.fstat(file.fileno())
             context["stamp"] = _stamp(status, step, changers)
-            if _is_already_shown(request, context["stamp"]):
+            if request.headers.get("Oda-Stamp") == context["stamp"]:
                 return done()
             context["size"] = status.st_size
             context["can_download"] = status.st_size <= file_views.MOST_BYTES
@@ -96,10 +96,6 @@ def _changing_step(request: HttpRequest) -> Step | None:
 def _stamp(status: os.stat_result, step: Step | None, changers: Changers) -> str:
     stamp = f"{status.st_ino}-{status.st_size}-{status.st_ctime_ns}-{changers.total}"
     return f"{stamp}-{step.state}" if step else stamp
-
-
-def _is_already_shown(request: HttpRequest, stamp: str) -> bool:
-    return request.headers.get("Oda-Stamp") == stamp
 
 
 def _file_view(request: HttpRequest, file: BinaryIO, path: Path) -> file_views.FileView:
