@@ -159,12 +159,13 @@ def _changed_steps(turn: Turn, cursor: Cursor) -> list[Step]:
 
 
 def _events_of(turn: Turn, entries: list[Entry], steps: list[Step], cursor: Cursor) -> list[Event]:
-    is_new = turn.pk != cursor.running_turn
-    events: list[Event] = [TurnStarted(turn)] if is_new else []
-    events += map(EntryAdded, entries)
-    events += map(StepChanged, steps)
+    """Returns a turn's own news before that of its rows, which show its draft."""
+    events: list[Event] = []
+    if turn.pk != cursor.running_turn:
+        events.append(TurnStarted(turn))
+    elif turn.running and turn.revision != cursor.turn_revision:
+        events.append(TurnProgressed(turn))
+    events += [*map(EntryAdded, entries), *map(StepChanged, steps)]
     if not turn.running:
         events.append(TurnEnded(turn))
-    elif not is_new and turn.revision != cursor.turn_revision:
-        events.append(TurnProgressed(turn))
     return events

@@ -1,0 +1,18 @@
+from sessions_app.live.follower import Follower
+from sessions_app.models import Step
+from sessions_app.pages.viewer import Viewer
+from tests.support.model_server import Reply
+from tests.support.waiting import eventually
+
+
+def test_a_reasoning_row_is_drawn_with_what_was_streamed_before_it(chat, model):
+    before = model.gate()
+    model.will(Reply(["Done."], reasoning=[before, "A first thought", model.gate()]))
+    chat.start("Go")
+    before.wait()
+    follower = Follower(Viewer.owner_of(chat.session), chat.version, since=0)
+    follower.catch_up()
+    before.open()
+    eventually(Step.objects.filter(tool=Step.THINK).exists)
+    assert "A first thought" in "".join(patch["html"] for patch in follower.catch_up())
+    chat.stop()
