@@ -34,7 +34,7 @@ def of(viewer: Viewer, version: Version, last_turn: Turn | None) -> dict[str, An
         "chat": chat,
         "version": version,
         "last_turn": last_turn,
-        "busy": chat.turns.filter(state=Turn.State.RUNNING).exists(),
+        "busy": chat.running_turn() is not None,
         "end_switcher": switcher_at_end(version) if is_untouched else None,
         "running_jobs": chat.jobs.filter(state=Job.State.RUNNING).count(),
     } | progress(chat, last_turn)

@@ -55,6 +55,6 @@ def append(chat: Session, version_id: int, entries: Sequence[Entry], turn: Turn 
         entry.turn = turn
         entry.seq = chat.last_seq
     Entry.objects.bulk_create(entries)
-    # Plain SQL, since every step runs it twice, and Django takes ten times as long to build it as it takes to run.
+    # Plain SQL, since every step runs it twice, and Django takes longer to build it than the database to run it.
     with connection.cursor() as cursor:
         cursor.execute("UPDATE sessions_app_session SET last_seq = %s WHERE id = %s", [chat.last_seq, chat.pk.hex])

@@ -47,6 +47,7 @@ class TurnWriter:
         used = self._unbilled
         self._unbilled = Usage()
         outcome = await in_database(self._write, change, turn_fields, used)
+        # Not `announce.progress`, which would interrupt the database's thread to wake the loop.
         runtime.start(announce.send(announce.pages_of(self.turn.session_id), announce.WAKE))
         return outcome
 

@@ -19,7 +19,6 @@ from sessions_app.executors import in_thread, uninterrupted
 from sessions_app.sandbox.backends import Backend, backend_for, wrap
 from sessions_app.sandbox.launch import launcher_environment
 
-OUTPUT_CHARACTERS = 1_000_000
 GRACE_SECONDS = 2
 """From TERM to KILL."""
 CLEANUP_SECONDS = 10
@@ -216,21 +215,3 @@ async def prepare(
         return Command(wrapped, environment | launcher_environment(variables or {}), folder, streams, backend)
 
     return await in_thread(make)
-
-
-async def run(
-    access: Access, argv: Sequence[str], *, cwd: Path | None = None, timeout: float, or_unconfined: bool = False
-) -> tuple[int, str]:
-    """Runs a command, and returns its exit code and the end of its output. Raises a Refusal when the time is up."""
-    output = ""
-
-    def keep(text: str) -> None:
-        nonlocal output
-        output = (output + text)[-OUTPUT_CHARACTERS:]
-
-    command = await prepare(access, argv, cwd=cwd, or_unconfined=or_unconfined)
-    try:
-        async with asyncio.timeout(timeout):
-            return await command.stream(keep), output
-    except TimeoutError:
-        raise Refusal(f"{argv[0]} did not finish within {timeout:g} seconds, and was stopped.") from None

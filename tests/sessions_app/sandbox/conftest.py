@@ -1,4 +1,3 @@
-import asyncio
 import os
 
 import pytest
@@ -6,6 +5,7 @@ import pytest
 from sessions_app import sandbox
 from sessions_app.models import Account, Workspace
 from sessions_app.sandbox.policy import access_for
+from tests.support.commands import run_in_sandbox
 from tests.support.programs import cannot_run
 
 
@@ -39,7 +39,7 @@ def access_of():
 @pytest.fixture
 def shell(access_of, owner, folder):
     def run(script, mode="workspace-write", user=owner, workspace=folder):
-        return asyncio.run(sandbox.run(access_of(user, workspace, mode), ["bash", "-c", script], timeout=60))
+        return run_in_sandbox(access_of(user, workspace, mode), ["bash", "-c", script])
 
     return run
 

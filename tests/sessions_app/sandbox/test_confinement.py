@@ -10,6 +10,7 @@ from review_app.errors import Refusal
 from sessions_app import sandbox
 from sessions_app.models import Account
 from sessions_app.sandbox.policy import home_of
+from tests.support.commands import run_in_sandbox
 from tests.support.git import git
 
 
@@ -130,6 +131,6 @@ class TestBubblewrap:
 
 
 def test_a_missing_program_is_said_plainly(backend, access_of, owner, folder):
-    code, output = asyncio.run(sandbox.run(access_of(owner, folder), [f"{sys.prefix}/no-such-program"], timeout=60))
+    code, output = run_in_sandbox(access_of(owner, folder), [f"{sys.prefix}/no-such-program"])
     assert code != 0
     assert "No such file or directory" in output

@@ -7,6 +7,7 @@ import pytest
 
 from review_app.errors import Refusal
 from sessions_app import sandbox
+from sessions_app.sandbox.git import git_under
 from tests.support.git import git
 from tests.support.waiting import eventually
 
@@ -56,7 +57,8 @@ from sessions_app import sandbox
 sandbox.process.GRACE_SECONDS = 0.2
 folder = pathlib.Path({str(folder)!r})
 access = Access("workspace-write", folder, (folder,), (folder,), trusted=True)
-asyncio.run(sandbox.run(access, ["bash", "-c", {STUBBORN + "; sleep 600"!r}], timeout=600))
+command = asyncio.run(sandbox.prepare(access, ["bash", "-c", {STUBBORN + "; sleep 600"!r}]))
+asyncio.run(command.stream(lambda printed: None))
 """
     with subprocess.Popen([sys.executable, "-c", oda]) as process:
         try:
@@ -86,8 +88,8 @@ def test_exit_codes_and_signals_are_reported_as_a_shell_would(backend, shell):
 
 
 def test_a_command_past_its_time_is_refused(access_of, owner, folder):
-    with pytest.raises(Refusal, match="sleep did not finish within"):
-        asyncio.run(sandbox.run(access_of(owner, folder), ["sleep", "600"], timeout=0.1))
+    with pytest.raises(Refusal, match=r"Git did not finish within 0\.1 seconds"):
+        git_under(access_of(owner, folder)).program(["sleep", "600"], seconds=0.1)
 
 
 def test_a_commit_that_is_ended_in_a_hook_leaves_no_lock(backend, access_of, owner, folder, monkeypatch):
