@@ -18,6 +18,15 @@ class Denied(Refusal):
 
 
 @dataclass(frozen=True)
+class Uncopied:
+    """A file or folder in the workspace that has no safety copy, so that a change to it could not be undone."""
+
+    path: Path
+    size: int = field(default=0, compare=False)
+    """In bytes, or 0 if it is not known."""
+
+
+@dataclass(frozen=True)
 class Access:
     """Every path here, and every path asked about, is absolute and free of symlinks."""
 
@@ -37,6 +46,10 @@ class Access:
     """Neither read nor written, even inside a readable or writable folder."""
     emptied: tuple[Path, ...] = ()
     """Folders that look empty to a program in bubblewrap."""
+    uncopied: tuple[Uncopied, ...] = ()
+    """Read-only for processes. A file step may write there, since it keeps what it replaces."""
+    wants_copies: Mapping[str, bool] = field(default_factory=dict, hash=False, compare=False)
+    """Where the person has overruled Oda on what needs safety copies, by names in the workspace."""
     network: bool = True
     cache: Path | None = None
     """Where the account's package managers and compilers keep their downloads. None leaves them the person's own."""

@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 REPOSITORY = 0o160000
+# The mode of a branch, the index or another part of git's state, which is recorded as if it were a file.
+GIT_STATE = 0o170000
 UNREAD = "~"
 
 
@@ -51,6 +53,10 @@ class State(NamedTuple):
         return self.mode == REPOSITORY
 
     @property
+    def is_git_state(self) -> bool:
+        return self.mode == GIT_STATE
+
+    @property
     def was_read(self) -> bool:
         return not self.digest.startswith(UNREAD)
 
@@ -72,6 +78,8 @@ ABSENT = State(0, 0, "")
 # These stand for a nested repository. A card names such a folder, and never what is inside it.
 WRITTEN_INSIDE = State(REPOSITORY, 0, digest(b"before")), State(REPOSITORY, 0, digest(b"after"))
 DISSOLVED = State(REPOSITORY, 0, digest(b"its git folder is gone, and its files are still there"))
+# This stands for a folder that has no safety copy, and whose files were not listed.
+UNCOPIED_FOLDER = State(stat.S_IFDIR, 0, UNREAD)
 
 Changes = dict[Path, tuple[State, State]]
 """Each path's state before and after."""

@@ -1,4 +1,4 @@
-"""Backups: one zip file with the database, the uploads and the secret key. Workspaces are not in it."""
+"""Backups: one zip file with the database, the uploads and the secret key. Workspaces and safety copies are not."""
 
 import json
 import os
@@ -15,6 +15,7 @@ from django.db import connection
 from oda_site import upgrading
 from oda_site.backup import postgresql
 from review_app.errors import Refusal
+from review_app.recording import retention
 from review_app.storage.scratch import private_folder
 from sessions_app.models import Turn
 
@@ -74,6 +75,7 @@ def load(source: Path) -> bool:
         (staging / KEY).chmod(0o600)
         (staging / KEY).replace(settings.ODA_DATA_DIR / KEY)
     upgrading.migrate()
+    retention.forget_lost_copies()
     # A turn that was waiting for a worker has probably run since. This way it is closed as interrupted instead.
     Turn.objects.filter(state=Turn.State.RUNNING).update(claimed=True)
     return os.environ.get("ODA_SECRET_KEY", "") in ("", key)

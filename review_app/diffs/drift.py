@@ -9,10 +9,9 @@ from django.db.models import Max, QuerySet
 from review_app.access import Access
 from review_app.diffs import file_history
 from review_app.diffs.file_history import Event
-from review_app.models import ChangedFile, ChangeSet, FileWrite, Restore
-from review_app.state import State
+from review_app.models import ChangedFile, ChangeSet, FileWrite, Restore, Sighting
+from review_app.state import State, path_key
 from review_app.storage import disk
-from review_app.storage.files import display
 
 RECENT_ROWS = 300
 """`differing` looks only at the files in this many of the latest changes, on the version's path and off it."""
@@ -57,16 +56,30 @@ class Departure:
         return self._ended is not None and event.at <= self._ended
 
 
-def differing(records: VersionRecords, access: Access) -> list[str]:
+def differing(records: VersionRecords, access: Access) -> dict[Path, State]:
+    """Returns the files that have changed since the version's last turn, each as it is now."""
     keys = _recent_keys(records)
     if not keys:
-        return []
+        return {}
     departure = Departure(records)
-    names = []
+    sightings = Sighting.objects.filter(change_set__in=records.change_sets_on_path.exclude(finished=None), key__in=keys)
+    last_seen = {sighting.key: sighting for sighting in sightings.order_by("pk")}
+    found = {}
     for path, events in file_history.load(records.change_sets, records.restores, keys).items():
-        if _is_a_file_on_cards(events) and _differs(access, path, departure.state_of(events)):
-            names.append(display(access.workspace, path))
-    return sorted(names)
+        own, _ = departure.split(events)
+        expected = departure.state_of(events)
+        sighting = last_seen.get(path_key(path))
+        if sighting and not (own and own[-1].at > sighting.created):
+            expected = sighting.state
+        if _is_a_file_on_cards(events) and (now := _if_different(access, path, expected)):
+            found[path] = now
+    return found
+
+
+def note_sightings(change_set: ChangeSet, found: dict[Path, State]) -> None:
+    """Notes how a turn found the files that differed. Once it has ended, that is how the version left them."""
+    rows = [Sighting(change_set=change_set, key=path_key(path), state=state) for path, state in found.items()]
+    Sighting.objects.bulk_create(rows)
 
 
 def _recent_keys(records: VersionRecords) -> set[str]:
@@ -75,7 +88,9 @@ def _recent_keys(records: VersionRecords) -> set[str]:
     for rows in (
         ChangedFile.objects.filter(change_set__in=on_path),
         ChangedFile.objects.filter(change_set__in=records.change_sets.values("pk")).exclude(change_set__in=on_path),
-        FileWrite.objects.filter(restored_file__restore__in=records.restores_on_path.values("pk")),
+        FileWrite.objects.filter(
+            restored_file__restore__in=records.restores_on_path.values("pk"), restored_file__git_part=""
+        ),
     ):
         keys.update(rows.order_by("-pk").values_list("key", flat=True)[:RECENT_ROWS])
     return keys
@@ -85,15 +100,13 @@ def _is_a_file_on_cards(events: list[Event]) -> bool:
     return not any(event.is_safety_copy or event.before.is_repository or event.after.is_repository for event in events)
 
 
-def _differs(access: Access, path: Path, expected: State) -> bool:
+def _if_different(access: Access, path: Path, expected: State) -> State | None:
     if not access.may_read(path):
-        return False
+        return None
     try:
         now, _ = disk.read_file(path)
     except OSError:
-        return False
-    if not now.exists:
-        return expected.exists
-    if now.was_read != expected.was_read:
-        return now.size != expected.size
-    return not now.same_bytes(expected)
+        return None
+    if now.exists and expected.exists and now.was_read != expected.was_read:
+        return now if now.size != expected.size else None
+    return None if now.same_bytes(expected) else now

@@ -43,6 +43,8 @@ class Event:
     restore_id: int | None = None
     new_folders: int = 0
     is_safety_copy: bool = False
+    git_part: str = ""
+    git_root: Path | None = None
 
 
 Histories = dict[Path, list[Event]]
@@ -75,21 +77,10 @@ def _step_writes(writes: QuerySet[FileWrite]) -> Iterator[tuple[Path, Event]]:
 
 
 def _seen_changes(changes: QuerySet[SeenChange]) -> Iterator[tuple[Path, Event]]:
-    columns = changes.values_list(
-        "path",
-        "created",
-        "before",
-        "after",
-        "change_set",
-        "new_folders",
-        "is_safety_copy",
-        "is_edit",
-        "command__started",
-        "command__ended",
-    )
-    for path, at, before, after, change_set_id, new_folders, is_safety_copy, is_edit, started, ended in columns:
-        by = By.STEP if is_edit else _who_ran(started, ended)
-        yield path, Event(at, by, before, after, change_set_id, None, new_folders, is_safety_copy)
+    own = ("before", "after", "change_set_id", "new_folders", "is_safety_copy", "git_part", "git_root")
+    for row in changes.values("path", "created", "is_edit", "command__started", "command__ended", *own):
+        by = By.STEP if row["is_edit"] else _who_ran(row["command__started"], row["command__ended"])
+        yield row["path"], Event(row["created"], by, **{name: row[name] for name in own})
 
 
 def _who_ran(started: datetime | None, ended: datetime | None) -> By:
@@ -126,6 +117,8 @@ def _add_cards(histories: Histories, rows: QuerySet[ChangedFile]) -> None:
             continue
         events = histories[path]
         own_times = [event.at for event in events if event.change_set_id == change_set_id]
+        if own_times and not (before.was_read and after.was_read):
+            continue  # The card has only the size and time of a large file, and its scans know better.
         found = min([begun or finished or created, *own_times])
         left = max([finished or created, *own_times])
         # Sorting is stable, so among equal times these stay first and last.

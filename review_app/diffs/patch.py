@@ -6,7 +6,7 @@ import os
 import re
 import stat
 import zlib
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -58,9 +58,9 @@ def of_files(
         if reason := _why_left_out(name, diff, marks):
             patch.left_out.append((diff.name, reason))
             continue
-        if marks.hunks:
+        if marks.hunks or marks.in_part:
             patch.left_out.append((diff.name, "only the changes in it that were reverted"))
-        parts += _file(name, diff, marks.hunks, algorithm)
+        parts += _file(name, diff, marks, algorithm)
     patch.data = b"".join(parts)
     return patch
 
@@ -80,12 +80,12 @@ def _why_left_out(name: bytes, diff: FileDiff, marks: Marks) -> str:
     return "reverted" if marks.whole_file else ""
 
 
-def _file(name: bytes, diff: FileDiff, without: Collection[int], algorithm: str) -> Iterator[bytes]:
+def _file(name: bytes, diff: FileDiff, marks: Marks, algorithm: str) -> Iterator[bytes]:
     assert diff.sides
     old, new = diff.sides
     hunks = reverted.hunks_of(diff)
-    if without:
-        new, _ = reverted.rebuilt(diff, without)
+    if marks.hunks or marks.content is not None:
+        new = reverted.rebuilt(diff, marks.hunks)[0] if marks.content is None else marks.content
         hunks = compare(old, new).hunks
     old_mode = diff.before.git_mode
     new_mode = diff.after.git_mode

@@ -10,7 +10,7 @@ from typing import Literal
 from django.db.models import QuerySet
 
 from review_app.compare import Comparison, Hunk, compare, split_lines
-from review_app.models import ChangedFile, ChangeSet, Kind
+from review_app.models import ChangedFile, ChangeSet, FileWrite, Kind, Restore
 from review_app.recording import card
 from review_app.state import digest
 from review_app.storage import store
@@ -146,6 +146,7 @@ def _diffs(change_sets: Sequence[ChangeSet], rows: QuerySet[ChangedFile]) -> lis
     # Asked afresh, since pruning may have run since the caller loaded them.
     retired = set(ChangeSet.objects.filter(pk__in=ids, retired=True).values_list("pk", flat=True))
     histories = _rows_by_file(ids, rows)
+    _add_restores(change_sets, histories)
     diffs = []
     for row in _net_rows(change_sets[-1], histories):
         history = histories[row.key]
@@ -169,6 +170,29 @@ def _rows_by_file(change_set_ids: list[int], rows: QuerySet[ChangedFile]) -> dic
     for row in sorted(rows.filter(change_set__in=change_set_ids), key=lambda row: position[row.change_set_id]):
         by_file[row.key].append(row)
     return by_file
+
+
+def _add_restores(change_sets: Sequence[ChangeSet], histories: dict[str, list[ChangedFile]]) -> None:
+    """Adds what restores did between the turns, so that a file which a rewind took back counts as unchanged."""
+    if len(change_sets) < 2:
+        return
+    ended = {change_set.pk: change_set.finished or change_set.created for change_set in change_sets}
+    writes = FileWrite.objects.filter(
+        chat_key__in={change_set.chat_key for change_set in change_sets},
+        landed__range=(min(ended.values()), max(ended.values())),
+        restored_file__restore__kind__in=[Restore.Kind.RESTORE, Restore.Kind.USE, Restore.Kind.RECOVER],
+    )
+    for key, before, after, at in writes.order_by("-pk").values_list("key", "before", "after", "created"):
+        history = histories.get(key, [])
+        # The newest is added first, so each goes straight after the last card that came before it.
+        place = max(
+            (index for index, row in enumerate(history, 1) if row.pk and ended[row.change_set_id] < at), default=0
+        )
+        if place:
+            row = history[place - 1]
+            history.insert(
+                place, ChangedFile(change_set_id=row.change_set_id, path=row.path, before=before, after=after)
+            )
 
 
 def _net_rows(last: ChangeSet, histories: dict[str, list[ChangedFile]]) -> list[ChangedFile]:

@@ -1,13 +1,18 @@
 """Which changes of a comparison are no longer in the file. The file decides, however they came to be taken back."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from uuid import UUID
+
+from django.db.models import Max
 
 from review_app.compare import Hunk, compare
 from review_app.diffs.ranges import FileDiff
-from review_app.models import Restore
+from review_app.line_merge import Overlap, merge
+from review_app.models import ChangedFile, Restore, RestoredFile
 from review_app.state import State
+from review_app.storage import store
 
 
 @dataclass(frozen=True)
@@ -16,12 +21,62 @@ class Marks:
 
     hunks: set[int] = field(default_factory=set)
     whole_file: bool = False
+    in_part: set[int] = field(default_factory=set)
+    """The hunks of which a revert in another review, such as one turn's, took back only some lines."""
+    lines: set[int] = field(default_factory=set)
+    """Those lines of the new side, counted from 1."""
+    content: bytes | None = None
+    """The new side without them, and without `hunks`."""
 
 
 def marks_in(chat_key: UUID, file_diff: FileDiff, now: State, content: bytes) -> Marks:
     hunks = hunks_gone(chat_key, file_diff, now, content)
     every_hunk = bool(hunks) and len(hunks) == len(hunks_of(file_diff)) and not file_diff.mode_change
-    return Marks(hunks, whole_file=every_hunk or now.same(file_diff.before))
+    marks = Marks(hunks, whole_file=every_hunk or now.same(file_diff.before))
+    if marks.whole_file or not now.is_file or now.same_bytes(file_diff.after):
+        return marks
+    return _with_other_reverts(chat_key, file_diff, marks, content)
+
+
+def _with_other_reverts(chat_key: UUID, file_diff: FileDiff, marks: Marks, content: bytes) -> Marks:
+    """Adds the reverts that were made in a review of some of the same turns, and whose lines are still gone."""
+    if not hunks_of(file_diff) or not file_diff.after.is_file:
+        return marks
+    left = whole = rebuilt(file_diff, marks.hunks)[0]
+    for revert in _reverts_within(chat_key, file_diff):
+        sides = store.fetch_many(file_diff.owner_id, [revert.seen, revert.target])
+        with suppress(Overlap, KeyError):
+            seen = sides[revert.seen.digest]
+            target = sides[revert.target.digest]
+            if merge(seen, content, target) == content:
+                left = merge(seen, left, target) or b""
+    if left == whole:
+        return marks
+    edits = compare(b"".join(file_diff.lines[1]), left).hunks
+    lines = {line + 1 for edit in edits for line in range(edit.old_start, edit.old_end)}
+    in_part = set()
+    for index, hunk in enumerate(hunks_of(file_diff)):
+        if any(edit.old_start <= hunk.new_end and edit.old_end >= hunk.new_start for edit in edits):
+            in_part.add(index)
+    return replace(marks, in_part=in_part - marks.hunks, lines=lines, content=left)
+
+
+def _reverts_within(chat_key: UUID, file_diff: FileDiff) -> list[RestoredFile]:
+    """Those from before the file's last card among the turns are part of that card's sides already."""
+    cards = ChangedFile.objects.filter(change_set__in=file_diff.change_set_ids, key=file_diff.key)
+    last_card = cards.aggregate(at=Max("change_set__finished"))["at"]
+    if last_card is None:
+        return []
+    reverts = RestoredFile.objects.filter(
+        restore__chat_key=chat_key,
+        restore__kind=Restore.Kind.REVERT,
+        restore__created__gt=last_card,
+        path=file_diff.path,
+        written=True,
+        undone=False,
+    )
+    found = reverts.exclude(restore__source=file_diff.fingerprint).select_related("restore").order_by("pk")
+    return [revert for revert in found if not set(revert.restore.turns).isdisjoint(file_diff.change_set_ids)]
 
 
 def hunks_of(file_diff: FileDiff) -> list[Hunk]:

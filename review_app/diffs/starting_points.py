@@ -32,7 +32,9 @@ def differing(chat_key: UUID, one: Sequence[ChangeSet], other: Sequence[ChangeSe
         ended = row.change_set.finished or row.change_set.created
         events[row.key].append(FileEvent(ended, row.before, row.after, row.change_set_id))
         names[row.key] = row.name
-    restores = FileWrite.objects.filter(chat_key=chat_key, change_set=None, landed__gte=since)
+    restores = FileWrite.objects.filter(
+        chat_key=chat_key, change_set=None, landed__gte=since, restored_file__git_part=""
+    )
     for at, key, name, before, after in restores.values_list("landed", "key", "restored_file__name", "before", "after"):
         events[key].append(FileEvent(at or since, before, after, None))
         names[key] = name

@@ -14,7 +14,7 @@ from review_app.models import Consent, Restore, RestoredFile
 from review_app.recording import card
 from review_app.repository.running import Git, as_fields
 from review_app.restoring import restore as restoring
-from review_app.restoring.restore_plan import current
+from review_app.restoring.file_plan import current_in_memory
 from review_app.state import ABSENT, digest, path_key
 from review_app.storage import disk, store
 from review_app.storage.files import display
@@ -36,10 +36,10 @@ class CheckoutFiles:
 
     def read(self, name: Path) -> FileContent:
         try:
-            state, content = current(self.access, self.root / name)
+            state, content = current_in_memory(self.access, self.root / name)
         except Refusal as refusal:
             raise FileRefusal("apply", self.shown(name), str(refusal)) from refusal
-        return FileContent(state.mode, content or b"")
+        return FileContent(state.mode, content)
 
     def shown(self, name: Path) -> str:
         return display(self.access.workspace, self.root / name)

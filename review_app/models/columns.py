@@ -9,6 +9,19 @@ from review_app.state import State
 P = TypeVar("P", Path, Path | None)
 
 
+class GitPart(models.TextChoices):
+    """What a row stands for in a repository. Any other row has none."""
+
+    STATE = "state", "HEAD, a branch, a tag, the stash or the index"
+    FOLDER = "folder", "The git folder as a whole"
+    OBJECT = "object", "A file of objects"
+    INTERNAL = "internal", "A file that is put back only together with the whole git folder"
+    SETTING = "setting", "A file that is put back by itself, such as a hook or the state of a merge"
+
+
+HIDDEN_PARTS = (GitPart.OBJECT, GitPart.INTERNAL)
+
+
 class PathField(models.Field[P, P]):
     """Kept as bytes, since a file's name need not be text."""
 

@@ -9,7 +9,8 @@ from django.db import models
 from django.utils import timezone
 
 from review_app.fields import FreeText, JSONText
-from review_app.models.columns import PathField, StateField
+from review_app.models.columns import HIDDEN_PARTS, GitPart, PathField, StateField
+from review_app.state import State
 
 # What a restore overwrote may be the only copy of someone's work, so no setting shortens this.
 UNDO_PERIOD = timedelta(days=30)
@@ -20,6 +21,16 @@ class Report:
     restored: list[str] = field(default_factory=list)
     deleted: list[str] = field(default_factory=list)
     skipped: list[tuple[str, str]] = field(default_factory=list)
+    in_git: list[str] = field(default_factory=list)
+    """What was put back of git's state."""
+
+    def add(self, file: "RestoredFile", now: State) -> None:
+        if file.is_git_state:
+            self.in_git.append(file.name)
+        elif now.exists:
+            self.restored.append(file.name)
+        else:
+            self.deleted.append(file.name)
 
 
 class Consent(models.TextChoices):
@@ -27,8 +38,13 @@ class Consent(models.TextChoices):
 
     STEPS = "steps", "The first checkbox"
     COMMANDS = "commands", "The checkbox for commands"
+    SLOW = "slow", "A tick of its own, since it changed during a long command"
     EACH = "each", "A tick of its own, since someone else changed it"
     IMPOSSIBLE = "impossible", "It cannot be put back"
+
+
+# What Oda itself is thought to have changed, which one click can put back after a restore that left it.
+ODAS_OWN = (Consent.STEPS, Consent.COMMANDS, Consent.SLOW)
 
 
 class Restore(models.Model):
@@ -47,6 +63,7 @@ class Restore(models.Model):
     kind = models.CharField(max_length=7, choices=Kind, default=Kind.RESTORE)
     source = models.CharField(max_length=32, blank=True, help_text="For a revert, its comparison's fingerprint.")
     hunks = JSONText(default=list, help_text="For a revert, the indexes of the hunks that it took back.")
+    turns = JSONText(default=list, help_text="For a revert, the ids of the change sets that its comparison covered.")
     outside_checkout = models.BooleanField(
         default=False, help_text="It writes to the workspace's folder, while its chat works in a worktree."
     )
@@ -72,30 +89,31 @@ class Restore(models.Model):
     @property
     def can_undo(self) -> bool:
         """Stays true after an undo that had to skip a file, whose earlier bytes may exist nowhere else."""
-        return not self.expired and self.files.filter(written=True, undone=False).exists()
+        return not self.expired and self.listed_files.filter(written=True, undone=False).exists()
+
+    @property
+    def listed_files(self) -> "models.QuerySet[RestoredFile]":
+        """Its files without those inside a git folder, for which one row stands."""
+        return self.files.exclude(git_part__in=HIDDEN_PARTS)
 
     def report(self) -> Report:
         report = Report()
-        for file in self.files.all():
+        for file in self.listed_files:
             if not file.written:
                 report.skipped.append((file.name, file.why_not_written))
-            elif file.target.exists:
-                report.restored.append(file.name)
             else:
-                report.deleted.append(file.name)
+                report.add(file, file.target)
         return report
 
     def undo_report(self) -> Report:
         report = Report()
         if not self.undo_begun:
             return report
-        for file in self.files.filter(written=True):
+        for file in self.listed_files.filter(written=True):
             if not file.undone:
                 report.skipped.append((file.name, file.why_not_undone))
-            elif file.seen.exists:
-                report.restored.append(file.name)
             else:
-                report.deleted.append(file.name)
+                report.add(file, file.seen)
         return report
 
 
@@ -106,6 +124,9 @@ class RestoredFile(models.Model):
     seen = StateField(help_text="What was on disk when the person chose; anything else is left alone.")
     target = StateField()
     new_folders = models.IntegerField(default=0, help_text="How many folders above it were made for this file.")
+    git_part = models.CharField(max_length=8, choices=GitPart, blank=True, default="")
+    bundle = models.CharField(max_length=32, blank=True, help_text="Files that share one are written all, or none.")
+    detail = FreeText(default="", blank=True, help_text="What the report says beside its name, such as its lines.")
     chosen = models.BooleanField(default=True, help_text="Otherwise it is here only so that the report names it.")
     consent = models.CharField(max_length=10, choices=Consent, default=Consent.EACH)
     follows = models.ForeignKey(
@@ -122,6 +143,10 @@ class RestoredFile(models.Model):
 
     class Meta:
         ordering = ["path"]
+
+    @property
+    def is_git_state(self) -> bool:
+        return self.git_part in (GitPart.STATE, GitPart.FOLDER)
 
     @property
     def why_not_written(self) -> str:

@@ -7,7 +7,7 @@ from django.db import models
 from django.utils import timezone
 
 from review_app.models.changes import ChangeSet
-from review_app.models.columns import PathField, StateField
+from review_app.models.columns import GitPart, PathField, StateField
 
 # In so short a time, a change is unlikely to be the person's.
 QUICK_COMMAND = timedelta(seconds=5)
@@ -37,7 +37,18 @@ class SeenChange(models.Model):
     new_folders = models.IntegerField(default=0, help_text="How many folders above it appeared together with it.")
     is_edit = models.BooleanField(default=False, help_text="Another agent's edit made it, so it is a file step's.")
     is_safety_copy = models.BooleanField(default=False, help_text="It stays off the card, and is its owner's alone.")
+    git_part = models.CharField(max_length=8, choices=GitPart, blank=True, default="")
+    git_root: PathField[Path | None] = PathField(null=True, help_text="The repository of its `git_part`.")
     created = models.DateTimeField(default=timezone.now)
 
     class Meta:
         ordering = ["id"]
+
+
+class Sighting(models.Model):
+    """How a turn found a file that was no longer as the chat had left it."""
+
+    change_set = models.ForeignKey(ChangeSet, models.CASCADE, related_name="+")
+    key = models.CharField(max_length=32)
+    state = StateField()
+    created = models.DateTimeField(default=timezone.now)

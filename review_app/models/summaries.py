@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
-from review_app.models.restores import Consent, Restore, RestoredFile
+from review_app.models.restores import ODAS_OWN, Restore, RestoredFile
 from review_app.state import ABSENT
 
 
@@ -24,6 +24,8 @@ class Part:
 class Summary:
     restored: Part
     deleted: Part
+    in_git: Part
+    """What was put back of git's state."""
     skipped: Part
     """Each has `made_up_for`, which is true once a later restore has put it back."""
     failed: int
@@ -32,13 +34,17 @@ class Summary:
     """How many of the skipped files only Oda had changed, and are still to be put back."""
 
     @property
-    def written(self) -> int:
+    def files_written(self) -> int:
         return self.restored.count + self.deleted.count
+
+    @property
+    def written(self) -> int:
+        return self.files_written + self.in_git.count
 
 
 def summarise(restore: Restore, *, of_undo: bool, names: int) -> Summary:
     later = RestoredFile.objects.filter(follows=OuterRef("pk"), written=True, undone=False)
-    files = restore.files.annotate(made_up_for=Exists(later))
+    files = restore.listed_files.annotate(made_up_for=Exists(later))
     if of_undo:
         files = files.filter(written=True)
         done = Q(undone=True)
@@ -48,10 +54,12 @@ def summarise(restore: Restore, *, of_undo: bool, names: int) -> Summary:
         done = Q(written=True)
         is_deletion = Q(target=ABSENT)
         meant = Q(chosen=True)
-    only_odas = Q(written=False, made_up_for=False, consent__in=[Consent.STEPS, Consent.COMMANDS])
+    only_odas = Q(written=False, made_up_for=False, consent__in=ODAS_OWN)
+    is_file = Q(git_part="")
     conditions = {
-        "restored": done & ~is_deletion,
-        "deleted": done & is_deletion,
+        "restored": done & ~is_deletion & is_file,
+        "deleted": done & is_deletion & is_file,
+        "in_git": done & ~is_file,
         "skipped": ~done,
         "failed": ~done & meant,
         "left_to_oda": only_odas,
@@ -64,6 +72,7 @@ def summarise(restore: Restore, *, of_undo: bool, names: int) -> Summary:
     return Summary(
         part("restored", files),
         part("deleted", files),
+        part("in_git", files),
         part("skipped", files.order_by("-chosen", "path")),
         counts["failed"],
         counts["left_to_oda"],

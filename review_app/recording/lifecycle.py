@@ -12,18 +12,22 @@ from uuid import UUID
 from django.db import DatabaseError
 from django.utils import timezone
 
-from review_app.access import Access
+from review_app.access import Access, Uncopied
 from review_app.models import ChangeSet, Coverage, FileWrite, SeenChange
-from review_app.recording import attribution, card, problems, scans, snapshotter
-from review_app.recording.snapshots import snapshot
+from review_app.recording import attribution, card, problems, scans
+from review_app.recording.safety import extent, taking
+from review_app.recording.snapshots import manifest, snapshot
 from review_app.recording.snapshots.snapshot import Progress
 from review_app.recording.snapshotter import FolderMissing, Snapshotter
 from review_app.repository import layout
-from review_app.state import Changes, State
+from review_app.state import Changes, State, path_key
 from review_app.storage import journal, store
 from review_app.storage.locks import recording_lock
 
 log = logging.getLogger(__name__)
+
+# Copying stops at the time limit of a snapshot, so that a turn can have its go between two passes.
+WARMING_PASSES = 40
 
 
 def open_change_set(owner_id: int, chat_key: UUID, access: Access) -> ChangeSet:
@@ -38,14 +42,19 @@ def warm(owner_id: int, access: Access, progress: Progress | None = None, *, out
         return True
     root = repository_root or access.workspace
     try:
-        with store.holding():
-            Snapshotter(owner_id, root, access, is_repository=bool(repository_root)).recorded_files(progress=progress)
+        is_cut_short = True
+        for _ in range(WARMING_PASSES):
+            with store.holding():
+                recorded = Snapshotter(owner_id, root, access, bool(repository_root)).recorded_files(progress=progress)
+                is_cut_short = taking.take(owner_id, access, recorded, progress=progress).extent.is_cut_short
+            if not is_cut_short:
+                break
     except Exception as error:
         log.warning("workspace-changes: could not finish reading %s: %r", root, error)
         return False
     finally:
-        _tidy(owner_id, root)
-    return True
+        _tidy(owner_id, root, access.workspace)
+    return not is_cut_short
 
 
 def begin(change_set: ChangeSet, access: Access, *, outside_git: bool = False) -> None:
@@ -72,7 +81,7 @@ def scan(change_set: ChangeSet, access: Access) -> list[SeenChange] | None:
         log.warning("workspace-changes: could not scan %s: %r", change_set.workspace, error)
         return None
     finally:
-        _tidy(change_set.owner_id, change_set.root)
+        _tidy(change_set.owner_id, change_set.root, change_set.workspace)
 
 
 def finish(
@@ -104,7 +113,17 @@ def finish(
         if saw_the_end and not keep_scanning:
             change_set.latest = change_set.safety = None
         _save_card(change_set, changes)
-    _tidy(change_set.owner_id, change_set.root)
+    _tidy(change_set.owner_id, change_set.root, change_set.workspace)
+
+
+def uncopied(owner_id: int, chat_key: UUID, workspace: Path) -> list[Uncopied]:
+    """Returns what has no safety copy in a chat's checkout. That is all of it, if its turn could not read it."""
+    latest = ChangeSet.objects.filter(chat_key=chat_key).exclude(begun=None).last()
+    if latest and latest.root is None:  # The person has turned recording off here.
+        return []
+    if latest and not latest.finished and not latest.safety_id:
+        return [Uncopied(workspace)]
+    return [Uncopied(Path(name), size) for name, size in extent.newest(owner_id, workspace).uncopied.items()]
 
 
 def stop_scanning(change_set: ChangeSet) -> None:
@@ -160,12 +179,15 @@ def _take_start(change_set: ChangeSet, access: Access, outside_git: bool) -> Non
 def _take_first_snapshots(change_set: ChangeSet, access: Access, coverage: Coverage) -> None:
     assert change_set.root
     is_repository = coverage == Coverage.REPOSITORY
-    checkout = Snapshotter(change_set.owner_id, change_set.root, access, is_repository=is_repository, with_safety=True)
+    checkout = Snapshotter(change_set.owner_id, change_set.root, access, is_repository=is_repository)
     with _reading_the_folder(change_set):
-        start = checkout.recorded_files().manifest
-        change_set.safety = checkout.safety_copies().manifest
-        change_set.start = change_set.latest = start
+        start = checkout.recorded_files()
+        change_set.start = change_set.latest = start.manifest
         change_set.coverage = coverage
+        try:
+            change_set.safety = taking.take(change_set.owner_id, access, start).manifest
+        except OSError as error:
+            problems.add(change_set, problems.of_failed_copies(change_set, error))
 
 
 def _settle_coverage(change_set: ChangeSet, access: Access) -> None:
@@ -219,10 +241,10 @@ def _save_card(change_set: ChangeSet, changes: Changes) -> None:
     change_set.save()
 
 
-def _tidy(owner_id: int, root: Path | None) -> None:
+def _tidy(owner_id: int, root: Path | None, workspace: Path) -> None:
     if root:
         with suppress(DatabaseError):  # Pruning gets another chance at them.
-            snapshotter.drop_superseded(owner_id, root)
+            manifest.drop_superseded(owner_id, [path_key(root), extent.key_of(workspace)])
 
 
 @lru_cache(maxsize=256)

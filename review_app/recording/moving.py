@@ -8,7 +8,8 @@ from uuid import UUID
 from django.db import transaction
 from django.db.models import QuerySet
 
-from review_app.models import ChangedFile, ChangeSet, FileWrite, RestoredFile, SeenChange
+from review_app.models import ChangedFile, ChangeSet, FileWrite, RestoredFile, SafetyCopy, SeenChange
+from review_app.recording.safety.extent import key_of
 from review_app.repository import layout
 from review_app.state import path_key
 
@@ -24,6 +25,10 @@ def follow_move(chat_keys: Collection[UUID], old: Path, new: Path) -> None:
         change_set.save(update_fields=["workspace", "root"])
     _move_rows(ChangedFile.objects.filter(change_set__in=change_sets), old_top, new_top)
     _move_rows(SeenChange.objects.filter(change_set__in=change_sets), old_top, new_top)
+    in_git = SeenChange.objects.filter(change_set__in=change_sets).exclude(git_root=None)
+    for git_root in filter(None, set(in_git.values_list("git_root", flat=True))):
+        in_git.filter(git_root=git_root).update(git_root=_moved(git_root, old_top, new_top))
+    SafetyCopy.objects.filter(checkout_key=key_of(old)).update(checkout_key=key_of(new))
     _move_rows(FileWrite.objects.filter(chat_key__in=chat_keys), old_top, new_top)
     _move_rows(RestoredFile.objects.filter(restore__chat_key__in=chat_keys), old_top, new_top, has_key=False)
 

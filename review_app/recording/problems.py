@@ -42,6 +42,12 @@ def of_failed_reading(change_set: ChangeSet, error: Exception) -> str:
     return f"Oda could not read the folder ({error})."
 
 
+def of_failed_copies(change_set: ChangeSet, error: OSError) -> str:
+    log.warning("workspace-changes: could not make safety copies of %s: %r", change_set.workspace, error)
+    cause = "the folder took too long to list" if isinstance(error, TimeoutError) else str(error)
+    return f"Oda could not make safety copies ({cause}), so commands had to ask before they changed the folder."
+
+
 def of_failed_saving(error: Exception) -> str:
     log.warning("workspace-changes: durable summaries unavailable: %s", error, exc_info=True)
     return f"Oda could not save its record of this turn’s changes ({error}). Files may have changed."

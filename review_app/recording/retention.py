@@ -24,11 +24,12 @@ from review_app.models import (
     Manifest,
     Restore,
     RestoredFile,
+    SafetyCopy,
     SeenChange,
 )
 from review_app.models.restores import UNDO_PERIOD
 from review_app.recording.snapshots import manifest
-from review_app.storage import store
+from review_app.storage import copies, store
 from review_app.storage.scratch import scratch_area
 
 DELETE_BATCH = 100
@@ -97,6 +98,11 @@ def start_of_run() -> None:
     prune(days=0)
 
 
+def forget_lost_copies() -> None:
+    """Forgets the safety copies whose files are gone, as after loading a backup, so that they are made again."""
+    Manifest.objects.filter(owner__in=copies.clear_strays(), extent__isnull=False).delete()
+
+
 def _mark_retired(change_set_ids: list[int]) -> None:
     for batch in store.batches(change_set_ids, DELETE_BATCH):
         with transaction.atomic():
@@ -113,6 +119,7 @@ def _clear_leftovers(oldest: datetime) -> None:
     )
     has_chat = Exists(ChangeSet.objects.filter(chat_key=OuterRef("chat_key")))
     Restore.objects.filter(~has_chat, created__lt=now - 2 * UNDO_PERIOD).delete()
+    forget_lost_copies()
     for folder in scratch_area().iterdir():
         with suppress(FileNotFoundError):
             if folder.stat().st_mtime < time.time() - DAY.total_seconds():
@@ -135,29 +142,27 @@ def _sweep(
             freed.bytes += size
 
     horizon = store.horizon()
-    for owner_id in set(Blob.objects.values_list("owner", flat=True).distinct()) if owner_ids is None else owner_ids:
+    if owner_ids is None:
+        owner_ids = {*Blob.objects.values_list("owner", flat=True).union(SafetyCopy.objects.values_list("owner"))}
+    for owner_id in owner_ids:
         # In this order, since a turn that ends meanwhile hands its blobs from a manifest to its card.
-        needed = _in_manifests(owner_id, as_if_dropped=sizes if dry_run else ()) | _in_rows(owner_id, as_if_retired)
+        needed = manifest.all_stored_digests(owner_id, as_if_dropped=sizes if dry_run else ())
+        needed |= _in_rows(owner_id, as_if_retired)
         unpinned = Blob.objects.filter(owner_id=owner_id, pinned__lt=horizon)
         spent = [pk for pk, digest in unpinned.values_list("pk", "digest") if digest not in needed]
         for batch in store.batches(spent, DELETE_BATCH):
             blobs = unpinned.filter(pk__in=batch)
             freed.bytes += blobs.aggregate(size=Sum("stored_size", default=0))["size"]
             freed.blobs += len(batch) if dry_run else blobs.delete()[0]
+        held = SafetyCopy.objects.filter(owner_id=owner_id, pinned__lt=horizon).values_list("pk", "digest", "size")
+        spare_copies = {pk: size for pk, digest, size in held if digest not in needed}
+        freed.blobs += len(spare_copies)
+        freed.bytes += sum(spare_copies.values())
+        if not dry_run:
+            copies.delete(list(spare_copies), horizon)
     if not dry_run:
         _give_space_back()
     return freed
-
-
-def _in_manifests(owner_id: int, *, as_if_dropped: Collection[int]) -> set[str]:
-    digests: set[str] = set()
-    last = 0
-    # One at a time and oldest first, so that a manifest replaced meanwhile is met in its successor.
-    while row := Manifest.objects.filter(owner_id=owner_id, pk__gt=last).order_by("pk").first():
-        last = row.pk
-        if last not in as_if_dropped:
-            digests |= manifest.stored_digests(row)
-    return digests
 
 
 def _in_rows(owner_id: int, as_if_retired: Collection[int]) -> set[str]:

@@ -1,8 +1,9 @@
 """Scans the folder after a command, and writes down each change as that command's or as someone else's."""
 
+import logging
 import os
-from collections.abc import Iterator, Sequence
-from datetime import datetime
+from collections.abc import Callable, Iterator, Sequence
+from datetime import datetime, timedelta
 from pathlib import Path
 
 from django.db import transaction
@@ -10,18 +11,28 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from review_app.access import Access
-from review_app.models import ChangeSet, CommandRun, FileWrite, Manifest, SeenChange
+from review_app.models import HIDDEN_PARTS, ChangeSet, CommandRun, FileWrite, GitPart, Manifest, SeenChange
 from review_app.recording import attribution
 from review_app.recording.attribution import Writes
+from review_app.recording.safety import changes as safety_changes
+from review_app.recording.safety import extent, git_folders, taking
+from review_app.recording.safety.changes import Change
+from review_app.recording.safety.extent import Extent
 from review_app.recording.snapshots import manifest, snapshot
 from review_app.recording.snapshots.manifest import Entries
+from review_app.recording.snapshots.snapshot import Snapshot
 from review_app.recording.snapshotter import Snapshotter
 from review_app.repository.ignoring import folders_above
 from review_app.state import Changes, State, path_key
 from review_app.storage import store
 
+log = logging.getLogger(__name__)
+
 # Some file systems keep times in steps of up to two seconds.
 COARSE_SECONDS = 2
+# The kernel's clock for files lags by up to this much.
+CLOCK_STEP = 0.01
+JUST_AFTER = timedelta(seconds=1)
 
 
 class Scan:
@@ -31,25 +42,26 @@ class Scan:
         self._change_set = change_set
         self._access = access
         self._began = timezone.now()
+        self._last_scan = (change_set.scanned or change_set.created).timestamp()
         self._commands = list(unscanned_commands(change_set).order_by("-started"))
         self._own_writes = attribution.by_path(FileWrite.objects.filter(change_set=change_set))
         self._recent_writes = attribution.writes_since(change_set.scanned or change_set.created)
         self._changes: Changes = {}
-        self._safety_changes: Changes = {}
+        self._safety_changes: list[Change] = []
+        self._git_moved: dict[Path | None, float] = {}
         self._covered: set[Path] = set()
         """The written paths that the snapshots can speak for."""
         self._known_folders: set[bytes] | None = None
         self._earlier_entries: Entries = {}
+        self._earlier_copies: Entries = {}
+        self._copies: Entries = {}
 
     def take(self) -> list[SeenChange]:
         change_set = self._change_set
         if change_set.latest_id:
             self._compare_snapshots()
         self._compare_files_of_steps()
-        rows = [
-            *self._rows(self._changes, is_safety_copy=False),
-            *self._rows(self._safety_changes, is_safety_copy=True),
-        ]
+        rows = list(self._rows())
         ended = [command.pk for command in self._commands if command.ended]
         change_set.scanned = self._began
         with transaction.atomic():
@@ -61,9 +73,8 @@ class Scan:
 
     def _compare_snapshots(self) -> None:
         change_set = self._change_set
-        snapshots = snapshotter_of(change_set, self._access, with_safety=True)
         latest = load_manifest(change_set.latest_id)
-        now = snapshots.recorded_files(latest, keep=latest)
+        now = snapshotter_of(change_set, self._access).recorded_files(latest, keep=latest)
         written = self._recent_writes.keys() | self._own_writes.keys()
         changes, at_last_scan = snapshot.differences(latest, now, written)
         self._covered = set(at_last_scan)
@@ -72,17 +83,33 @@ class Scan:
         unchanged = {path: (state, state) for path, state in at_last_scan.items()}
         self._changes = self._after_recent_writes(unchanged | changes)
 
-        last_copies = manifest.load(change_set.safety_id)
-        copies = snapshots.safety_copies(last_copies)
-        if last_copies:
-            differing, _ = snapshot.differences(last_copies, copies)
-            overwritten = {path: states for path, states in differing.items() if self._needs_its_copy(path, states)}
-            self._safety_changes = self._after_recent_writes(overwritten)
+        self._compare_copies(now)
         change_set.latest = now.manifest
-        change_set.safety = copies.manifest
 
-    def _needs_its_copy(self, path: Path, states: tuple[State, State]) -> bool:
-        return states[0].exists and path not in self._own_writes and path not in self._changes
+    def _compare_copies(self, recorded: Snapshot) -> None:
+        change_set = self._change_set
+        last = manifest.load(change_set.safety_id)
+        if last and last.root_key != extent.key_of(self._access.workspace):
+            last = None  # It is of an earlier release, or of the folder's earlier place.
+        try:
+            copies = taking.take(change_set.owner_id, self._access, recorded, last)
+        except OSError as error:
+            if last:
+                raise
+            log.warning("workspace-changes: could not make safety copies of %s: %r", change_set.workspace, error)
+            return
+        change_set.safety = copies.manifest
+        if last is None:
+            return
+        self._earlier_copies = copies.previous
+        self._copies = copies.entries
+        for change in safety_changes.between(change_set.owner_id, self._access, copies, recorded):
+            if change.git_root:
+                self._safety_changes.append(change)
+            elif change.path not in self._own_writes and change.path not in self._changes:
+                for before, after in self._after_recent_writes({change.path: (change.before, change.after)}).values():
+                    self._safety_changes.append(Change(change.path, before, after))
+        self._git_moved = _when_git_moved(self._safety_changes, self._changed_at)
 
     def _after_recent_writes(self, changes: Changes) -> Changes:
         """Starts each change from what Oda itself last wrote there, and drops those that its writes explain."""
@@ -110,20 +137,53 @@ class Scan:
             if not before.same(after):
                 self._changes[path] = before, after
 
-    def _rows(self, changes: Changes, *, is_safety_copy: bool) -> Iterator[SeenChange]:
-        for path in sorted(changes, key=os.fsencode):
-            before, after = changes[path]
-            yield SeenChange(
-                change_set=self._change_set,
-                command=command_that_changed(path, self._commands),
-                path=path,
-                key=path_key(path),
-                before=before,
-                after=after,
-                new_folders=0 if before.exists else self._count_new_folders(path),
-                is_safety_copy=is_safety_copy,
-                created=self._began,
-            )
+    def _rows(self) -> Iterator[SeenChange]:
+        for path in sorted(self._changes, key=os.fsencode):
+            before, after = self._changes[path]
+            # A snapshot does not read a large file, while its safety copy has its hash.
+            before = _best_known(before, self._earlier_copies.get(os.fsencode(path)))
+            after = _best_known(after, self._copies.get(os.fsencode(path)))
+            if not before.same(after):
+                yield self._row(Change(path, before, after), is_safety_copy=False)
+        for change in self._safety_changes:
+            yield self._row(change, is_safety_copy=True)
+
+    def _row(self, change: Change, *, is_safety_copy: bool) -> SeenChange:
+        command = None
+        if self._commands and not change.is_foreign:
+            command = _command_at(self._git_moved.get(change.git_root) or self._changed_at(change.path), self._commands)
+        is_new_file = not change.before.exists and not change.after.is_git_state
+        return SeenChange(
+            change_set=self._change_set,
+            command=command,
+            path=change.path,
+            key=path_key(change.path),
+            before=change.before,
+            after=change.after,
+            new_folders=self._count_new_folders(change.path) if is_new_file else 0,
+            is_safety_copy=is_safety_copy,
+            git_part=change.git_part,
+            git_root=change.git_root,
+            created=self._began,
+        )
+
+    def _changed_at(self, path: Path) -> float:
+        """A file that came with a renamed folder keeps its own time, so that folder's counts."""
+        if not os.path.lexists(path):
+            return self._deleted_at(path)
+        for place in (path, *path.parents):
+            changed = _last_changed(place)
+            if changed >= self._last_scan - (COARSE_SECONDS if changed.is_integer() else CLOCK_STEP):
+                return changed
+        return 0.0
+
+    def _deleted_at(self, path: Path) -> float:
+        """A deletion leaves only its folder's time, which the next file that is saved there overwrites."""
+        changed = _last_changed(path)
+        ended = self._commands[0].ended if self._commands else None
+        if ended and self._began - ended < JUST_AFTER:
+            return min(changed, ended.timestamp())
+        return changed
 
     def _count_new_folders(self, path: Path) -> int:
         """Snapshots do not hold empty folders, so one that was empty before counts as new, as it does for git."""
@@ -131,7 +191,9 @@ class Scan:
         if root is None or not self._change_set.latest_id or not path.is_relative_to(root):
             return 0
         if self._known_folders is None:
-            self._known_folders = folders_above(self._earlier_entries)
+            top = os.fsencode(root).rstrip(b"/") + b"/"
+            copied = [name.removeprefix(top) for name in self._earlier_copies if name.startswith(top)]
+            self._known_folders = folders_above([*self._earlier_entries, *copied])
         count = 0
         folder = os.path.dirname(os.fsencode(path.relative_to(root)))
         while folder not in self._known_folders:
@@ -146,9 +208,9 @@ def unscanned_commands(change_set: ChangeSet) -> QuerySet[CommandRun]:
     return CommandRun.objects.filter(change_set__chat_key=change_set.chat_key, scanned=False)
 
 
-def snapshotter_of(change_set: ChangeSet, access: Access, *, with_safety: bool = False) -> Snapshotter:
+def snapshotter_of(change_set: ChangeSet, access: Access) -> Snapshotter:
     assert change_set.root
-    return Snapshotter(change_set.owner_id, change_set.root, access, not change_set.is_plain_folder, with_safety)
+    return Snapshotter(change_set.owner_id, change_set.root, access, not change_set.is_plain_folder)
 
 
 def load_manifest(manifest_id: int | None) -> Manifest:
@@ -167,11 +229,30 @@ def _newest_write(path: Path, *writes: Writes) -> FileWrite:
     return max((some[path][-1] for some in writes if path in some), key=lambda write: write.pk)
 
 
-def command_that_changed(path: Path, commands: Sequence[CommandRun]) -> CommandRun | None:
+def _best_known(state: State, copied: bytes | None) -> State:
+    return state if state.was_read or copied is None else manifest.state_of(copied)
+
+
+def _when_git_moved(changes: list[Change], changed_at: Callable[[Path], float]) -> dict[Path | None, float]:
+    """Returns each repository's latest change. The index counts only by itself, since editors refresh it unasked."""
+    by_files: dict[Path | None, float] = {}
+    by_index: dict[Path | None, float] = {}
+    for change in changes:
+        if change.git_part in (*HIDDEN_PARTS, GitPart.SETTING):
+            latest = by_index if change.name_in_git.endswith(b"index") else by_files
+            latest[change.git_root] = max(latest.get(change.git_root, 0), changed_at(change.path))
+    return by_index | by_files
+
+
+def has_git_moved(change_set: ChangeSet) -> bool:
+    """Returns whether a repository's state may have changed since the last scan."""
+    stored = Manifest.objects.filter(pk=change_set.safety_id or 0).values_list("extent", flat=True).first()
+    folders = [folder for pair in Extent(**stored or {}).repositories.values() for folder in pair]
+    return git_folders.last_moved(folders) >= (change_set.scanned or change_set.created).timestamp()
+
+
+def _command_at(changed: float, commands: Sequence[CommandRun]) -> CommandRun | None:
     """The system stamps each change with its time, and no program can set that stamp."""
-    if not commands:
-        return None
-    changed = _last_changed(path)
     slack = COARSE_SECONDS if changed.is_integer() else 0
     for command in commands:
         if _ran_at(command, changed, slack):
@@ -196,8 +277,10 @@ def _last_changed(path: Path) -> float:
 
 def adopt_changes(run: CommandRun) -> None:
     """Those that happened while it ran, and were taken for someone else's."""
-    unowned = SeenChange.objects.filter(change_set=run.change_set, command=None, created__gte=run.started)
-    own = [change.pk for change in unowned.only("path") if command_that_changed(change.path, [run])]
+    unowned = SeenChange.objects.filter(
+        change_set=run.change_set, command=None, git_root=None, created__gte=run.started
+    )
+    own = [change.pk for change in unowned.only("path") if _command_at(_last_changed(change.path), [run])]
     for batch in store.batches(own):
         SeenChange.objects.filter(pk__in=batch).update(command=run)
 

@@ -3,6 +3,7 @@
 import logging
 from pathlib import Path
 
+from django.conf import settings
 from django.db import DatabaseError
 
 from review_app.access import Access
@@ -22,7 +23,7 @@ def write_for_step(
     """`expected` is the digest that the caller saw on disk, or None if there was no file."""
     path = real_path(access, path)
     with recording_lock(change_set.pk, shared=True), journal.exclusive(access, path):
-        before, old = disk.read(path, hash_any_size=True)
+        before, old = disk.read(path, most=settings.ODA_RESTORE_BYTES)
         if before.exists and not before.is_file:
             raise NotRegular
         if before.digest != (expected or ""):

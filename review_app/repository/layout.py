@@ -43,6 +43,25 @@ def common_folder(root: Path) -> Path:
     return resolved(own, read_small(own / "commondir"))
 
 
+def proven_common_folder(root: Path) -> Path | None:
+    """Return the common git folder, if it names this checkout itself: a `.git` file or link is the agent's to write."""
+    own = git_folder(root)
+    if not os.path.isfile(own / "HEAD"):
+        return None
+    if own == root / ".git" or _is_submodule_at(root, own):
+        return own
+    shared = own.parent.parent
+    is_linked = own.parent.name == "worktrees" and resolved(own, read_small(own / "gitdir")) == root / ".git"
+    if is_linked and os.path.isdir(shared / "objects"):
+        return shared
+    return None
+
+
+def _is_submodule_at(root: Path, own: Path) -> bool:
+    setting = re.search(rb'(?m)^\s*worktree\s*=\s*"?([^"\n]+)', read_small(own / "config"))
+    return setting is not None and resolved(own, setting[1]) == root
+
+
 def object_format(root: Path) -> str:
     return plain_settings(root, "objectformat", "sha256").get("objectformat", "sha1")
 

@@ -58,9 +58,13 @@ class Listing:
 
 
 @contextmanager
-def start_listing(root: Path, access: Access, deadline: float, *, without_deleted: bool = False) -> Iterator[Listing]:
+def start_listing(
+    root: Path, access: Access, deadline: float, *, without_deleted: bool = False, with_index: bool = True
+) -> Iterator[Listing]:
     """Start the listing, so that the caller can work while git does."""
     with private_git.with_index_of(root, deadline) as copy:
+        if not with_index:
+            (copy.folder / "index").unlink(missing_ok=True)
         arguments = [*copy.ls_files, "-t", "--cached", "--others", "--exclude=!.gitignore"]
         if without_deleted:
             arguments.append("--deleted")  # Lists each a second time, with a tag of its own.

@@ -5,6 +5,7 @@ cached by the copied bytes, so no process starts while they stay the same.
 """
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from review_app.state import REPOSITORY, State, digest
 
 BRANCHES = "refs/heads/"
 REMOTES = "refs/remotes/"
+TAGS = "refs/tags/"
 STASH = "refs/stash"
 MOST_BYTES = 64 * 1024 * 1024
 CACHED_ANSWERS = 256
@@ -49,23 +51,25 @@ class Refs:
 _answers: dict[str, Refs] = {}
 
 
-def of_workspace(access: Access, *, with_remotes: bool = False, with_stash: bool = False) -> Refs:
+def of_workspace(access: Access, *, with_remotes: bool = False) -> Refs:
     """Return the refs of the repository around the workspace. There are none outside git."""
     root = layout.find_root(access)
     if root is None:
         return Refs()
     if not (access.may_read(layout.git_folder(root)) and access.may_read(layout.common_folder(root))):
         return Refs(problem="it keeps them in a folder that is closed to your account.")
-    return read(root, with_remotes=with_remotes, stash_for=access if with_stash else None)
+    return read(root, [BRANCHES, REMOTES] if with_remotes else [BRANCHES])
 
 
-def read(root: Path, *, with_remotes: bool = False, stash_for: Access | None = None) -> Refs:
-    """Return HEAD and the branches. With `stash_for` also the stash, if that account may read its objects."""
-    folders = [BRANCHES, REMOTES] if with_remotes else [BRANCHES]
+def read(root: Path, folders: Sequence[str] = (BRANCHES,), *, stash_for: Access | None = None) -> Refs:
+    """Return HEAD and the refs in `folders`. With `stash_for` also the stash, if that account may read its objects."""
     try:
         files = _ref_files(root, folders)
-        key = digest(repr([folders, bool(stash_for), {name: digest(data) for name, data in files.items()}]).encode())
-        found = _answers.get(key) or _ask_git(root, files, folders, stash_for)
+        key = digest(repr([folders, {name: digest(data) for name, data in files.items()}]).encode())
+        found = _answers.get(key)
+        # The stash is read through its objects, which may have gone or come back.
+        if found is None or (stash_for and STASH in found.commits):
+            found = _ask_git(root, files, folders, stash_for)
     except (Refusal, OSError) as problem:
         return Refs(problem=str(problem))
     if len(_answers) >= CACHED_ANSWERS:
@@ -79,7 +83,7 @@ def nested_state(root: Path) -> State:
     return State(REPOSITORY, 0, digest(read(root).head.encode()))
 
 
-def _ref_files(root: Path, folders: list[str]) -> dict[str, bytes]:
+def _ref_files(root: Path, folders: Sequence[str]) -> dict[str, bytes]:
     """Return the files that hold the refs, by their names in a copy. The checkout's own lie under `own/`."""
     own = layout.git_folder(root)
     common = layout.common_folder(root)
@@ -107,7 +111,7 @@ def _tables_in(git_folder: Path) -> list[str]:
     return _names_under(git_folder, "reftable")
 
 
-def _ask_git(root: Path, files: dict[str, bytes], folders: list[str], stash_for: Access | None) -> Refs:
+def _ask_git(root: Path, files: dict[str, bytes], folders: Sequence[str], stash_for: Access | None) -> Refs:
     patterns = [*folders, STASH]
     with private_git.empty(root) as private:
         if layout.plain_settings(root, "refstorage", "reftable"):

@@ -12,6 +12,7 @@ from review_app.diffs import file_history
 from review_app.diffs.drift import Departure, VersionRecords
 from review_app.diffs.file_history import COMMANDS, By, Event
 from review_app.models import ChangeSet, Restore
+from review_app.repository import git_state
 from review_app.state import State
 
 
@@ -34,10 +35,17 @@ class Aim:
     """The change set that keeps the target's bytes."""
     undone: list[Event]
     """The events that the restore is about."""
+    later: list[Event]
+    """All events since the file was as the target, those of other versions and of restores too."""
     last_known: State
-    doubt: Doubt
-    """About `last_known`. Anything else on disk is someone else's."""
     new_folders: int
+    safe_states: Sequence[State] = ()
+    """The states that the target grew out of, so that nothing is lost by replacing one of them."""
+
+    @property
+    def doubt(self) -> Doubt:
+        """About what the later events left. Anything else on disk is someone else's."""
+        return doubt_after(self.later, self.target, self.safe_states)
 
     def involves(self, *authors: By) -> bool:
         return any(event.by in authors for event in self.undone)
@@ -49,6 +57,17 @@ class Aim:
     @property
     def is_safety_copy(self) -> bool:
         return any(event.is_safety_copy for event in self.undone)
+
+    @property
+    def git_root(self) -> Path | None:
+        """The repository whose state or git folder this is part of."""
+        if git_state.PLACE in str(self.path):
+            return git_state.root_and_name(self.path)[0]
+        return next((event.git_root for event in self.undone if event.git_root), None)
+
+    @property
+    def git_part(self) -> str:
+        return next((event.git_part for event in reversed(self.undone) if event.git_part), "")
 
     @property
     def restores_mode(self) -> bool:
@@ -78,9 +97,9 @@ def _before_turns(histories: file_history.Histories, turn_ids: set[int]) -> Iter
             continue
         first = undone[0]
         target = _best_known(first.before, undone)
-        doubt = _doubt_after(events[events.index(first) :], target, safe_states=[])
+        later = events[events.index(first) :]
         new_folders = file_history.count_made_above(path, made)
-        yield Aim(path, target, first.change_set_id, undone, events[-1].after, doubt, new_folders)
+        yield Aim(path, target, first.change_set_id, undone, later, events[-1].after, new_folders)
 
 
 def as_version_left(records: VersionRecords) -> list[Aim]:
@@ -92,11 +111,9 @@ def as_version_left(records: VersionRecords) -> list[Aim]:
         own, later = departure.split(events)
         target = departure.state_of(events)
         source = own[-1] if own else later[0]
-        # The version grew out of these states, so it loses nothing by replacing one of them.
         safe_states = [state for event in own for state in (event.before, event.after)]
-        doubt = _doubt_after(later, target, safe_states)
         new_folders = file_history.count_made_above(path, made)
-        aims.append(Aim(path, target, source.change_set_id, events, events[-1].after, doubt, new_folders))
+        aims.append(Aim(path, target, source.change_set_id, events, later, events[-1].after, new_folders, safe_states))
     return aims
 
 
@@ -107,7 +124,7 @@ def _best_known(state: State, events: list[Event]) -> State:
     return next((event.before for event in events[:2] if event.before.was_read and event.by == By.STEP), state)
 
 
-def _doubt_after(events: list[Event], target: State, safe_states: list[State]) -> Doubt:
+def doubt_after(events: list[Event], target: State, safe_states: Sequence[State] = ()) -> Doubt:
     """Follows a file from its target through its events."""
     known = {state.digest: Doubt.NONE for state in [target, *safe_states]}
     current = target
@@ -119,7 +136,8 @@ def _doubt_after(events: list[Event], target: State, safe_states: list[State]) -
             doubt = known[target.digest] = Doubt.NONE
         if event.by == By.RESTORE:
             doubt = known.get(event.after.digest, Doubt.SOMEONE_ELSE)
-        else:
+        # Nobody's edit can be lost by bringing back what a command deleted, however long that command ran.
+        elif event.after.exists or event.by != By.SLOW_COMMAND:
             doubt = max(doubt, DOUBT_BY_AUTHOR.get(event.by, Doubt.NONE))
         current = event.after
         known[current.digest] = Doubt.NONE if current.same_bytes(target) else doubt

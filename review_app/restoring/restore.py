@@ -1,6 +1,6 @@
 """Puts files back, and undoes that. A restore is written down first, so that its report is true however it ends."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 from uuid import UUID
@@ -11,11 +11,19 @@ from django.utils import timezone
 from review_app.access import Access
 from review_app.diffs import file_history
 from review_app.errors import FileRefusal, Refusal
-from review_app.models import Consent, FileWrite, Restore, RestoredFile
-from review_app.restoring.restore_plan import RestoreItem, current
-from review_app.restoring.rewriting import CHANGED_SINCE_CHOSEN, Move, Rewriter
+from review_app.models import HIDDEN_PARTS, Consent, FileWrite, GitPart, Restore, RestoredFile
+from review_app.models.restores import ODAS_OWN
+from review_app.repository.running import Git
+from review_app.restoring import git_rewriting
+from review_app.restoring.file_plan import current
+from review_app.restoring.git_plan import access_to_git_folders
+from review_app.restoring.git_rewriting import StateMover
+from review_app.restoring.items import RestoreItem
+from review_app.restoring.moves import CHANGED_SINCE_CHOSEN, Move
+from review_app.restoring.rebuilding import Rebuilder
+from review_app.restoring.rewriting import Rewriter
 from review_app.restoring.selection import Selection
-from review_app.state import State
+from review_app.state import State, path_key
 from review_app.storage import checkouts, journal, store
 
 NOT_TICKED = "not ticked"
@@ -33,21 +41,36 @@ def prepare(
     chosen = selection.decide(items)
     files = []
     for item in items:
-        file = RestoredFile(path=item.path, name=item.name, seen=item.seen, target=item.target)
-        file.new_folders = item.new_folders
-        file.consent = item.consent
-        file.chosen = item.key in chosen
-        if not file.chosen or item.consent == Consent.IMPOSSIBLE:
-            file.reason = item.reason or NOT_TICKED
+        reason = ""
+        if item.key not in chosen or item.consent == Consent.IMPOSSIBLE:
+            reason = item.reason or NOT_TICKED
         elif not chosen[item.key]:
-            file.reason = CHANGED_SINCE_CHOSEN
-        files.append(file)
-    return save(Restore(owner_id=owner_id, chat_key=chat_key, kind=kind.value), files)
+            reason = CHANGED_SINCE_CHOSEN
+        files += [_file_for(part, item, item.key in chosen, reason) for part in (item, *item.companions)]
+    with store.holding():
+        store.keep(owner_id, {item.target.digest: item.content for item in items if item.content})
+        return save(Restore(owner_id=owner_id, chat_key=chat_key, kind=kind.value), files)
+
+
+def _file_for(part: RestoreItem, row: RestoreItem, is_chosen: bool, reason: str) -> RestoredFile:
+    return RestoredFile(
+        path=part.path,
+        name=part.name,
+        seen=part.seen,
+        target=part.target,
+        new_folders=part.new_folders,
+        git_part=part.git_part,
+        bundle=path_key(row.path) if row.companions else "",
+        detail=part.words if part.is_git_state else "",
+        consent=row.consent,
+        chosen=is_chosen,
+        reason=reason,
+    )
 
 
 def prepare_the_rest(restore: Restore) -> Restore:
     """For the files that a restore left although only Oda had changed them. One that changed since is skipped."""
-    left = restore.files.filter(written=False, consent__in=[Consent.STEPS, Consent.COMMANDS])
+    left = restore.files.filter(written=False, consent__in=ODAS_OWN)
     files = [_following(file, file.seen, file.target) for file in left.exclude(pk__in=made_up_for(restore))]
     if not files:
         raise Refusal("This restore has left nothing else that only Oda changed.")
@@ -61,17 +84,24 @@ def prepare_anyway(file: RestoredFile, access: Access) -> Restore:
         raise Refusal(EXPIRED)
     if not file.written and file.consent == Consent.IMPOSSIBLE:
         raise FileRefusal("bring back", file.name, "Oda has no copy to put in its place")
-    wanted = file.seen if file.written else file.target
-    try:
-        now, _ = current(access, file.path)
-    except Refusal as refusal:
-        raise FileRefusal("bring back", file.name, str(refusal)) from refusal
-    if now.same(wanted):
+    if file.git_part:
+        raise FileRefusal("bring back", file.name, "it may hold someone's commits by now; move it with git")
+    halves = restore.files.filter(bundle=file.bundle, written=file.written, undone=False) if file.bundle else [file]
+    files = []
+    for half in halves:
+        wanted = half.seen if half.written else half.target
+        try:
+            now, _ = current(access, half.path)
+        except Refusal as refusal:
+            raise FileRefusal("bring back", half.name, str(refusal)) from refusal
+        if not now.same(wanted):
+            files.append(_following(half, now, wanted))
+    if not files:
         raise FileRefusal("bring back", file.name, "it already is as the kept copy")
     kind = Restore.Kind.RECOVER if file.written else Restore.Kind.RESTORE
     follow_up = Restore(owner_id=restore.owner_id, chat_key=restore.chat_key, kind=kind.value)
     follow_up.outside_checkout = restore.outside_checkout
-    return save(follow_up, [_following(file, now, wanted)])
+    return save(follow_up, files)
 
 
 def _following(file: RestoredFile, seen: State, target: State) -> RestoredFile:
@@ -81,6 +111,9 @@ def _following(file: RestoredFile, seen: State, target: State) -> RestoredFile:
         seen=seen,
         target=target,
         new_folders=file.new_folders,
+        git_part=file.git_part,
+        bundle=file.bundle,
+        detail=file.detail,
         consent=file.consent,
         follows=file,
     )
@@ -103,22 +136,25 @@ def save(restore: Restore, files: list[RestoredFile]) -> Restore:
     return restore
 
 
-def carry_out(restore: Restore, access: Access) -> None:
-    """A file that cannot be put back is skipped, with its reason in the report. A second call does nothing."""
+def carry_out(restore: Restore, access: Access, git: Git) -> None:
+    """A file that cannot be put back is skipped, with its reason in the report. A second call does nothing.
+
+    `git` moves branches and the like, and must be confined as the chat's commands are.
+    """
     with _leased(restore, access, f"a {restore.get_kind_display()}") as lease:
         if restore.finished:
             return
         files = restore.files.filter(reason="", written=False)
         moves = [Move(file, file.seen, file.target, file.new_folders) for file in files]
-        Rewriter(restore, access, lease, undoing=False).run(moves)
+        _make(moves, restore, access, git, lease, undoing=False)
         restore.finished = timezone.now()
         restore.save(update_fields=["finished"])
 
 
-def undo(restore: Restore, access: Access) -> None:
+def undo(restore: Restore, access: Access, git: Git) -> None:
     """Brings back what the restore overwrote. Files that an earlier undo had to skip are tried again."""
     with _leased(restore, access, "an undo") as lease:
-        to_undo = restore.files.filter(written=True, undone=False)
+        to_undo = restore.listed_files.filter(written=True, undone=False)
         files = list(to_undo.all())
         is_repeat = restore.undone
         if restore.expired:
@@ -129,12 +165,29 @@ def undo(restore: Restore, access: Access) -> None:
         restore.undone = False
         restore.finished = restore.finished or restore.undo_begun  # One that was killed must not resume after this.
         restore.save(update_fields=["undo_begun", "undone", "finished"])
-        Rewriter(restore, access, lease, undoing=True).run(_moves_back(restore, files))
+        in_git_folders = restore.files.filter(git_part__in=HIDDEN_PARTS, written=True, undone=False)
+        _make(_moves_back(restore, [*files, *in_git_folders]), restore, access, git, lease, undoing=True)
         restore.undone = True
         restore.save(update_fields=["undone"])
         if is_repeat and to_undo.count() == len(files):
             left = "".join(f'; "{file.name}" was left alone: {file.undo_reason}' for file in files[:3])
             raise Refusal(f"this restore has already been undone{left}")
+
+
+def _make(
+    moves: list[Move], restore: Restore, access: Access, git: Git, lease: checkouts.CheckoutLease, *, undoing: bool
+) -> None:
+    """Git comes before the files. A git folder is rebuilt before its state moves, and an undo goes the other way."""
+    of_folders = [move for move in moves if move.file.git_part in (GitPart.FOLDER, *HIDDEN_PARTS)]
+    of_state = [move for move in moves if move.file.git_part == GitPart.STATE]
+    rebuilder = Rebuilder(restore, access_to_git_folders(access), lease, undoing=undoing)
+    steps: list[Callable[[], None]] = [
+        lambda: rebuilder.rebuild(of_folders),
+        lambda: StateMover(restore, access, lease, undoing=undoing).run(of_state, git),
+    ]
+    for step in reversed(steps) if undoing else steps:
+        step()
+    Rewriter(restore, access, lease, undoing=undoing).run([move for move in moves if not move.file.git_part])
 
 
 def _moves_back(restore: Restore, files: list[RestoredFile]) -> list[Move]:
@@ -148,7 +201,7 @@ def finish_abandoned() -> list[Restore]:
     live = checkouts.live_leases().values("lease_token")
     abandoned = list(Restore.objects.filter(lease_token__isnull=False).exclude(lease_token__in=live))
     for restore in abandoned:
-        journal.settle(_writes_of(restore))
+        _settle(restore)
         unclaimed = Restore.objects.filter(pk=restore.pk, lease_token=restore.lease_token)
         unclaimed.update(lease_token=None, finished=restore.finished or timezone.now())
     return abandoned
@@ -157,7 +210,7 @@ def finish_abandoned() -> list[Restore]:
 @contextmanager
 def _leased(restore: Restore, access: Access, purpose: str) -> Iterator[checkouts.CheckoutLease]:
     with checkouts.held(access.workspace, purpose) as lease:
-        journal.settle(_writes_of(restore))
+        _settle(restore)
         row = Restore.objects.filter(pk=restore.pk)
         row.update(lease_token=lease.token)
         restore.refresh_from_db()
@@ -168,6 +221,11 @@ def _leased(restore: Restore, access: Access, purpose: str) -> Iterator[checkout
             if not _writes_of(restore).filter(landed=None).exists():
                 row.filter(lease_token=lease.token).update(lease_token=None)
             restore.lease_token = None
+
+
+def _settle(restore: Restore) -> None:
+    git_rewriting.settle(_writes_of(restore))
+    journal.settle(_writes_of(restore))
 
 
 def _writes_of(restore: Restore) -> QuerySet[FileWrite]:

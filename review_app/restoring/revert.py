@@ -12,9 +12,10 @@ from review_app.errors import FileRefusal, Refusal
 from review_app.line_merge import Edit, Overlap, edits_between, merge_edits
 from review_app.models import FileWrite, Kind, Restore, RestoredFile, SeenChange, Status
 from review_app.restoring import restore
-from review_app.restoring.restore_plan import NESTED, NOT_RECORDED, TOO_LARGE, WIDER_MODE, current
+from review_app.restoring.file_plan import current_in_memory
+from review_app.restoring.items import NESTED, NOT_RECORDED, TOO_LARGE, WIDER_MODE
 from review_app.state import State
-from review_app.storage import disk, store
+from review_app.storage import copies, disk, store
 
 ALREADY = "this change has already been reverted"
 CONFLICT = "these lines were changed again later; edit the file yourself, or ask Oda to"
@@ -26,10 +27,10 @@ def marks(chat_key: UUID, file_diff: FileDiff, access: Access) -> Marks:
     if file_diff.kind == Kind.REPOSITORY:
         return Marks()
     try:
-        seen, content = current(access, file_diff.path)
+        seen, content = current_in_memory(access, file_diff.path)
     except Refusal:
         return Marks()
-    return reverted.marks_in(chat_key, file_diff, seen, content or b"")
+    return reverted.marks_in(chat_key, file_diff, seen, content)
 
 
 def marks_for_patch(chat_key: UUID, access: Access) -> Callable[[FileDiff], Marks | None]:
@@ -48,6 +49,8 @@ def marks_for_patch(chat_key: UUID, access: Access) -> Callable[[FileDiff], Mark
         if content is None:
             return now
         then = reverted.marks_in(chat_key, file_diff, state, content)
+        if now.hunks == then.hunks and not now.whole_file:
+            return now
         return Marks(now.hunks & then.hunks, now.whole_file and then.whole_file)
 
     return reverted_in
@@ -106,12 +109,14 @@ def _is_editable(file_diff: FileDiff) -> bool:
 
 def _current(access: Access, file_diff: FileDiff) -> tuple[State, bytes]:
     disk.check_allowed(access, file_diff.path)
-    seen, content = current(access, file_diff.path)
-    return seen, content or b""
+    return current_in_memory(access, file_diff.path)
 
 
 def _earlier_content(file_diff: FileDiff) -> bytes:
     content = store.fetch(file_diff.owner_id, file_diff.before)
+    copy = copies.files_of(file_diff.owner_id, [file_diff.before]).get(file_diff.before.digest)
+    if content is None and copy:
+        content = disk.read_file(copy)[1]
     if content is None:
         raise Refusal(TOO_LARGE if file_diff.kind == Kind.TOO_LARGE else NOT_RECORDED)
     return content
@@ -147,13 +152,24 @@ def _save(
     revert = Restore(
         owner_id=owner_id, chat_key=chat_key, kind=Restore.Kind.REVERT.value, source=file_diff.fingerprint, hunks=hunks
     )
+    revert.turns = list(file_diff.change_set_ids)
     file = RestoredFile(path=file_diff.path, name=file_diff.name, seen=seen, target=target)
+    file.detail = _lines_of(file_diff, hunks)
     with store.holding():
         if target.exists:
             store.keep(owner_id, {target.digest: content})
         else:
             file.new_folders = _count_folders_made_for(file_diff)
         return restore.save(revert, [file])
+
+
+def _lines_of(file_diff: FileDiff, indexes: list[int]) -> str:
+    """Names a single hunk's lines as the review numbers them. A whole file's revert needs no such words."""
+    if len(indexes) != 1 or not _is_editable(file_diff):
+        return ""
+    hunk = reverted.hunks_of(file_diff)[indexes[0]]
+    start, end = (hunk.new_start, hunk.new_end) if hunk.new_end > hunk.new_start else (hunk.old_start, hunk.old_end)
+    return f"line {end}" if end == start + 1 else f"lines {start + 1}–{end}"
 
 
 def _count_folders_made_for(file_diff: FileDiff) -> int:

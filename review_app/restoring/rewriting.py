@@ -1,134 +1,165 @@
-"""Does the writing for a restore or an undo, a batch of files at a time.
+"""Writes the files of a restore or an undo, a batch at a time.
 
 Each batch is journalled before its first file changes, and each file is checked once more just before it is replaced.
 """
 
 import os
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
+from django.conf import settings
+
 from review_app.access import Access
-from review_app.errors import Code, FileRefusal, Refusal
-from review_app.models import FileWrite, Restore, RestoredFile
-from review_app.restoring.restore_plan import RETIRED, current
-from review_app.state import State, path_key
-from review_app.storage import disk, journal, store
-from review_app.storage.checkouts import CheckoutLease
+from review_app.errors import Refusal
+from review_app.line_merge import Overlap, merge
+from review_app.models import HIDDEN_PARTS, Consent, FileWrite, Restore
+from review_app.restoring.file_plan import current
+from review_app.restoring.items import RETIRED
+from review_app.restoring.moves import Move, Mover
+from review_app.state import State
+from review_app.storage import copies, disk, journal, store
+from review_app.storage.checkouts import overlap
 from review_app.storage.files import explained, open_folder
 from review_app.storage.locks import path_lock
 
-CHANGED_SINCE_CHOSEN = "changed outside Oda after it was chosen"
-CHANGED_SINCE_RESTORE = "changed since the restore"
 FOLDER_IN_THE_WAY = "a folder with other files in it is now in its place"
 FILE_IN_THE_WAY = "a folder on its path is now a link or a file"
+OTHER_HALF = "the other half of its rename could not be put back"
+DAMAGED_COPY = "its safety copy is missing or damaged"
 BATCH_FILES = 100
 
 
-@dataclass
-class Move:
-    file: RestoredFile
-    expected: State
-    wanted: State
-    new_folders: int
-    """How many folders above it go with it, if it is deleted and they are empty then."""
+class Rewriter(Mover):
+    def run(self, moves: Sequence[Move]) -> None:
+        """Deletions come first, since a file may have to give way to a folder, or a folder to a file.
 
-
-class Rewriter:
-    def __init__(self, restore: Restore, access: Access, lease: CheckoutLease, *, undoing: bool) -> None:
-        self._restore = restore
-        self._access = access
-        self._lease = lease
-        self._undoing = undoing
-
-    def run(self, moves: list[Move]) -> None:
-        """Deletions come first, since a file may have to give way to a folder, or a folder to a file."""
-        deletions = [move for move in moves if not move.wanted.exists]
-        self._in_batches(deletions)
-        self._remove_emptied_folders(deletions)
+        The new name of a rename waits until the old one is back, unless it is in that one's way.
+        """
+        renames = by_bundle(move for move in moves if move.file.git_part not in HIDDEN_PARTS)
+        for halves in renames:
+            self._check_together(halves)
+        waiting = {move for halves in renames for move in halves if _can_wait(move, halves)}
+        self._delete([move for move in moves if not move.wanted.exists and move not in waiting])
         self._in_batches([move for move in moves if move.wanted.exists])
+        for halves in renames:
+            if any(move.is_skipped for move in halves):
+                self.skip([move for move in halves if move in waiting and not move.is_skipped], Refusal(OTHER_HALF))
+        self._delete([move for move in moves if move in waiting])
 
-    def _in_batches(self, moves: list[Move]) -> None:
-        for batch in store.batches_by_size(moves, lambda move: move.expected.size + move.wanted.size, BATCH_FILES):
-            self._lease.check()
-            skipped = self._write_batch(batch)
-            RestoredFile.objects.bulk_update(skipped, ["reason", "undo_reason"])
-
-    def _write_batch(self, moves: list[Move]) -> list[RestoredFile]:
-        """Returns the files that it had to skip, each with its reason."""
-        contents = store.fetch_many(self._restore.owner_id, [move.wanted for move in moves])
-        skipped = []
-        planned: list[tuple[Move, FileWrite]] = []
-        for move in moves:
+    def _check_together(self, halves: list[Move]) -> None:
+        for move in halves:
             try:
-                planned.append((move, self._plan(move, contents)))
+                disk.check_allowed(self._access, move.file.path)
+                if not current(self._access, move.file.path)[0].same_bytes(move.expected):
+                    raise journal.Stale(move.file.name)
             except Refusal as refusal:
-                skipped.append(self._skip(move, refusal))
-        writes = [write for _, write in planned]
-        try:
-            journal.commit(writes, self._access, contents)
-        except Refusal as refusal:
-            return skipped + [self._skip(move, refusal) for move, _ in planned]
+                self.skip([other for other in halves if other is not move], Refusal(OTHER_HALF))
+                self.skip([move], refusal)
+                return
 
-        landed = []
-        for move, write in planned:
-            try:
-                self._put(write, contents)
-                landed.append(write)
-            except Refusal as refusal:
-                skipped.append(self._skip(move, refusal))
-        journal.mark_landed(landed)
-        return skipped
+    def _delete(self, moves: list[Move]) -> None:
+        self._in_batches(moves)
+        self.remove_emptied_folders(moves)
 
-    def _plan(self, move: Move, contents: dict[str, bytes]) -> FileWrite:
-        """Adds what the file holds now to `contents`."""
-        path = move.file.path
-        if move.wanted.digest not in contents:
-            raise Refusal(RETIRED)
-        new_folders = disk.check_allowed(self._access, path)
-        now, content = current(self._access, path)
-        if not now.exists:
-            _require_folders_above(path)
-        if not now.same_bytes(move.expected):
-            raise journal.Stale(move.file.name)
-        contents[now.digest] = content or b""
-        wanted = move.wanted
-        if wanted.mode == move.expected.mode:  # The mode is no part of what is being put back, so it stays as it is.
-            wanted = wanted._replace(mode=now.mode)
-        return FileWrite(
-            owner_id=self._restore.owner_id,
-            chat_key=self._restore.chat_key,
-            restored_file=move.file,
-            is_undo=self._undoing,
-            path=path,
-            key=path_key(path),
-            before=now,
-            after=wanted,
-            new_folders=new_folders,
-        )
-
-    def _put(self, write: FileWrite, contents: dict[str, bytes]) -> None:
-        content = contents[write.after.digest] if write.after.exists else None
-        with explained(self._access, write.path, "write"), path_lock(write.path):
-            is_new = write.after.exists and not write.before.exists
-            if is_new and not _clear_the_place(self._access, write.path):
-                write.delete()
-                raise Refusal(FOLDER_IN_THE_WAY)
-            journal.put(write, self._access, content)
-
-    def _skip(self, move: Move, refusal: Refusal) -> RestoredFile:
-        reason = refusal.cause if isinstance(refusal, FileRefusal) else str(refusal)
-        if refusal.code == Code.STALE:
-            reason = CHANGED_SINCE_RESTORE if self._undoing else CHANGED_SINCE_CHOSEN
-        if self._undoing:
-            move.file.undo_reason = reason
-        else:
-            move.file.reason = reason
-        return move.file
-
-    def _remove_emptied_folders(self, deletions: list[Move]) -> None:
+    def remove_emptied_folders(self, deletions: Iterable[Move]) -> None:
         made = {folder for move in deletions for folder in move.file.path.parents[: move.new_folders]}
         for folder in sorted(made, reverse=True):
             disk.remove_if_empty(self._access, folder)
+
+    def _in_batches(self, moves: list[Move]) -> None:
+        left = [move for move in moves if not move.is_skipped]
+        for batch in store.batches_by_size(left, lambda move: move.expected.size + move.wanted.size, BATCH_FILES):
+            self._lease.check()
+            self._write_batch(batch)
+
+    def _write_batch(self, moves: list[Move]) -> None:
+        owner_id = self._restore.owner_id
+        sources: dict[str, bytes | Path] = {**copies.files_of(owner_id, [move.wanted for move in moves])}
+        sources |= store.fetch_many(owner_id, [move.wanted for move in moves if move.wanted.digest not in sources])
+        has_copy = copies.present(owner_id, [move.expected.digest for move in moves])
+        to_store: dict[str, bytes] = {}
+        planned: list[tuple[Move, FileWrite]] = []
+        for move in moves:
+            try:
+                planned.append((move, self._plan(move, sources, to_store)))
+            except Refusal as refusal:
+                self.skip([move], refusal)
+        try:
+            unstored = {digest: content for digest, content in to_store.items() if digest not in has_copy}
+            journal.commit([write for _, write in planned], self._access, unstored)
+        except Refusal as refusal:
+            self.skip([move for move, _ in planned], refusal)
+            return
+        landed = []
+        for move, write in planned:
+            try:
+                self._put(move, write, sources)
+                landed.append(write)
+            except Refusal as refusal:
+                self.skip([move], refusal)
+        journal.mark_landed(landed)
+
+    def _plan(self, move: Move, sources: dict[str, bytes | Path], to_store: dict[str, bytes]) -> FileWrite:
+        """Adds what the file holds now to `to_store`, unless it is so large that the journal must copy it."""
+        path = move.file.path
+        wanted = move.wanted
+        if wanted.digest not in sources:
+            raise Refusal(RETIRED)
+        new_folders = disk.check_allowed(self._access, path)
+        now, content = current(self._access, path, most=settings.ODA_COMPARE_BYTES)
+        if not now.exists:
+            _require_folders_above(path)
+        # The files of a git folder were judged together, by git's state.
+        if not now.same_bytes(move.expected) and move.file.git_part not in HIDDEN_PARTS:
+            merged = self._merged(move, now, content)
+            wanted = State.of(merged, wanted.mode)
+            sources[wanted.digest] = to_store[wanted.digest] = merged
+        if content is not None:
+            to_store[now.digest] = content
+        if wanted.mode == move.expected.mode and now.exists:  # The mode is no part of what is put back, so it stays.
+            wanted = wanted._replace(mode=now.mode)
+        write = self.write_for(move, now, wanted)
+        write.new_folders = new_folders
+        return write
+
+    def _merged(self, move: Move, now: State, content: bytes | None) -> bytes:
+        """Undoing a revert brings its lines back into a file that has changed elsewhere. Anything else is refused."""
+        is_of_lines = self._undoing and self._restore.kind == Restore.Kind.REVERT
+        if is_of_lines and content is not None and now.is_file and move.expected.is_file and move.wanted.is_file:
+            sides = copies.fetch_small(self._restore.owner_id, [move.expected, move.wanted])
+            with suppress(Overlap, KeyError):
+                return merge(sides[move.expected.digest], content, sides[move.wanted.digest]) or b""
+        raise journal.Stale(move.file.name)
+
+    def _put(self, move: Move, write: FileWrite, sources: dict[str, bytes | Path]) -> None:
+        content = sources[write.after.digest] if write.after.exists else None
+        with explained(self._access, write.path, "write"), path_lock(write.path):
+            if not (write.before.exists or write.after.exists):
+                return
+            if isinstance(content, Path) and disk.state_of(content).digest != write.after.digest:
+                write.delete()
+                raise Refusal(DAMAGED_COPY)
+            if not write.before.exists and not clear_the_place(self._access, write.path):
+                write.delete()
+                raise Refusal(FOLDER_IN_THE_WAY)
+            # Git makes its objects read-only. So do some tools with their output, which nobody meant to protect.
+            is_odas = move.file.git_part in HIDDEN_PARTS or (content is None and move.file.consent == Consent.COMMANDS)
+            journal.put(write, self._access, content, even_read_only=is_odas)
+
+
+def by_bundle(moves: Iterable[Move]) -> list[list[Move]]:
+    bundles = defaultdict(list)
+    for move in moves:
+        if move.file.bundle:
+            bundles[move.file.bundle].append(move)
+    return list(bundles.values())
+
+
+def _can_wait(move: Move, halves: list[Move]) -> bool:
+    others = [other.file.path for other in halves if other is not move]
+    return not move.wanted.exists and not any(overlap(move.file.path, other) for other in others)
 
 
 def _require_folders_above(path: Path) -> None:
@@ -141,7 +172,7 @@ def _require_folders_above(path: Path) -> None:
         return  # A missing folder will be made, and any other cause is named when the file is read.
 
 
-def _clear_the_place(access: Access, path: Path) -> bool:
+def clear_the_place(access: Access, path: Path) -> bool:
     """Removes a folder that stands where the file belongs, if it holds only other folders."""
     if path.is_symlink() or not path.is_dir():
         return True

@@ -9,12 +9,14 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from review_app.models import Consent
-from review_app.restoring.restore_plan import Group, RestoreItem, file_part
+from review_app.restoring.items import Group, RestoreItem, file_part
 from review_app.state import digest
 
 # Up to here a list is easier to read than its folders.
 FLAT_FILES = 12
 ROWS = 30
+# What may be the person's own edit comes first.
+SECTION_ORDER = (Consent.SLOW, Consent.STEPS, Consent.COMMANDS, Consent.EACH, Consent.IMPOSSIBLE)
 
 
 @dataclass(frozen=True)
@@ -39,13 +41,17 @@ class Folder:
         return f"{self.place}-{digest(' '.join(seen).encode())[:32]}"
 
     @property
+    def file_count(self) -> int:
+        return sum(item.file_count for item in self.items)
+
+    @property
     def rows(self) -> list["RestoreItem | Folder"]:
         return self._all_rows[:ROWS]
 
     @property
     def unlisted(self) -> int:
         """How many files no row covers. They follow the folder's own tick."""
-        return sum(len(row.items) if isinstance(row, Folder) else 1 for row in self._all_rows[ROWS:])
+        return sum(row.file_count or 1 for row in self._all_rows[ROWS:])
 
     @property
     def _all_rows(self) -> list["RestoreItem | Folder"]:
@@ -53,14 +59,15 @@ class Folder:
             return list(self.items)
         folders, files = self._split()
         rows: list[RestoreItem | Folder] = [folder if len(folder.items) > 1 else folder.items[0] for folder in folders]
-        return rows + list(files)
+        in_git = [file for file in files if file.is_git_state]
+        return [*in_git, *rows, *(file for file in files if not file.is_git_state)]
 
     def _split(self) -> tuple[list["Folder"], list[RestoreItem]]:
         below: dict[str, list[RestoreItem]] = defaultdict(list)
         files = []
         for item in self.items:
             end = item.name.find("/", len(self.prefix))
-            if end < 0:
+            if end < 0 or item.is_git_state:
                 files.append(item)
             else:
                 below[item.name[: end + 1]].append(item)
@@ -77,7 +84,7 @@ def sections(items: Sequence[RestoreItem]) -> list[Folder]:
     grouped: dict[tuple[Group, Consent], list[RestoreItem]] = defaultdict(list)
     for item in items:
         grouped[item.group, item.consent].append(item)
-    order = sorted(grouped, key=lambda section: (section[0], Consent.values.index(section[1])))
+    order = sorted(grouped, key=lambda section: (section[0], SECTION_ORDER.index(section[1])))
     return [Folder(group, consent, "", grouped[group, consent]) for group, consent in order]
 
 

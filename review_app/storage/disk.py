@@ -1,7 +1,6 @@
 """Reads one path, or replaces it atomically. No link is followed, neither in the path's folders nor at its end."""
 
 import errno
-import hashlib
 import os
 import stat
 from collections.abc import Callable
@@ -13,7 +12,7 @@ from django.conf import settings
 
 from review_app.access import Access, Denied
 from review_app.state import ABSENT, State, path_key
-from review_app.storage import attributes
+from review_app.storage import attributes, streaming
 from review_app.storage.files import NotRegular, open_folder, open_leaf
 
 STAGED_PATTERN = f".oda-{'[0-9a-f]' * 16}.tmp"
@@ -21,25 +20,37 @@ NEW_FILE = stat.S_IFREG
 """The mode of a file that is yet to be made, and will get its permissions from the umask."""
 
 
-def read(path: Path, *, hash_any_size: bool = False) -> tuple[State, bytes | None]:
-    """What is there now, with its bytes unless they are too many to keep."""
+Content = bytes | Path | None
+"""What to write: bytes, the file of a safety copy, or nothing."""
+
+
+def read(path: Path, *, most: int | None = None) -> tuple[State, bytes | None]:
+    """Return what is there now, with its bytes unless they are too many to keep.
+
+    Given `most`, it keeps up to that many, and hashes a file of any size.
+    """
     try:
         with open_folder(path.parent) as folder:
-            return read_in(folder, path.name, hash_any_size=hash_any_size)
+            return read_in(folder, path.name, most=most)
     except FileNotFoundError:
         return ABSENT, None
 
 
-def read_file(path: Path, *, hash_any_size: bool = False) -> tuple[State, bytes | None]:
+def read_file(path: Path, *, most: int | None = None) -> tuple[State, bytes | None]:
     """Read as `read` does, but count anything other than a file or a link as absent."""
     with suppress(NotADirectoryError):
-        state, content = read(path, hash_any_size=hash_any_size)
+        state, content = read(path, most=most)
         if state.is_file or state.is_link:
             return state, content
     return ABSENT, None
 
 
-def read_in(folder: int, name: str | bytes, *, hash_any_size: bool = False) -> tuple[State, bytes | None]:
+def state_of(path: Path) -> State:
+    """Return the state of the file or link there, without holding its bytes."""
+    return read_file(path, most=0)[0]
+
+
+def read_in(folder: int, name: str | bytes, *, most: int | None = None) -> tuple[State, bytes | None]:
     status = os.lstat(name or ".", dir_fd=folder)
     if stat.S_ISLNK(status.st_mode):
         target = os.readlink(os.fsencode(name), dir_fd=folder)
@@ -47,14 +58,14 @@ def read_in(folder: int, name: str | bytes, *, hash_any_size: bool = False) -> t
     if not stat.S_ISREG(status.st_mode):
         return State.unread(status), None
     with open_leaf(folder, name) as file:
-        if status.st_size <= settings.ODA_RESTORE_BYTES:
+        if status.st_size <= (settings.ODA_RESTORE_BYTES if most is None else most):
             content = file.read(status.st_size + 1)
             if len(content) > status.st_size:
                 content += file.read(settings.ODA_RESTORE_BYTES)
             return State.of(content, status.st_mode), content
-        if hash_any_size:
-            return State(status.st_mode, status.st_size, hashlib.file_digest(file, "sha256").hexdigest()), None
-        return State.unread(status), None
+        if most is None:
+            return State.unread(status), None
+        return State(status.st_mode, status.st_size, streaming.digest_of(file.fileno(), status.st_size)), None
 
 
 def check_allowed(access: Access, path: Path) -> int:
@@ -67,7 +78,15 @@ def check_allowed(access: Access, path: Path) -> int:
     return len(missing)
 
 
-def put(access: Access, path: Path, content: bytes | None, mode: int, *, last_check: Callable[[], None]) -> None:
+def put(
+    access: Access,
+    path: Path,
+    content: Content,
+    mode: int,
+    *,
+    last_check: Callable[[], None],
+    even_read_only: bool = False,
+) -> None:
     """Makes `path` hold `content`, or deletes it for None. `last_check` may raise to call it off at the last moment.
 
     The caller holds the path's lock. A rename replaces the file, so its other hard links keep their bytes.
@@ -75,6 +94,8 @@ def put(access: Access, path: Path, content: bytes | None, mode: int, *, last_ch
     """
     with open_folder(path.parent, make=check_allowed(access, path)) as folder:
         old = _replaceable(folder, path.name)
+        if old and not even_read_only:
+            _require_writable(folder, path.name, old)
         if content is None:
             last_check()
             os.unlink(path.name, dir_fd=folder)
@@ -131,10 +152,13 @@ def _replaceable(folder: int, name: str) -> os.stat_result | None:
         return None
     if not stat.S_ISREG(status.st_mode):
         raise NotRegular
+    return status
+
+
+def _require_writable(folder: int, name: str, status: os.stat_result) -> None:
     # A rename needs no permission on the file itself, and root needs none at all; its owner still meant "read-only".
     if not status.st_mode & 0o222 or not os.access(name, os.W_OK, dir_fd=folder):
         raise OSError(errno.EACCES, "permission denied; the file is read-only")
-    return status
 
 
 def _attributes_of(folder: int, name: str, old: os.stat_result | None) -> dict[str, bytes] | None:
@@ -145,15 +169,24 @@ def _attributes_of(folder: int, name: str, old: os.stat_result | None) -> dict[s
 
 
 def _stage(
-    folder: int, name: str, content: bytes, mode: int, old: os.stat_result | None, xattrs: dict[str, bytes] | None
+    folder: int,
+    name: str,
+    content: bytes | Path,
+    mode: int,
+    old: os.stat_result | None,
+    xattrs: dict[str, bytes] | None,
 ) -> None:
     if stat.S_ISLNK(mode):
-        os.symlink(content, name, dir_fd=folder)
+        os.symlink(content.read_bytes() if isinstance(content, Path) else content, name, dir_fd=folder)
         return
     handle = os.open(name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666 if mode == NEW_FILE else 0o600, dir_fd=folder)
     with open(handle, "wb") as file:
-        file.write(content)
-        file.flush()
+        if isinstance(content, Path):
+            with content.open("rb") as source:
+                streaming.copy(source.fileno(), handle)
+        else:
+            file.write(content)
+            file.flush()
         new = os.fstat(handle)
         if old and (old.st_uid, old.st_gid) != (new.st_uid, new.st_gid):
             try:

@@ -17,7 +17,7 @@ from review_app.access import Access
 from review_app.errors import Code, FileRefusal, Refusal
 from review_app.models import FileWrite, RestoredFile
 from review_app.state import path_key
-from review_app.storage import checkouts, disk, store
+from review_app.storage import checkouts, copies, disk, store
 from review_app.storage.files import display, explained
 from review_app.storage.locks import path_lock
 
@@ -41,7 +41,7 @@ def exclusive(access: Access, path: Path) -> Iterator[None]:
 
 
 def commit(writes: Sequence[FileWrite], access: Access, contents: dict[str, bytes]) -> None:
-    """`contents` has both sides of each write by digest, where there are any to keep."""
+    """Stores `contents` and saves the rows. A replaced file that is not among the contents is copied from the disk."""
     if not writes:
         return
     limit = settings.ODA_RESTORE_BYTES
@@ -49,25 +49,41 @@ def commit(writes: Sequence[FileWrite], access: Access, contents: dict[str, byte
     try:
         with store.holding():
             store.keep(writes[0].owner_id, to_store)
+            _copy_replaced([write for write in writes if write.before.is_file and write.before.digest not in to_store])
             with _durably():
                 FileWrite.objects.bulk_create(writes)
-    except DatabaseError as error:
+    except (DatabaseError, OSError) as error:
         log.warning("workspace-changes: could not keep stored content: %s", error)
         cause = f"Oda could not store a copy to restore it from ({error}); nothing was changed"
         raise FileRefusal("write", display(access.workspace, writes[0].path), cause) from error
 
 
-def put(write: FileWrite, access: Access, content: bytes | None) -> None:
+def _copy_replaced(writes: Sequence[FileWrite]) -> None:
+    if not writes:
+        return
+    stored = copies.pin(writes[0].owner_id, [write.before.digest for write in writes])
+    for write in writes:
+        if write.before.digest in stored:
+            continue
+        if copies.size_on_disk(write.path.lstat()) > copies.room_on_disk():
+            raise OSError("the disk is nearly full")
+        copy = copies.make(write.owner_id, write.path, write.before.digest)
+        # If the file has changed since, the copy holds that, and the check before the write calls the write off.
+        copy.digest = copies.state_of(copy).digest
+        copies.save([copy])
+
+
+def put(write: FileWrite, access: Access, content: disk.Content, *, even_read_only: bool = False) -> None:
     """Makes a committed write come true, or takes its row back. None deletes. The caller holds the path's lock."""
 
     def still_as_seen() -> None:
         # The lock keeps out Oda's writers only, and an editor may have saved while the journal was being flushed.
-        now, _ = disk.read(write.path, hash_any_size=True)
+        now, _ = disk.read(write.path, most=0)
         if not now.same_bytes(write.before):
             raise Stale(display(access.workspace, write.path))
 
     try:
-        disk.put(access, write.path, content, write.after.mode, last_check=still_as_seen)
+        disk.put(access, write.path, content, write.after.mode, last_check=still_as_seen, even_read_only=even_read_only)
     except (OSError, Refusal):
         for folder in write.path.parents[: write.new_folders]:
             disk.remove_if_empty(access, folder)
@@ -106,8 +122,10 @@ def _settle_path(path: Path) -> None:
 
 
 def _is_untouched(write: FileWrite) -> bool:
+    if write.before.is_git_state or write.after.is_git_state:
+        return False  # It is no file. `restoring` has asked git, and taken back the rows that did not land.
     try:
-        now, _ = disk.read_file(write.path, hash_any_size=True)
+        now = disk.state_of(write.path)
     except OSError:
         return False
     return now.same(write.before)

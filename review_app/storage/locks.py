@@ -22,6 +22,11 @@ def recording_lock(change_set_id: int, *, shared: bool = False) -> AbstractConte
     return _lock(f"recording-{change_set_id % 256}", fcntl.LOCK_SH if shared else fcntl.LOCK_EX)
 
 
+def copies_lock(key: str) -> AbstractContextManager[None]:
+    """Lets one process at a time make a checkout's safety copies, so that no file is copied twice."""
+    return _lock(f"copies-{key[:2]}")
+
+
 def chat_lock(chat_key: UUID) -> AbstractContextManager[None]:
     """For work on a chat that is too slow for a transaction. Chats share 256 locks, so hold only one."""
     return _lock(f"chat-{chat_key.hex[:2]}")

@@ -10,7 +10,7 @@ from django.conf import settings
 from django.db.models import Min
 from django.utils import timezone
 
-from review_app.models import Blob, Hold
+from review_app.models import Blob, Hold, SafetyCopy
 from review_app.state import State
 
 T = TypeVar("T")
@@ -57,11 +57,11 @@ def horizon() -> datetime:
     return min(now, oldest or now)
 
 
-def pin(owner_id: int, digests: Iterable[str]) -> set[str]:
+def pin(owner_id: int, digests: Iterable[str], kind: type[Blob | SafetyCopy] = Blob) -> set[str]:
     """Returns those that the store has."""
     found: set[str] = set()
     for batch in batches(sorted(digests)):
-        blobs = Blob.objects.filter(owner_id=owner_id, digest__in=batch)
+        blobs = kind.objects.filter(owner_id=owner_id, digest__in=batch)
         if blobs.update(pinned=timezone.now()):
             found.update(blobs.values_list("digest", flat=True))
     return found
@@ -76,8 +76,8 @@ def keep(owner_id: int, contents: dict[str, bytes]) -> None:
     Blob.objects.bulk_create(blobs, ignore_conflicts=True)
 
 
-def present(owner_id: int, digests: Iterable[str]) -> set[str]:
-    blobs = Blob.objects.filter(owner_id=owner_id).values_list("digest", flat=True)
+def present(owner_id: int, digests: Iterable[str], kind: type[Blob | SafetyCopy] = Blob) -> set[str]:
+    blobs = kind.objects.filter(owner_id=owner_id).values_list("digest", flat=True)
     return {digest for batch in batches(list(digests)) for digest in blobs.filter(digest__in=batch)}
 
 

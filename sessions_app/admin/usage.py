@@ -15,11 +15,11 @@ from sessions_app.models import DailyUsage
 from sessions_app.runner import disk_usage
 
 DAYS_SHOWN = 31
-SIZES = ("store_bytes", "folder_bytes")
+SIZES = ("store_bytes", "copy_bytes", "folder_bytes")
 
 
 class DailyUsageAdmin(ForStaff[DailyUsage]):
-    list_display = ["day", "user", "token_count", "cost_in_dollars", "store", "folders"]
+    list_display = ["day", "user", "token_count", "cost_in_dollars", "store", "safety_copies", "folders"]
     list_display_links = None
     list_filter = ["user", "day"]
     list_select_related = ["user"]
@@ -53,6 +53,10 @@ class DailyUsageAdmin(ForStaff[DailyUsage]):
     def store(self, row: DailyUsage) -> str:
         return _size(row.store_bytes)
 
+    @admin.display(ordering="copy_bytes")
+    def safety_copies(self, row: DailyUsage) -> str:
+        return _size(row.copy_bytes)
+
     @admin.display(ordering="folder_bytes")
     def folders(self, row: DailyUsage) -> str:
         return _size(row.folder_bytes)
@@ -67,21 +71,25 @@ def dollars(amount: float) -> str:
 def _by_person(rows: QuerySet[DailyUsage]) -> Iterator[list[str]]:
     """Tokens and cost add up over the days. Disk does not, so it is the latest that was measured."""
     measured = rows.filter(user=OuterRef("user"), store_bytes__isnull=False).order_by("-day")
-    store, folders = (Subquery(measured.values(size)[:1]) for size in SIZES)
+    store, copies, folders = (Subquery(measured.values(size)[:1]) for size in SIZES)
     sums = rows.values("user", "user__username").annotate(all_tokens=Sum("tokens"), all_cost=Sum("cost"))
-    for total in sums.annotate(store=store, folders=folders).order_by("-all_cost", "-all_tokens", "user__username"):
+    for total in sums.annotate(store=store, copies=copies, folders=folders).order_by(
+        "-all_cost", "-all_tokens", "user__username"
+    ):
         yield _cells(total["user__username"], total)
 
 
 def _by_day(rows: QuerySet[DailyUsage]) -> Iterator[list[str]]:
-    store, folders = (Sum(size) for size in SIZES)
-    sums = rows.values("day").annotate(all_tokens=Sum("tokens"), all_cost=Sum("cost"), store=store, folders=folders)
+    store, copies, folders = (Sum(size) for size in SIZES)
+    sums = rows.values("day").annotate(
+        all_tokens=Sum("tokens"), all_cost=Sum("cost"), store=store, copies=copies, folders=folders
+    )
     for total in sums.order_by("-day")[:DAYS_SHOWN]:
         yield _cells(total["day"].isoformat(), total)
 
 
 def _cells(label: str, total: Any) -> list[str]:
-    sizes = [_size(total["store"]), _size(total["folders"])]
+    sizes = [_size(total[kind]) for kind in ("store", "copies", "folders")]
     return [label, f"{total['all_tokens']:,}", dollars(total["all_cost"]), *sizes]
 
 

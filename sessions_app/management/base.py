@@ -70,7 +70,10 @@ class ChatCommand(OdaCommand):
         lines = [heading]
         lines += [f"- {verb}: {name}" for name in report.restored]
         lines += [f"- deleted: {name}" for name in report.deleted]
+        lines += [f"- {verb} in git: {name}" for name in report.in_git]
         lines += [f"- left alone: {name} ({reason})" for name, reason in report.skipped]
+        if report.in_git:
+            more_json["git"] = report.in_git
         self.answer(more_json | {"restored": report.restored, "deleted": report.deleted, "skipped": skipped}, lines)
 
 

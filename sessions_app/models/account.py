@@ -1,4 +1,4 @@
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import PurePath
 
@@ -35,7 +35,7 @@ class Account(models.Model):
     link_round = models.PositiveIntegerField(
         default=0, editable=False, help_text="Rises to end the invitations and sign-in links that were handed out."
     )
-    undoes_commands = models.BooleanField(default=False, editable=False, help_text="The last choice in a restore.")
+    undoes_commands = models.BooleanField(default=True, editable=False, help_text="The last choice in a restore.")
     last_model = models.CharField(max_length=20, blank=True, editable=False)
 
     def __str__(self) -> str:
@@ -82,6 +82,7 @@ class DailyUsage(models.Model):
     tokens = models.PositiveBigIntegerField(default=0)
     cost = models.FloatField(default=0, db_default=0, help_text="In US dollars, for requests whose price is known.")
     store_bytes = models.PositiveBigIntegerField(null=True, help_text="What Oda stored, when it was last measured.")
+    copy_bytes = models.PositiveBigIntegerField(null=True, help_text="The same for the account's safety copies.")
     folder_bytes = models.PositiveBigIntegerField(null=True, help_text="The same for the account's own folders.")
 
     class Meta:
@@ -99,7 +100,8 @@ class Workspace(models.Model):
         default=dict, help_text="For commands, by name: an encrypted value, or null to pass on the one that Oda has."
     )
     allowed = JSONText(default=list, help_text="What is always allowed here. Read it through `rules`.")
-    records_commands = models.BooleanField(default=False, help_text="Commands' edits are recorded outside git too.")
+    records_commands = models.BooleanField(default=True, help_text="Commands' edits are recorded outside git too.")
+    wants_copies = JSONText(default=dict, help_text="By name, where Oda is overruled on what needs safety copies.")
     trusts_agent_config = models.BooleanField(default=False, help_text="Other agents may load their config from it.")
     setup_command = FreeText(blank=True, help_text="Makes a new checkout ready to run.")
     check_command = FreeText(blank=True, help_text="Tells whether an attempt works, such as by running its tests.")
@@ -122,8 +124,9 @@ class Workspace(models.Model):
     def writable_folders(self) -> list[str]:
         return [rule.value for rule in self.rules if rule.kind == RuleKind.FOLDER]
 
-    def add_rules(self, rules: Iterable[Rule]) -> None:
-        if not Account.of(self.owner).is_trusted:
+    def add_rules(self, rules: Sequence[Rule]) -> None:
+        # A change without a copy risks only the person's own files, so any account may allow that.
+        if not Account.of(self.owner).is_trusted and any(rule.kind != RuleKind.NO_COPY for rule in rules):
             raise Refusal("Your account cannot allow anything for good. Ask an administrator.")
         with self.changing("allowed"):
             self.allowed = stored_rules([*self.rules, *rules])

@@ -130,6 +130,7 @@ class Entry(models.Model):
             lines += [f"{verb}: {file.name}" for file in part.first]
             if part.unlisted:
                 lines.append(f"{verb}: {part.unlisted:,} more files")
+        lines += [f"{written} in git: {file.name}" for file in summary.in_git.first]
         for file in summary.skipped.first:
             lines.append(f"left alone: {file.name} ({file.why_not_undone if is_undo else file.why_not_written})")
         if summary.skipped.unlisted:

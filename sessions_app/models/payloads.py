@@ -5,10 +5,13 @@ from dataclasses import asdict, dataclass
 from enum import StrEnum
 from typing import Any, Generic, Literal, NotRequired, Self, TypeVar
 
+from django.template.defaultfilters import pluralize
+
 # Before Python 3.12, pydantic cannot read the standard library's.
 from typing_extensions import TypedDict
 
 from review_app.fields import JSONText
+from review_app.visible import first_of
 
 
 class Attached(TypedDict):
@@ -76,6 +79,7 @@ class NoteKind(StrEnum):
     COMPACTION = "compaction"
     """The person asked for a summary. This note opens a turn, and the model never sees it."""
     DRIFT = "drift"
+    UNCOPIED = "uncopied"
     """Some files are not as the version left them."""
     GIT = "git"
     """The person committed or pushed, or a turn dropped a branch or a stash entry."""
@@ -191,6 +195,7 @@ class NamedChange(TypedDict):
     name: str
     status: str
     is_safety_copy: bool
+    has_no_copy: NotRequired[bool]
 
 
 @dataclass(frozen=True)
@@ -202,10 +207,28 @@ class CommandFiles(Payload):
     """The first of them, starting with those that are on no card."""
     unknown: bool = False
     """Oda could not look at the folder after the command."""
+    off_card: int = 0
+    """How many of the total are on no card."""
+    summary: str = ""
+    """Names what git could not bring back, such as "deleted data/ and app.db"."""
+    in_git: Sequence[str] = ()
+    """What it did to git's state, a phrase for each part."""
 
     @property
     def unlisted(self) -> int:
         return self.total - len(self.listed)
+
+    @property
+    def on_row(self) -> str:
+        """The words on the command's one line."""
+        parts = first_of(self.in_git, 2)
+        if self.summary:
+            parts.append(self.summary)
+        elif self.total == 1 and self.listed:
+            parts.append(f"{self.listed[0]['status']} {self.listed[0]['name']}")
+        elif self.total:
+            parts.append(f"changed {self.total:,} file{pluralize(self.total)}")
+        return ", ".join(parts)
 
 
 P = TypeVar("P", bound=Payload)

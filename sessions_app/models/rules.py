@@ -12,6 +12,8 @@ class RuleKind(StrEnum):
     MCP_TOOL = "mcp-tool"
     COMMAND = "command"
     """A program and its sub-command, which run without asking where no sandbox works."""
+    NO_COPY = "no-copy"
+    """A name in the workspace that commands may change although it has no safety copy."""
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,12 @@ class Rule:
     @property
     def label(self) -> str:
         """The words that stand before the value."""
-        labels = {RuleKind.FOLDER: "Write in", RuleKind.MCP_TOOL: "Use", RuleKind.COMMAND: "Run"}
+        labels = {
+            RuleKind.FOLDER: "Write in",
+            RuleKind.MCP_TOOL: "Use",
+            RuleKind.COMMAND: "Run",
+            RuleKind.NO_COPY: "Change without a safety copy:",
+        }
         return labels[RuleKind(self.kind)]
 
 

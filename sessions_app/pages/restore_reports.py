@@ -9,6 +9,7 @@ from sessions_app.models import Entry
 from sessions_app.models.payloads import NoteKind
 
 NAMES = 12
+NAMES_OUTSIDE_THE_FOLD = 3
 WHEN_ALL_IS_DONE: dict[str, str] = {
     NoteKind.RESTORE: "Files restored",
     NoteKind.REVERT: "Change reverted",
@@ -59,6 +60,8 @@ class ReportView:
             return f"Applied to your folder, with {summary.skipped.count:,} left out"
         if summary.skipped.count:
             return f"Files restored, and {summary.skipped.count:,} left different"
+        if not summary.files_written:
+            return "Git’s state restored"
         return WHEN_ALL_IS_DONE[self.entry.as_note.kind]
 
     @property
@@ -75,10 +78,25 @@ class ReportView:
     def undo_state(self) -> str:
         if not self.restore.undo_begun:
             return ""
-        if not self.restore.files.filter(undone=True).exists():
+        if not self.restore.listed_files.filter(undone=True).exists():
             return ""
-        return "Partly undone" if self.restore.files.filter(written=True, undone=False).exists() else "Undone"
+        return "Partly undone" if self.restore.listed_files.filter(written=True, undone=False).exists() else "Undone"
+
+    @property
+    def is_short(self) -> bool:
+        """Whether its list is one line, which needs no fold."""
+        return self.summary.written + self.summary.skipped.count <= 1
+
+    @property
+    def left_different(self) -> str:
+        """Names the skipped files, where the list that has them is folded."""
+        skipped = self.summary.skipped
+        if self.is_short or self.summary.failed or self.restore.at_work or self.names != NAMES:
+            return ""
+        names = [file.name for file in skipped.first[:NAMES_OUTSIDE_THE_FOLD]]
+        return ", ".join(names) + (", …" if skipped.count > len(names) else "")
 
     @property
     def has_unlisted(self) -> bool:
-        return any(part.unlisted for part in (self.summary.restored, self.summary.deleted, self.summary.skipped))
+        summary = self.summary
+        return any(part.unlisted for part in (summary.restored, summary.deleted, summary.in_git, summary.skipped))

@@ -1,5 +1,6 @@
 """Finds the recordings and restores that belong to a version, or to a message in it."""
 
+from collections.abc import Sequence
 from uuid import UUID
 
 from django.db.models import Q
@@ -32,6 +33,17 @@ def _with_sources(chat: Session) -> list[UUID]:
         keys.append(source)
         source = Session.objects.filter(pk=source).values_list("branched_from", flat=True).first()
     return keys
+
+
+def with_leftovers(version: Version, turns: Sequence[Turn]) -> list[Turn]:
+    """Adds the turns of other versions that ran among these. A Retry leaves their files, and so may a rewind."""
+    if not turns:
+        return []
+    first = turns[0]
+    start = first.version.cut_seq if first.opens_version and first.version.parent_id else first.seq
+    between = version.session.turns.filter(seq__gte=start, seq__lt=turns[-1].seq)
+    others = between.exclude(pk__in=version.path_turns().values("pk")).exclude(change_set=None)
+    return sorted([*turns, *others.select_related("change_set")], key=lambda turn: turn.seq)
 
 
 def turns_undone_by_cut(version: Version, turn: Turn) -> list[Turn]:

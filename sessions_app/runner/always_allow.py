@@ -8,8 +8,8 @@ from sessions_app.models import Account, Mode, Session, Step
 from sessions_app.models.rules import Rule, RuleKind
 from sessions_app.sandbox.policy import chat_access
 from sessions_app.tools.catalog import MCP_PREFIX
-from sessions_app.tools.shell.command_card import CommandCard
 from sessions_app.tools.shell.command_line import program_and_subcommand, simple_commands
+from sessions_app.tools.shell.without_copy import paths_denied_before
 
 MOST_PARTS = 10
 LONGEST_RULE = 300
@@ -30,7 +30,8 @@ def rules_for(chat: Session, step: Step, widen_to: str) -> list[Rule]:
         return _command_rules(command)
     if step.tool == "bash":
         # A rule for the command would lift the sandbox, and the agent writes what `make` runs.
-        return _folder_rules(chat, _path_denied_before(step, command))
+        denied = paths_denied_before(step, command)
+        return _folder_rules(chat, str(denied[-1])) if denied else []
     if step.tool in ("write", "edit"):
         return _folder_rules(chat, str(arguments.get("file_path", "")))
     return []
@@ -53,14 +54,6 @@ def _command_rules(command: str) -> list[Rule]:
     if len(names) > MOST_PARTS or any(len(name) > LONGEST_RULE for name in names):
         return []
     return [Rule(RuleKind.COMMAND, name) for name in names]
-
-
-def _path_denied_before(retry: Step, command: str) -> str:
-    earlier = retry.turn.steps.filter(tool="bash", pk__lt=retry.pk).last()
-    if earlier is None or not isinstance(earlier.arguments, dict) or earlier.arguments.get("command") != command:
-        return ""
-    card = CommandCard.read(earlier.card) or CommandCard()
-    return card.denied_path
 
 
 def _folder_rules(chat: Session, name: str) -> list[Rule]:

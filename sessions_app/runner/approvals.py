@@ -23,15 +23,15 @@ class Asker:
         self.was_cancelled = False
         """Cancelling an approval ends the turn, once its step has been recorded."""
 
-    async def ask(self, step: Step, question: str, widen_to: str) -> None:
+    async def ask(self, step: Step, question: str, widen_to: str, own_rules: list[Rule]) -> None:
         chat = self._writer.turn.session
-        rules = await in_thread(always_allow.rules_for, chat, step, widen_to)
+        rules = own_rules or await in_thread(always_allow.rules_for, chat, step, widen_to)
         if not widen_to and always_allow.covers(chat, rules):
             return
         if not self._writer.turn.attended:
             raise _nobody_to_ask(step, widen_to)
         call = _without_justification(step)
-        if widen_to and call in self._refused_calls:
+        if (widen_to or own_rules) and call in self._refused_calls:
             raise Refusal("the user has already refused wider access for this call; go on another way")
         approval = await self._wait_for_answer(step, question, rules)
         if approval.answer == Approval.Answer.ALWAYS:

@@ -4,9 +4,10 @@ A recording stays open while a background job runs, and when the turn's last sna
 """
 
 from django.db.models import Q
+from django.template.defaultfilters import pluralize
 
 from review_app import recording
-from review_app.models import ChangeSet, SeenChange
+from review_app.models import ChangeSet
 from review_app.storage.files import display
 from review_app.visible import first_of
 from sessions_app import record
@@ -54,18 +55,22 @@ def _catch_up_with(chat: Session, turn: Turn, change_set: ChangeSet) -> list[Ent
     has_later_turn = ChangeSet.objects.filter(chat_key=chat.pk, pk__gt=change_set.pk).exists()
     if has_later_turn or not has_running_job(chat):
         recording.stop_scanning(change_set)
-    unexplained = [change for change in seen if change.command is None]
-    if not had_a_job or not unexplained:
+    unexplained = [change for change in seen if change.command is None and not change.is_safety_copy]
+    # Reviewers see the note, so it does not name what is on no card.
+    off_card = sum(change.command is None and change.is_safety_copy and not change.git_part for change in seen)
+    names = first_of([display(change_set.workspace, change.path) for change in unexplained], NAMED_FILES)
+    if off_card:
+        names.append(f"{off_card:,} ignored file{pluralize(off_card)}")
+    if not had_a_job or not names:
         return []
-    return [record.note(NoteKind.JOB, _about(change_set, turn, unexplained), shown=True)]
+    return [record.note(NoteKind.JOB, _about(turn, ", ".join(names)), shown=True)]
 
 
 def has_running_job(chat: Session) -> bool:
     return chat.jobs.filter(state=Job.State.RUNNING).exists()
 
 
-def _about(change_set: ChangeSet, turn: Turn, changes: list[SeenChange]) -> str:
-    names = ", ".join(first_of([display(change_set.workspace, change.path) for change in changes], NAMED_FILES))
+def _about(turn: Turn, names: str) -> str:
     return (
         f"Changed after turn {turn.number}, while a background job ran: {names}. "
         "That may have been the job or you. A rewind to that turn offers to put it back."

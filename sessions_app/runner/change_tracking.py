@@ -14,21 +14,21 @@ from django.utils import timezone
 from review_app import recording
 from review_app.errors import Refusal
 from review_app.models import ChangeSet, CommandRun
-from review_app.recording import card, scans
+from review_app.recording import scans
 from review_app.recording.snapshots import manifest
-from review_app.storage.files import display, resolve
+from review_app.storage.files import resolve
 from sessions_app.agents.protocol import ActivePeriod, Assignment, Recorder, StepRecorder, Stopped
 from sessions_app.executors import in_database, in_thread
 from sessions_app.models import Step
-from sessions_app.models.payloads import CommandFiles, NamedChange
+from sessions_app.models.payloads import CommandFiles
 from sessions_app.models.schedule import is_scheduled_run
 from sessions_app.record import family
+from sessions_app.runner.command_rows import files_changed_by
 from sessions_app.runner.stage import Stage
 from sessions_app.runner.turn_writer import TurnWriter
 from sessions_app.sandbox.policy import recording_access
 from sessions_app.tools.base import Tool
 
-LISTED_FILES = 50
 # A scan before a command keeps the person's latest edits apart from it, but the command has to wait. So it is taken
 # only while it costs next to nothing: in a small folder, or after a wait that dwarfs it.
 SMALL_FOLDER_FILES = 2000
@@ -109,10 +109,12 @@ class ChangeTracker(Stage):
         return run
 
     def _scan_if_affordable(self, change_set: ChangeSet, idle_seconds: float) -> None:
-        if change_set.latest_id and idle_seconds >= SHORTEST_IDLE_SECONDS:
-            affordable = SMALL_FOLDER_FILES + FILES_FOR_EACH_IDLE_SECOND * idle_seconds
-            if manifest.count_of(change_set.latest_id) <= affordable:
-                recording.scan(change_set, recording_access(self.chat))
+        if not change_set.latest_id or idle_seconds < SHORTEST_IDLE_SECONDS:
+            return
+        affordable = SMALL_FOLDER_FILES + FILES_FOR_EACH_IDLE_SECOND * idle_seconds
+        # The person's own commit must never pass for the command's, whatever it costs to tell.
+        if manifest.count_of(change_set.latest_id) <= affordable or scans.has_git_moved(change_set):
+            recording.scan(change_set, recording_access(self.chat))
 
     async def _after_command(self, step: Step, run: CommandRun, edited: Sequence[str]) -> None:
         await in_database(run.save, update_fields=["ended"])
@@ -141,17 +143,3 @@ class ChangeTracker(Stage):
             with suppress(Refusal):  # No file has such a name.
                 relieved += scans.count_as_edit(run, resolve(recording_access(self.chat), name))
         return files_changed_by(run), relieved
-
-
-def files_changed_by(run: CommandRun) -> CommandFiles:
-    first = list(run.changes.order_by("-is_safety_copy", "path")[:LISTED_FILES])
-    listed = [
-        NamedChange(
-            name=display(run.change_set.workspace, change.path),
-            status=card.status_of(change.before, change.after).value,
-            is_safety_copy=change.is_safety_copy,
-        )
-        for change in first
-    ]
-    total = run.changes.count() if len(first) == LISTED_FILES else len(first)
-    return CommandFiles(total, listed)

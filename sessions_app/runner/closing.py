@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from review_app import recording
@@ -17,11 +17,13 @@ from review_app.leases import lease_end
 from review_app.models import ChangeSet, Coverage
 from sessions_app import outages, record, runtime
 from sessions_app.models import Approval, Entry, Mode, Session, Step, Turn
+from sessions_app.models.other_agents import AgentConversation
 from sessions_app.models.payloads import Draft
 from sessions_app.record import announce, new_entry
-from sessions_app.runner import between_turns, capacity, change_tracking, leases, turn_queue, turns
+from sessions_app.runner import between_turns, capacity, command_rows, leases, turn_queue, turns
 from sessions_app.sandbox.policy import recording_access
 from sessions_app.tools.base import PrintedCard
+from sessions_app.tools.catalog import MCP_PREFIX
 
 logger = logging.getLogger(__name__)
 RESULT_OF_UNFINISHED = {
@@ -97,11 +99,23 @@ def record_changes(turn: Turn, *, interrupted_at: datetime | None = None) -> Non
         unscanned = list(change_set.commands.filter(scanned=False).values_list("pk", flat=True))
         access = _access_for_recording(turn.session, change_set)
         keep_scanning = between_turns.has_running_job(turn.session)
+        if not interrupted_at and _had_unwatched_process(turn):
+            recording.scan(change_set, access)
         recording.finish(change_set, access, interrupted_at=interrupted_at, keep_scanning=keep_scanning)
         for run in change_set.commands.filter(pk__in=unscanned, scanned=True):
-            Step.objects.filter(pk=run.step_key).update(changed_files=change_tracking.files_changed_by(run))
+            Step.objects.filter(pk=run.step_key).update(changed_files=command_rows.files_changed_by(run))
     # A missing card must not pass for "no changes".
     ChangeSet.objects.filter(pk=change_set.pk, finished=None, problem="").update(problem=NO_CARD)
+
+
+def _had_unwatched_process(turn: Turn) -> bool:
+    """Returns whether a job, an MCP server or another agent was at work. No scan follows what those do unasked."""
+    chat = turn.session
+    if chat.jobs.filter(Q(ended=None) | Q(ended__gte=turn.started)).exists():
+        return True
+    return (
+        turn.steps.filter(tool__startswith=MCP_PREFIX).exists() or AgentConversation.objects.filter(chat=chat).exists()
+    )
 
 
 def _access_for_recording(chat: Session, change_set: ChangeSet) -> Access:

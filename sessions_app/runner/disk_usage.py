@@ -9,7 +9,8 @@ from django.db.models import Sum
 from django.db.models.functions import Length
 from django.utils import timezone
 
-from review_app.models import Blob, Manifest
+from review_app.models import Blob, Manifest, SafetyCopy
+from review_app.storage import copies
 from sessions_app.models import Account, DailyUsage
 from sessions_app.sandbox.policy import home_of
 
@@ -25,7 +26,12 @@ def measure_once_a_day() -> None:
 
 
 def measure(user: User) -> None:
-    sizes = {"store_bytes": _stored_for(user), "folder_bytes": size_of(home_of(Account.of(user)))}
+    copy_bytes, _ = copies.usage(SafetyCopy.objects.filter(owner=user))
+    sizes = {
+        "store_bytes": _stored_for(user),
+        "copy_bytes": copy_bytes,
+        "folder_bytes": size_of(home_of(Account.of(user))),
+    }
     today = DailyUsage(user=user, day=timezone.localdate(), **sizes)
     DailyUsage.objects.bulk_create(
         [today], update_conflicts=True, unique_fields=["user", "day"], update_fields=[*sizes]

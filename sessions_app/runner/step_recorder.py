@@ -17,6 +17,7 @@ from sessions_app.agents.protocol import ActivePeriod, Rejected, Stopped
 from sessions_app.executors import in_database, uninterrupted
 from sessions_app.models import Approval, Entry, Job, Session, Step
 from sessions_app.models.payloads import AgentOption, Todo
+from sessions_app.models.rules import Rule
 from sessions_app.runner import closing, helper_chats, jobs
 from sessions_app.runner.approvals import Asker
 from sessions_app.runner.change_tracking import ChangeTracker
@@ -135,8 +136,8 @@ class StepRecorder:
     def emit(self, output: str) -> None:
         self._writer.emit(self.step, output)
 
-    async def ask(self, question: str, *, widen_to: str = "") -> None:
-        await self._services.asker.ask(self.step, question, widen_to)
+    async def ask(self, question: str, *, widen_to: str = "", rules: Sequence[Rule] = ()) -> None:
+        await self._services.asker.ask(self.step, question, widen_to, list(rules))
 
     async def consult(self, question: str, options: Sequence[AgentOption] = ()) -> Approval | None:
         return await self._services.asker.consult(self.step, question, options)

@@ -99,6 +99,9 @@ def _copy_ssh_settings(mounts: Mounts, access: Access) -> None:
 
 
 def _protect(mounts: Mounts, access: Access) -> None:
+    for uncopied in access.uncopied:
+        if uncopied.path.exists() and os.path.realpath(uncopied.path) == str(uncopied.path):
+            mounts.bind(uncopied.path, writable=False)
     for path in access.protected:
         is_real = os.path.realpath(path) == str(path)
         if not (is_real and access.may_write(path.parent)):

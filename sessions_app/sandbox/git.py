@@ -13,6 +13,7 @@ from sessions_app.models import Mode, Session
 from sessions_app.sandbox.backends import backend_for, wrap
 from sessions_app.sandbox.policy import chat_access
 from sessions_app.sandbox.process import GRACE_SECONDS
+from sessions_app.sandbox.repository import git_folders_of
 
 
 def git_under(access: Access, *, or_unconfined: bool = False) -> Git:
@@ -44,3 +45,19 @@ def git_in_worktree(chat: Session) -> Git:
     if not is_root(root):
         raise Refusal(f"The worktree has lost its repository. Run this in {chat.workspace}: git worktree repair {root}")
     return git_for(access, root).at(root)
+
+
+def git_for_restores(access: Access) -> Git:
+    """Returns git in the chat's sandbox, which may write the git folder as it is once a rebuild has brought it back."""
+
+    def confine(argv: Sequence[str], folder: Path, variables: Mapping[str, str]) -> tuple[list[str], dict[str, str]]:
+        return git_under(_with_git_folder_of(access, folder), or_unconfined=True).confine(argv, folder, variables)
+
+    return Git(access.workspace, confine)
+
+
+def _with_git_folder_of(access: Access, root: Path) -> Access:
+    if not access.writable:
+        return access
+    shared = filter(access.may_read, git_folders_of(root).writable)
+    return replace(access, writable=(*access.writable, *shared))

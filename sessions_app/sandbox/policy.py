@@ -105,6 +105,7 @@ def access_for(account: Account, workspace: Workspace, mode: str, worktree: Work
         readable=readable,
         hidden=(settings.ODA_DATA_DIR,),
         network=account.has_network,
+        wants_copies=workspace.wants_copies,
         cache=cache,
         variables=workspace.variables,
     )

@@ -80,7 +80,7 @@ def confine(access: Access, argv: Sequence[str]) -> LaunchSpec:
     profile.add_for_each("allow file-write*", writable)
     # Where there is no repository yet, `git init` must be able to make one.
     protected = [path for path in access.protected if path.parent.exists()]
-    profile.add_for_each("deny file-write*", protected)
+    profile.add_for_each("deny file-write*", [*protected, *(uncopied.path for uncopied in access.uncopied)])
     profile.add_for_each("deny file-write-unlink", folders_above_guarded(access), match="literal")
     profile.add_for_each("deny file-read* file-write*", access.hidden)
     profile.lines.append(WAYS_OUT)

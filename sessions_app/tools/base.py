@@ -14,6 +14,7 @@ from review_app.models import ChangeSet
 from sessions_app import outages
 from sessions_app.models import Account, Approval, Attachment, Job, Session, Step, Turn
 from sessions_app.models.payloads import Todo
+from sessions_app.models.rules import Rule
 from sessions_app.tools.truncation import RESULT_BYTES, STORED_BYTES, head_and_tail
 
 A = TypeVar("A", bound=BaseModel)
@@ -127,8 +128,11 @@ class StepServices(Protocol):
     def emit(self, output: str) -> None:
         """Shows the step's output so far, in place of what was shown before. Cheap enough to call on every chunk."""
 
-    async def ask(self, question: str, *, widen_to: str = "") -> None:
-        """Returns if the person allows it, else raises a Refusal. The question completes "Oda wants to …"."""
+    async def ask(self, question: str, *, widen_to: str = "", rules: Sequence[Rule] = ()) -> None:
+        """Returns if the person allows it, else raises a Refusal. The question completes "Oda wants to …".
+
+        `rules` are what Always allow would add, where the step's call does not tell.
+        """
 
     async def consult(self, question: str) -> Approval | None:
         """Shows the tool's `waiting_template` and returns its answer, or None where nobody can give one.

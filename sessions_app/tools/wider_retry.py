@@ -68,7 +68,7 @@ async def access_for_command(context: TurnContext, retry: Retry) -> Access:
     requested_mode = retry.sandbox_permissions
     if requested_mode is None or requested_mode not in modes_wider_than(context.access.mode):
         return context.access
-    _check_request(context, retry)
+    check_request(context, retry)
     await context.ask(QUESTION_FOR_COMMAND[requested_mode], widen_to=requested_mode)
     return await in_thread(chat_access, context.chat, requested_mode)
 
@@ -77,7 +77,7 @@ async def narrowest_for_writing(context: TurnContext, retry: Retry, path: Path) 
     """For a path that the chat's mode denies. Nobody has been asked yet: `ask_to_write` does that."""
     denied = Denied(context.access.mode)
     if retry.sandbox_permissions:
-        _check_request(context, retry)
+        check_request(context, retry)
     elif advice := _back_to_worktree(context, path):
         raise Refusal(f"{denied}\n{advice}")
     for mode in modes_to_retry_with(context, context.access):
@@ -102,7 +102,7 @@ async def ask_to_write(context: TurnContext, widened_access: Access, path: Path,
     await context.ask(question, widen_to=widened_access.mode)
 
 
-def _check_request(context: TurnContext, retry: Retry) -> None:
+def check_request(context: TurnContext, retry: Retry) -> None:
     if context.chat.is_planning:
         raise Refusal("This chat is planning, so nothing gets wider access until the user approves a plan.")
     if retry.sandbox_permissions not in modes_for(context.account):

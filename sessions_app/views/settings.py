@@ -7,7 +7,7 @@ from django.views.decorators.http import require_GET, require_POST
 
 from review_app.errors import Refusal
 from review_app.fields import storable
-from sessions_app.actions.setup import mcp_servers
+from sessions_app.actions.setup import mcp_servers, safety_copies
 from sessions_app.agents import choices
 from sessions_app.agents.llm import learned_limits
 from sessions_app.models import Account
@@ -23,7 +23,7 @@ def overview(request: HttpRequest) -> HttpResponse:
     context = {
         "models": [(choice, learned_limits.of(choice.model)) for choice in choices.available()],
         "servers": mcp_servers.listed_for(user_of(request)),
-        "workspaces": user_of(request).workspaces.order_by("path"),
+        "workspaces": [(each, safety_copies.used_by(each)) for each in user_of(request).workspaces.order_by("path")],
         "text_sizes": list(Account.TextSize),
     }
     return page(request, "settings/overview.html", context)

@@ -1,11 +1,13 @@
 """A workspace's settings page."""
 
+from functools import partial
+
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 from django.views.decorators.http import require_GET, require_POST
 
-from sessions_app.actions.setup import moving, workspace_settings
+from sessions_app.actions.setup import moving, safety_copies, workspace_settings
 from sessions_app.models import Workspace
 from sessions_app.models.rules import RuleKind
 from sessions_app.sandbox import environment
@@ -53,7 +55,27 @@ def remove_rule(request: HttpRequest, workspace_id: int) -> HttpResponse:
     unwanted = [rule for rule in workspace.rules if rule.key == request.POST.get("rule")]
     for rule in unwanted:
         workspace_settings.remove_rule(workspace, rule)
-    return _section(request, workspace, "rules")
+    is_about_copies = any(rule.kind == RuleKind.NO_COPY for rule in unwanted)
+    return _copies(request, workspace) if is_about_copies else _section(request, workspace, "rules")
+
+
+@require_POST
+def choose_copies(request: HttpRequest, workspace_id: int) -> HttpResponse:
+    workspace = workspace_for(request, workspace_id)
+    safety_copies.choose(workspace, request.POST.get("path", ""), wants_copies="wanted" in request.POST)
+    return _copies(request, workspace)
+
+
+@require_POST
+def allow_without_copy(request: HttpRequest, workspace_id: int) -> HttpResponse:
+    workspace = workspace_for(request, workspace_id)
+    offered = [rule for _, rule in safety_copies.overview(workspace).read_only]
+    workspace.add_rules([rule for rule in offered if rule.key == request.POST.get("rule")])
+    return _copies(request, workspace)
+
+
+def _copies(request: HttpRequest, workspace: Workspace) -> HttpResponse:
+    return render(request, "workspaces/safety_copies.html", _context(request, workspace))
 
 
 def _section(request: HttpRequest, workspace: Workspace, name: str) -> HttpResponse:
@@ -74,7 +96,9 @@ def _context(request: HttpRequest, workspace: Workspace) -> dict[str, object]:
         "passed": passed,
         "held_back": [(name, reasons[name]) for name in sorted(reasons) if name not in with_values],
         "folders": [rule for rule in workspace.rules if rule.kind == RuleKind.FOLDER],
-        "other_rules": [rule for rule in workspace.rules if rule.kind != RuleKind.FOLDER],
+        "other_rules": [rule for rule in workspace.rules if rule.kind in (RuleKind.MCP_TOOL, RuleKind.COMMAND)],
+        "copy_rules": [rule for rule in workspace.rules if rule.kind == RuleKind.NO_COPY],
+        "copies": partial(safety_copies.overview, workspace),
     }
 
 

@@ -20,6 +20,7 @@ USUAL = {
     "pages": ["pages"],
     "start": ["start"],
     "snapshot": ["snapshot 5000", "snapshot 50000"],
+    "safety": ["safety"],
     "review": ["review"],
     "many_files": ["many_files"],
     "search": ["search 100000"],

@@ -39,6 +39,12 @@ def snapshot(figures):
     yield f"Warm snapshot of {figures['files']:,} files, times git status", figures["warm_over_git_status"], 2.5
 
 
+def safety(figures):
+    times = round(figures["turn_ms"] / figures["turn_without_copies_ms"], 2)
+    yield "A turn with one command, times the same without safety copies", times, 1.3
+    yield "Safety copies that those turns added, KiB", figures["stored_since_kib"], 0
+
+
 def scans(figures):
     yield "20 commands at 5,000 files, percent slower for the scans", figures["percent_slower"], 5
 

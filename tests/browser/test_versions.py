@@ -64,6 +64,7 @@ def test_rewind_restores_files_returns_the_message_keeps_the_draft_and_can_be_un
     message_action(page, "Rewrite it", "Rewind to here")
     dialog = page.get_by_role("dialog", name="Rewind to this message")
     expect(dialog.get_by_label("Restore files Oda changed after this message")).to_be_checked()
+    dialog.get_by_role("button", name="Choose from the list").click()
     dialog.get_by_text("View the change").click()
     expect(dialog).to_contain_text("# Sample")
     rewind = HeldRequests(page, "**/rewind/")

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from django.core.files.base import ContentFile
 
-from review_app.restoring.restore_plan import Consent
+from review_app.models import Consent
 from sessions_app import runtime
 from sessions_app.actions.conversation import attachments
 from sessions_app.models import Approval, Memory

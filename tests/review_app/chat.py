@@ -18,11 +18,14 @@ from review_app import recording
 from review_app.access import Access
 from review_app.diffs import ranges
 from review_app.models import Consent
+from review_app.repository import private_git
 from review_app.restoring import aims, restore, restore_plan, revert
 from review_app.restoring.selection import Selection
 from review_app.state import digest
 from review_app.storage import files
 from tests.support.restoring import CLOCK_STEP_SECONDS
+
+GIT = private_git.without_settings(Path("/"))
 
 
 def access_to(folder, **overrides):
@@ -83,7 +86,7 @@ class Chat:
     def rewind(self, start=0, *, everything=False):
         selection = Selection(consents=list(Consent) if everything else [Consent.STEPS])
         prepared = restore.prepare(self.owner_id, self.key, self.plan(start), selection)
-        restore.carry_out(prepared, self.access)
+        restore.carry_out(prepared, self.access, GIT)
         return prepared
 
     def revert(self, file_diff, hunk=None):
@@ -91,7 +94,7 @@ class Chat:
             prepared = revert.prepare_file(self.owner_id, self.key, file_diff, self.access)
         else:
             prepared = revert.prepare_hunk(self.owner_id, self.key, file_diff, hunk, self.access)
-        restore.carry_out(prepared, self.access)
+        restore.carry_out(prepared, self.access, GIT)
         return prepared
 
     def diff_of(self, name, before, after):
@@ -109,7 +112,7 @@ class Chat:
             settings.DATABASES["default"]["NAME"] = {str(connection.settings_dict["NAME"])!r}
             django.setup()
             from review_app.models import *
-            from tests.review_app.chat import Chat, access_to
+            from tests.review_app.chat import GIT, Chat, access_to
             folder = pathlib.Path({str(self.access.workspace)!r})
             chat = Chat({self.owner_id}, access_to(folder), uuid.UUID("{self.key}"))
             chat.turns = list(ChangeSet.objects.filter(chat_key=chat.key).order_by("pk"))

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from review_app.diffs import patch
 from review_app.restoring import restore
-from tests.review_app.chat import Chat, access_to
+from tests.review_app.chat import GIT, Chat, access_to
 from tests.support.git import git
 
 NAMES = ["a", "b.txt", "d/a", "d/e/f", "-x", "账单", 'sp ace"\\', "new\nline\t", os.fsdecode(b"\xff")]
@@ -112,5 +112,5 @@ def test_restore_then_undo_loses_no_bytes(owner, scratch, before, during, steps,
             if mode != "link" and content != steps.get(name):
                 assert (folder / name).read_bytes() == content
     if done.can_undo:
-        restore.undo(done, chat.access)
+        restore.undo(done, chat.access, GIT)
     assert tree_id(folder) == persons

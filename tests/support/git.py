@@ -20,3 +20,20 @@ def git(folder, *arguments, stdin=None, check=True):
 def commit_all(folder):
     git(folder, "add", "-A")
     git(folder, "commit", "-q", "--allow-empty", "-m", "Save")
+
+
+def state_of(folder):
+    """HEAD, the refs, the stash and the index of a repository that `git fsck` finds whole."""
+    git(folder, "fsck", "--no-dangling", "--no-reflogs")
+    return {
+        "head": git(folder, "rev-parse", "HEAD", "--symbolic-full-name", "HEAD"),
+        "refs": git(folder, "for-each-ref", "--format=%(refname) %(objectname)", "refs/heads", "refs/tags"),
+        "stash": git(folder, "stash", "list", "--format=%H %gs"),
+        "index": git(folder, "ls-files", "--stage", "-v"),
+    }
+
+
+def with_identity(folder):
+    """Lets a chat's commands commit there."""
+    git(folder, "config", "user.name", "Agent")
+    git(folder, "config", "user.email", "agent@example.com")

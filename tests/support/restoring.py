@@ -1,12 +1,15 @@
 """For tests of restores: calls, the folder's contents, the dialog's rows, and a runner that is lost."""
 
+import json
 import threading
 import time
 import uuid
 from contextlib import contextmanager
+from io import StringIO
 from types import SimpleNamespace
 
 from bs4 import BeautifulSoup
+from django.core.management import call_command
 from django.utils import timezone
 
 from sessions_app import runtime
@@ -74,3 +77,30 @@ def lose_the_runner(chat, meanwhile=lambda: None):
         housekeeping.close_lapsed()
     eventually(lambda: token not in leases.held_here)
     return chat.wait()
+
+
+def oda(*arguments):
+    call_command(*map(str, arguments), "--json", stdout=(output := StringIO()), stderr=StringIO())
+    return json.loads(output.getvalue())
+
+
+def turn_of(chat, model, *calls):
+    model.will_call_all(*calls)
+    return chat.send("Go")
+
+
+def offered(chat, turn):
+    return {name: (item.group, item.consent) for name, item in chat.restore_preview(turn).items()}
+
+
+def rewind_by_default(chat, turn):
+    """Confirms the dialog as it opens, and returns the restore."""
+    dialog = dialog_for(chat, turn)
+    ticks = {"file": [dialog.rows[name] for name in dialog.ticked], "shown": list(dialog.rows.values())}
+    chat.post("rewind", chat.version.number, turn.seq, confirmed="", restore="on", **ticks)
+    return chat.version.entries.exclude(restore=None).get().restore
+
+
+def row_of(step):
+    step.refresh_from_db()
+    return step.changed_files.on_row

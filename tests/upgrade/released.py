@@ -77,7 +77,11 @@ def assert_prints_the_same(printed, workspace, summary=SUMMARY):
         now = printed[chat_id]
         _assert_holds(now["record"], before["record"] | {"workspace": str(workspace)})
         assert _words(now["markdown"]) == _words(before["markdown"])
-        assert now.get("patch") == before.get("patch")
+        if chat_id == SUMMARY["chats"]["versions"]:
+            # That release left out what a retried turn had written.
+            assert now["patch"].endswith("+++ b/plan.txt\n@@ -0,0 +1,1 @@\n+fourth\n")
+        else:
+            assert now.get("patch") == before.get("patch")
         assert now.get("patches") == before.get("patches")
 
 

@@ -2,6 +2,7 @@
 
 import os
 import struct
+from collections.abc import Collection
 from enum import IntEnum
 
 from django.db.models import BinaryField, Exists, OuterRef, Q, QuerySet
@@ -10,7 +11,7 @@ from django.utils import timezone
 
 from review_app.models import ChangeSet, Manifest
 from review_app.repository.ignoring import IgnoreRules
-from review_app.state import ABSENT, REPOSITORY, UNREAD, State
+from review_app.state import ABSENT, UNREAD, State
 from review_app.storage import store
 
 Entries = dict[bytes, bytes]
@@ -18,6 +19,7 @@ STAMP = struct.Struct("<IQddQ")
 """Mode, size, mtime, ctime and inode: while they stay the same, so does the content."""
 RECORD = struct.Struct(STAMP.format + "B32s")
 COUNT = struct.Struct("<Q")
+INODE_OFFSET = STAMP.size - 8
 
 
 class Depth(IntEnum):
@@ -30,6 +32,23 @@ def pack(state: State, depth: Depth, status: os.stat_result | None) -> bytes:
     """Without a `status`, the stamp matches no file, so the next snapshot reads this one again."""
     times = (status.st_mtime, status.st_ctime, status.st_ino) if status else (0, 0, 0)
     return RECORD.pack(state.mode, state.size, *times, depth, bytes.fromhex(state.digest.replace(UNREAD, "0")))
+
+
+def stamp_of(status: os.stat_result) -> bytes:
+    return STAMP.pack(status.st_mode, status.st_size, status.st_mtime, status.st_ctime, status.st_ino)
+
+
+def without_inode(record: bytes) -> bytes:
+    """Return a record that matches no file, so that the next snapshot reads it again, but that keeps its times."""
+    return record[:INODE_OFFSET] + bytes(STAMP.size - INODE_OFFSET) + record[STAMP.size :]
+
+
+def same_times(one: bytes, other: bytes) -> bool:
+    return one[:INODE_OFFSET] == other[:INODE_OFFSET]
+
+
+def with_depth(record: bytes, depth: Depth) -> bytes:
+    return record[: STAMP.size] + bytes([depth]) + record[STAMP.size + 1 :]
 
 
 def depth_of(record: bytes) -> Depth:
@@ -65,13 +84,19 @@ def count_of(manifest_id: int | None) -> int:
     return sum(COUNT.unpack(bytes(data))[0] for (data,) in head)
 
 
-def repositories_in(entries: Entries) -> list[bytes]:
-    mode = struct.pack("<I", REPOSITORY)
-    return [name for name, record in entries.items() if record.startswith(mode)]
-
-
 def stored_digests(manifest: Manifest) -> set[str]:
     return {record[-32:].hex() for record in entries_of(manifest).values() if record[STAMP.size] == Depth.STORED}
+
+
+def all_stored_digests(owner_id: int, *, as_if_dropped: Collection[int] = ()) -> set[str]:
+    digests: set[str] = set()
+    last = 0
+    # One at a time and oldest first, so that a manifest replaced meanwhile is met in its successor.
+    while row := Manifest.objects.filter(owner_id=owner_id, pk__gt=last).order_by("pk").first():
+        last = row.pk
+        if last not in as_if_dropped:
+            digests |= stored_digests(row)
+    return digests
 
 
 def load(manifest_id: int | None) -> Manifest | None:
@@ -87,10 +112,10 @@ def newest(owner_id: int, key: str) -> Manifest | None:
     return load(rows.values_list("pk", flat=True).last())
 
 
-def save(owner_id: int, key: str, entries: Entries, rules: IgnoreRules) -> Manifest:
+def save(owner_id: int, key: str, entries: Entries, rules: IgnoreRules | None, extent: object = None) -> Manifest:
     names = sorted(entries)  # Keeps each folder's files together for the next snapshot.
     data = b"".join([COUNT.pack(len(names)), *map(entries.__getitem__, names), b"\0".join(names)])
-    return Manifest.objects.create(owner_id=owner_id, root_key=key, ignore_rules=rules, data=data)
+    return Manifest.objects.create(owner_id=owner_id, root_key=key, ignore_rules=rules or {}, extent=extent, data=data)
 
 
 def unused() -> QuerySet[Manifest]:

@@ -5,6 +5,7 @@ import logging
 import os
 import stat
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from django.conf import settings
@@ -111,15 +112,15 @@ class SnapshotReader:
         state = State.unread(status)
         content = None
         if depth != Depth.UNREAD:
-            try:
-                state, content = disk.read_in(folder, leaf)
-            except PermissionError:
-                content = None
-        if content is None:
+            with suppress(PermissionError):
+                state, content = disk.read_in(folder, leaf, most=settings.ODA_COMPARE_BYTES)
+        if not state.was_read:
             self.entries[name] = manifest.pack(state, Depth.UNREAD, status)
             return
+        if content is None:
+            depth = Depth.HASHED
         record = manifest.pack(state, depth, status if status.st_ctime < settled_before else None)
-        if depth == Depth.STORED and not self._already_stored(name, state):
+        if content is not None and depth == Depth.STORED and not self._already_stored(name, state):
             self._unsaved[name] = record, state, content
             self._unsaved_bytes += len(content)
         else:

@@ -3,14 +3,14 @@
 import os
 import time
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from review_app.access import Access
 from review_app.repository import ignoring, layout, listing
 from review_app.repository.ignoring import IgnoreRules
 
-# Package managers and compilers fill these, and can fill them again.
+# Package managers and compilers fill these, so they stay off the card. Safety copies judge them more strictly.
 DEPENDENCY_FOLDERS = {
     *("node_modules", "bower_components", ".pnpm-store", ".next", ".nuxt", ".gradle", ".terraform", "Pods"),
     *(".venv", "venv", "site-packages", "__pycache__", ".tox", ".nox", ".mypy_cache", ".pytest_cache", ".ruff_cache"),
@@ -25,13 +25,10 @@ class Walk:
     root: Path
     access: Access
     deadline: float
-    repositories: list[Path] = field(default_factory=list)
-    """Those that the walk met."""
 
     def result(self) -> tuple[set[bytes], IgnoreRules]:
         names: set[bytes] = set()
         rules = IgnoreRules(excludes="", files={}, hidden=listing.hidden_names(self.root, self.access))
-        self.repositories.clear()
         folders = [""]
         while folders:
             if time.monotonic() > self.deadline:
@@ -65,7 +62,6 @@ class Walk:
 
     def _add_repository(self, prefix: str, names: set[bytes], rules: IgnoreRules) -> None:
         folder = self.root / prefix
-        self.repositories.append(folder)
         with listing.start_listing(folder, self.access, self.deadline) as pending:
             inner_names, inner_rules = pending.result()
         encoded_prefix = os.fsencode(prefix)

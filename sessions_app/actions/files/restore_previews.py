@@ -7,7 +7,7 @@ from review_app.diffs.ranges import FileDiff
 from review_app.models import Restore
 from review_app.restoring import aims, restore, restore_plan
 from review_app.restoring.aims import Aim
-from review_app.restoring.restore_plan import RestoreItem
+from review_app.restoring.items import RestoreItem
 from review_app.restoring.selection import Selection
 from sessions_app.models import Session, Turn, Version
 from sessions_app.record import file_records

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from review_app.access import Access
 from review_app.errors import Refusal
-from review_app.models import Restore, RestoredFile
+from review_app.models import HIDDEN_PARTS, Restore, RestoredFile
 from review_app.restoring import restore as machinery
 from review_app.restoring.selection import Selection
 from sessions_app import record
@@ -17,6 +17,7 @@ from sessions_app.models.payloads import NoteKind
 from sessions_app.record import announce
 from sessions_app.runner import checkouts, turns
 from sessions_app.runner.stages import worktree_upkeep
+from sessions_app.sandbox.git import git_for_restores
 from sessions_app.sandbox.policy import chat_access, workspace_access
 
 NOTES = {
@@ -53,7 +54,8 @@ def access_to_files_of(chat: Session, restore: Restore) -> Access:
 
 def carry_out(chat: Session, restore: Restore) -> None:
     with shown_afterwards(chat):
-        machinery.carry_out(restore, access_to_files_of(chat, restore))
+        access = access_to_files_of(chat, restore)
+        machinery.carry_out(restore, access, git_for_restores(access))
 
 
 @contextmanager
@@ -96,7 +98,8 @@ def bring_back_anyway(version: Version, file: RestoredFile) -> None:
 
 
 def latest_to_undo(chat: Session) -> Restore:
-    standing = Restore.objects.filter(chat_key=chat.pk, files__written=True, files__undone=False)
+    undoable = RestoredFile.objects.filter(written=True, undone=False).exclude(git_part__in=HIDDEN_PARTS)
+    standing = Restore.objects.filter(chat_key=chat.pk, files__in=undoable)
     restore = standing.order_by("pk").last()
     if restore is None:
         raise Refusal("This chat has no restore to undo.")
@@ -116,4 +119,4 @@ def undo(version: Version, restore: Restore) -> None:
             if not any(entry.as_note.kind == NoteKind.UNDO for entry in notes):
                 note(version, restore, NoteKind.UNDO)
         with shown_afterwards(chat):
-            machinery.undo(restore, access)
+            machinery.undo(restore, access, git_for_restores(access))

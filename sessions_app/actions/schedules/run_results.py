@@ -7,9 +7,12 @@ from django.template.defaultfilters import pluralize
 from django.utils.text import Truncator
 
 from review_app.errors import Code
+from review_app.models import GitPart, SeenChange
 from review_app.models.changes import Coverage
-from sessions_app.models import Entry, Mode, Session, Step, Turn
-from sessions_app.models.payloads import NoteKind
+from review_app.repository import git_state
+from review_app.repository.refs import BRANCHES
+from review_app.state import ABSENT
+from sessions_app.models import Mode, Session, Step, Turn
 from sessions_app.models.schedule import ScheduledRun
 from sessions_app.record.family import with_helper_chats
 from sessions_app.tools.memory import recall
@@ -49,16 +52,28 @@ def _changes(chat: Session, turn: Turn, settled: QuerySet[Step]) -> str:
     """Empty if there are none."""
     tools_used = set(settled.values_list("tool", flat=True))
     sentences = [_changed_files(chat, turn, tools_used)]
-    if turn.change_set and turn.change_set.seen_changes.filter(is_safety_copy=True).exclude(command=None).exists():
+    off_card = SeenChange.objects.filter(change_set=turn.change_set_id, is_safety_copy=True).exclude(command=None)
+    if off_card.filter(git_part="").exclude(before=ABSENT).exists():
         sentences.append("It changed ignored files.")
     if any(step.card.get("note_id") for step in settled.filter(tool__in=recall.TOOL_NAMES)):
         sentences.append("It changed your notes.")
     if "present" in tools_used:
         sentences.append("It delivered files.")
-    notes = turn.entries.filter(type=Entry.Type.NOTE, shown=True)
-    if any(note.as_note.kind == NoteKind.GIT for note in notes):
-        sentences.append("A branch or the stash changed.")
+    sentences.append(_changed_in_git(chat, off_card))
     return " ".join(filter(None, sentences))
+
+
+def _changed_in_git(chat: Session, changes: QuerySet[SeenChange]) -> str:
+    """What a worktree's own branch and index hold is said when the worktree turns out not to be empty."""
+    in_git = changes.filter(git_part__in=[GitPart.STATE, GitPart.FOLDER])
+    if in_git.filter(after=git_state.DAMAGED).exists():
+        return "It damaged a git folder."
+    names = {git_state.root_and_name(path)[1] for path in in_git.values_list("path", flat=True)}
+    if chat.worktree:
+        names -= {git_state.FOLDER, git_state.HEAD, git_state.INDEX, BRANCHES + chat.worktree.branch}
+    if any(name.startswith("refs/") for name in names):
+        return "A branch or the stash changed."
+    return "It changed git's state." if names else ""
 
 
 def _changed_files(chat: Session, turn: Turn, tools_used: set[str]) -> str:

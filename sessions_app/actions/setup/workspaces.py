@@ -68,9 +68,7 @@ def create(account: Account, name: str) -> Workspace:
     while os.path.lexists(folder):
         folder = home / f"{name}-{next(numbers)}"
     folder.mkdir()
-    workspace, _ = Workspace.objects.update_or_create(
-        owner=account.user, path=str(folder), defaults={"records_commands": True}
-    )
+    workspace, _ = Workspace.objects.get_or_create(owner=account.user, path=str(folder))
     return workspace
 
 

@@ -22,7 +22,7 @@ from sessions_app.actions.files import restores
 from sessions_app.models import MergeBase, Mode, Session, Version, Worktree
 from sessions_app.models.payloads import NoteKind
 from sessions_app.runner import checkouts, turns
-from sessions_app.sandbox.git import git_in_worktree
+from sessions_app.sandbox.git import git_for_restores, git_in_worktree
 from sessions_app.sandbox.policy import chat_access
 
 DOING = "applying its changes"
@@ -146,10 +146,10 @@ def _write_all(
         turns.require_idle(chat, DOING)
         restores.note(version, restore, NoteKind(restore.kind))
     with restores.shown_afterwards(chat):
-        restoring.carry_out(restore, side.access)
+        restoring.carry_out(restore, side.access, git_for_restores(side.access))
         failed = restore.files.filter(chosen=True, written=False).first()
         if failed and restore.can_undo:
-            restoring.undo(restore, side.access)
+            restoring.undo(restore, side.access, git_for_restores(side.access))
     if failed:
         outcome = "Some files could not be taken back; the chat lists them" if restore.can_undo else "Nothing changed"
         raise Refusal(f'"{failed.name}" could not be written: {failed.why_not_written}. {outcome}.')

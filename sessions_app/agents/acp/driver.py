@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from review_app.errors import Refusal
+from sessions_app import record
 from sessions_app.agents.acp import conversations, idle, lending, messages, prompts, transcript
 from sessions_app.agents.acp.launch import Launch
 from sessions_app.agents.acp.picks import Picks
@@ -15,9 +16,10 @@ from sessions_app.agents.acp.process import AgentProcess
 from sessions_app.agents.acp.relay import Relay
 from sessions_app.agents.protocol import Assignment, Recorder
 from sessions_app.executors import in_database, in_thread, uninterrupted
+from sessions_app.models import Entry
 from sessions_app.models.other_agents import AgentConversation
-from sessions_app.models.payloads import Draft
-from sessions_app.sandbox import pool
+from sessions_app.models.payloads import Draft, NoteKind
+from sessions_app.sandbox import pool, uncopied
 from sessions_app.sandbox.policy import modes_wider_than
 
 # A command may be silent for ten minutes.
@@ -45,9 +47,10 @@ class Hosting:
 
 async def drive(assignment: Assignment, recorder: Recorder) -> None:
     chat = assignment.chat
-    launch = await in_thread(Launch.for_chat, chat.pk, assignment.choice.model.name)
     # An agent does not wait for Oda before it writes.
     await recorder.wait_until_it_may_write()
+    launch = await in_thread(Launch.for_chat, chat.pk, assignment.choice.model.name)
+    await recorder.record(await in_thread(_about_uncopied, assignment, launch))
     turn = await in_database(assignment.version.path_turns().latest, "seq")
     conversation = await in_database(conversations.furthest_on_path, assignment.version, launch)
     agent = await idle.take(chat.pk, launch, conversation) or await AgentProcess.start(launch)
@@ -60,6 +63,21 @@ async def drive(assignment: Assignment, recorder: Recorder) -> None:
         await uninterrupted(_end(hosting))
         raise
     pool.put(chat.pk, idle.IdleAgent(agent, conversation, assignment))
+
+
+def _about_uncopied(assignment: Assignment, launch: Launch) -> list[Entry]:
+    """Returns a note on what is read-only, unless it was given. The agent's own commands cannot ask Oda for more."""
+    access = launch.access
+    if not access.uncopied:
+        return []
+    names = uncopied.in_words(access.workspace, access.uncopied)
+    text = (
+        f"Read-only for this agent, since Oda has no safety copy: {names}. "
+        "Changes there can be allowed in the workspace's settings."
+    )
+    if assignment.version.path_entries().filter(type=Entry.Type.NOTE, text=text).exists():
+        return []
+    return [record.note(NoteKind.UNCOPIED, text, shown=True)]
 
 
 async def _end(hosting: Hosting) -> None:

@@ -13,6 +13,7 @@ from sessions_app.agents import programs
 from sessions_app.agents.programs import Program, StateFolder
 from sessions_app.executors import in_thread
 from sessions_app.models import Account, Session
+from sessions_app.sandbox import uncopied
 from sessions_app.sandbox.environment import environment_for
 from sessions_app.sandbox.policy import chat_access, with_writable_cache
 from sessions_app.tools.conventions.instructions import project_instructions
@@ -36,7 +37,7 @@ class Launch:
         chat = Session.objects.select_related("workspace", "owner__account").filter(pk=str(chat_id)).first()
         if chat is None or not chat.owner.is_active or not Account.of(chat.owner).is_trusted:
             raise Refusal("Only trusted accounts can use another agent. Pick a model, or ask an administrator.")
-        access = chat_access(chat)
+        access = uncopied.guarded(chat, chat_access(chat))
         assert chat.workspace
         return cls(command, access, chat.workspace.trusts_agent_config)
 

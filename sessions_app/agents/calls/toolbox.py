@@ -16,6 +16,7 @@ from sessions_app.agents.protocol import FirstStep, StepRecorder, Stopped
 from sessions_app.executors import in_thread
 from sessions_app.models import Entry, Mode
 from sessions_app.models.payloads import CallData
+from sessions_app.models.rules import Rule
 from sessions_app.tools.base import Result, Tool
 from sessions_app.tools.files import saved_output
 from sessions_app.tools.truncation import with_advice
@@ -137,9 +138,9 @@ class ToolContext:
             await auto_review.require_consent(self._toolbox.review_client, self.turn, self.step)
             self._is_reviewed = True
 
-    async def ask(self, question: str, *, widen_to: str = "") -> None:
+    async def ask(self, question: str, *, widen_to: str = "", rules: Sequence[Rule] = ()) -> None:
         await self.auto_review()
-        await self._recorder.ask(question, widen_to=widen_to)
+        await self._recorder.ask(question, widen_to=widen_to, rules=rules)
 
     async def call(self, tool: str, arguments: dict[str, Any]) -> str:
         nested = self._recorder.nested(tool, arguments)

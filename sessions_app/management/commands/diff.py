@@ -5,6 +5,7 @@ from typing import Any
 from sessions_app.actions.files import reverts
 from sessions_app.management import terminal
 from sessions_app.management.base import OdaCommand, find_chat, find_turn
+from sessions_app.record import file_records
 
 
 class Command(OdaCommand):
@@ -20,7 +21,9 @@ class Command(OdaCommand):
         if turn is not None:
             turns = [find_turn(version, turn)]
         change_sets = {turn.number: turn.change_set for turn in turns if turn.change_set}
-        built = reverts.patch_without_reverted(version.session, list(change_sets.values()))
+        if turn is None:
+            turns = file_records.with_leftovers(version, turns)
+        built = reverts.patch_without_reverted(version.session, [each.change_set for each in turns if each.change_set])
         for number, change_set in change_sets.items():
             if change_set.problem:
                 self.warn(f"Turn {number}: {change_set.problem}")

@@ -3,7 +3,7 @@ from typing import Any
 
 from django.db import transaction
 
-from sessions_app.actions.setup import moving, workspace_settings, workspaces
+from sessions_app.actions.setup import moving, safety_copies, workspace_settings, workspaces
 from sessions_app.management.base import OdaCommand, WrongCall, find_user
 from sessions_app.models import Account, Workspace
 from sessions_app.models.rules import RuleKind
@@ -25,7 +25,9 @@ class Command(OdaCommand):
         parser.add_argument("--write", action="append", default=[], metavar="DIR", help="Make this folder writable.")
         parser.add_argument("--setup", metavar="COMMAND", help="The command that makes a new checkout ready to run.")
         parser.add_argument("--check", metavar="COMMAND", help="The command that tells whether an attempt works.")
-        parser.add_argument("--record-commands", choices=["on", "off"], help="Record commands' edits outside git too.")
+        parser.add_argument(
+            "--record-commands", choices=["on", "off"], help="Record commands' edits outside git. It starts on."
+        )
         parser.add_argument(
             "--moved-from", metavar="OLD", help="Bring along the chats of the workspace that was there."
         )
@@ -86,5 +88,8 @@ def _describe(workspace: Workspace, account: Account) -> list[str]:
     lines.append(f"Set-up command: {workspace.setup_command or 'none'}")
     if workspace.check_command:
         lines.append(f"Check command: {workspace.check_command}")
+    copies = safety_copies.overview(workspace)
+    lines.append(f"Safety copies: {copies.used.size / 2**20:,.1f} MiB in {copies.used.files:,} files")
+    lines += [f"Read-only, since it has no safety copy: {words}" for words, _ in copies.read_only]
     lines.append(f"Record command edits outside git: {'on' if workspace.records_commands else 'off'}")
     return lines

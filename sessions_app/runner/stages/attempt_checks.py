@@ -14,6 +14,7 @@ from sessions_app.models import Attempt, Entry, Mode, Session, Turn
 from sessions_app.record import announce
 from sessions_app.runner import checkouts
 from sessions_app.runner.stage import Stage
+from sessions_app.sandbox import uncopied
 from sessions_app.sandbox.policy import chat_access
 
 OUTPUT_CHARACTERS = 20_000
@@ -54,6 +55,7 @@ class Check:
         try:
             # Whatever the chat's mode: the agent wrote what it runs.
             access = await in_database(chat_access, self._attempt.chat, Mode.WORKSPACE_WRITE)
+            access = await in_thread(uncopied.guarded, self._attempt.chat, access)
             command = await sandbox.prepare(access, ["bash", "-c", self._attempt.check_command])
             self._exit_code = await command.stream(self._add_output)
         except Refusal as refusal:

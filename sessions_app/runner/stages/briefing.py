@@ -1,11 +1,15 @@
 """Tells the agent, before a turn, which files and which memory notes have changed since it last heard."""
 
+from pathlib import Path
+
 from review_app.diffs import drift
+from review_app.state import State
+from review_app.storage.files import display
 from review_app.visible import first_of
 from sessions_app import record
 from sessions_app.agents.protocol import Assignment, Recorder
 from sessions_app.executors import in_thread
-from sessions_app.models import Entry, Session, Step, Version
+from sessions_app.models import Entry, Session, Step, Turn, Version
 from sessions_app.models.payloads import NoteKind
 from sessions_app.record import file_records
 from sessions_app.runner.stage import Stage
@@ -18,25 +22,37 @@ NAMED_FILES = 30
 class Briefing(Stage):
     async def before_turn(self, assignment: Assignment, recorder: Recorder) -> None:
         if not assignment.only_compact:
-            await recorder.record(await in_thread(_notes_for, self.chat, assignment.version))
+            await recorder.record(await in_thread(_notes_for, self.turn, assignment.version))
 
 
 def differing_files(version: Version) -> list[str]:
     """Lists the files that are not as this version of the chat left them."""
+    return _names(version, _differing(version))
+
+
+def _differing(version: Version) -> dict[Path, State]:
     chat = version.session
     if not chat.workspace_id or chat.parent_id:
-        return []
+        return {}
     access = recording_access(chat)
     if not access.workspace.is_dir():
-        return []
+        return {}
     return drift.differing(file_records.of_version(version), access)
 
 
-def _notes_for(chat: Session, version: Version) -> list[Entry]:
+def _names(version: Version, found: dict[Path, State]) -> list[str]:
+    if not found:
+        return []
+    workspace = recording_access(version.session).workspace
+    return sorted(display(workspace, path) for path in found)
+
+
+def _notes_for(turn: Turn, version: Version) -> list[Entry]:
+    chat = turn.session
     has_no_past = chat.last_seq == 1 and not chat.branched_from_id
     if has_no_past:
         return _about_memory(chat, version)
-    return _about_files(version) + _about_memory(chat, version)
+    return _about_files(turn, version) + _about_memory(chat, version)
 
 
 def _about_memory(chat: Session, version: Version) -> list[Entry]:
@@ -56,17 +72,15 @@ def _has_used_memory_since(version: Version, told: Entry | None) -> bool:
     return steps.exists()
 
 
-def _about_files(version: Version) -> list[Entry]:
-    names = differing_files(version)
-    if not names:
+def _about_files(turn: Turn, version: Version) -> list[Entry]:
+    found = _differing(version)
+    if not found or turn.change_set is None:
         return []
-    listed = ", ".join(first_of(names, NAMED_FILES))
+    drift.note_sightings(turn.change_set, found)
+    listed = ", ".join(first_of(_names(version, found), NAMED_FILES))
     text = (
         f"These files are not as this version of the chat left them: {listed}. Read them again before you rely on them."
     )
-    told = _last_told(version, NoteKind.DRIFT)
-    if told and told.text == text:
-        return []
     return [record.note(NoteKind.DRIFT, text)]
 
 

@@ -5,7 +5,6 @@ from sessions_app.runner.stage import Stage
 from sessions_app.runner.stages.attempt_checks import AttemptCheck
 from sessions_app.runner.stages.briefing import Briefing
 from sessions_app.runner.stages.checkout import WaitForCheckout
-from sessions_app.runner.stages.dropped_refs import DroppedRefs
 from sessions_app.runner.stages.large_results import LargeResults
 from sessions_app.runner.stages.search_index import SearchIndex
 from sessions_app.runner.stages.titles import Title
@@ -18,7 +17,6 @@ def for_turn(turn: Turn, change_tracker: Stage) -> list[Stage]:
         WaitForCheckout(turn),
         # From here on, a change in the folder counts as made during the turn.
         change_tracker,
-        DroppedRefs(turn),
         Briefing(turn),
         WorktreeUpkeep(turn),
         LargeResults(turn),

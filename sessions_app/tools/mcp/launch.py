@@ -8,6 +8,7 @@ from uuid import UUID
 from review_app.access import Access
 from review_app.errors import Refusal
 from sessions_app.models import Account, McpServer, Mode, Session, Workspace
+from sessions_app.sandbox import uncopied
 from sessions_app.sandbox.policy import access_for, chat_access, home_of
 
 
@@ -28,7 +29,7 @@ class Launch:
     def for_chat(cls, server: McpServer, chat: Session) -> Self:
         if server.is_http or chat.workspace_id is None:
             return replace(cls.without_workspace(server, Account.of(chat.owner), chat.mode), chat_id=chat.pk)
-        return cls(server, chat.owner_id, chat_access(chat), chat.pk)
+        return cls(server, chat.owner_id, uncopied.guarded(chat, chat_access(chat)), chat.pk)
 
     def is_current(self) -> bool:
         """Whether its chat would start the server the same way now."""

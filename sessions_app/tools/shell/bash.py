@@ -6,16 +6,19 @@ from pathlib import Path
 
 from pydantic import Field
 
-from review_app.access import Access, Denied
+from review_app.access import Access, Denied, Uncopied
 from review_app.errors import Refusal
 from review_app.storage.files import display, resolve
 from sessions_app import sandbox
 from sessions_app.executors import in_database, in_thread
-from sessions_app.models import Job, Session
+from sessions_app.models import Job, Mode, Session
+from sessions_app.sandbox import uncopied
+from sessions_app.sandbox.backends import backend_for
 from sessions_app.sandbox.caps import about_file_cap
 from sessions_app.sandbox.policy import modes_wider_than, sandbox_mode
 from sessions_app.tools import ansi, wider_retry
 from sessions_app.tools.base import Result, Tool, TurnContext
+from sessions_app.tools.shell import without_copy
 from sessions_app.tools.shell.command_card import CommandCard
 from sessions_app.tools.shell.denials import Denial, DenialWatch
 from sessions_app.tools.truncation import Capture
@@ -35,6 +38,17 @@ class Arguments(wider_retry.Retry):
 
 
 @dataclass(frozen=True)
+class AllowedCommand:
+    """A command about which the person has been asked all that they need to be."""
+
+    text: str
+    cwd: Path
+    access: Access
+    or_unconfined: bool
+    may_change: list[Uncopied]
+
+
+@dataclass(frozen=True)
 class ReadyCommand:
     access: Access
     process: sandbox.Command
@@ -44,26 +58,39 @@ class ReadyCommand:
 async def run(context: TurnContext, arguments: Arguments) -> Result:
     if len(arguments.command.encode(errors="replace")) > COMMAND_BYTES:
         raise Refusal(f"The command is longer than {COMMAND_BYTES:,} bytes. Write it to a file and run that.")
-    command = await _prepare(context, arguments)
+    allowed = await _get_consent(context, arguments)
     if arguments.run_in_background:
-        return await _start_job(context, command, arguments.description or arguments.command)
+        return await _start_job(context, await _prepare(context, allowed), arguments.description or arguments.command)
     milliseconds = min(arguments.timeout_ms or DEFAULT_MS, LONGEST_MS)
-    return await _in_foreground(context, command, milliseconds)
+    return await _in_foreground(context, allowed, milliseconds)
 
 
-async def _prepare(context: TurnContext, arguments: Arguments) -> ReadyCommand:
+async def _get_consent(context: TurnContext, arguments: Arguments) -> AllowedCommand:
     cwd = _working_folder(context.access, arguments.workdir)
+    may_change = await without_copy.ask_on_retry(context, arguments, arguments.command)
+    if may_change:
+        arguments = arguments.model_copy(update={"sandbox_permissions": Mode.WORKSPACE_WRITE.value})
     access = await wider_retry.access_for_command(context, arguments)
-    argv = ["bash", "-c", arguments.command]
+    or_unconfined = False
     try:
-        process = await sandbox.prepare(access, argv, cwd=cwd)
+        backend = await in_thread(backend_for, access)
     except sandbox.NoSandbox:
         await context.ask("run a command without a sandbox")
-        process = await sandbox.prepare(access, argv, cwd=cwd, or_unconfined=True)
-    return ReadyCommand(access, process, DenialWatch(access, process.backend, arguments.command, cwd))
+        backend = None
+        or_unconfined = True
+    if backend in (None, sandbox.Backend.LANDLOCK):
+        await without_copy.ask_where_unguarded(context, access)
+    return AllowedCommand(arguments.command, cwd, access, or_unconfined, may_change)
 
 
-async def _in_foreground(context: TurnContext, command: ReadyCommand, milliseconds: float) -> Result:
+async def _prepare(context: TurnContext, allowed: AllowedCommand) -> ReadyCommand:
+    access = await in_thread(uncopied.guarded, context.chat, allowed.access, but_for=allowed.may_change)
+    argv = ["bash", "-c", allowed.text]
+    process = await sandbox.prepare(access, argv, cwd=allowed.cwd, or_unconfined=allowed.or_unconfined)
+    return ReadyCommand(access, process, DenialWatch(access, process.backend, allowed.text, allowed.cwd))
+
+
+async def _in_foreground(context: TurnContext, allowed: AllowedCommand, milliseconds: float) -> Result:
     code = None
 
     def show(text: str) -> None:
@@ -74,8 +101,11 @@ async def _in_foreground(context: TurnContext, command: ReadyCommand, millisecon
     started = time.monotonic()
     with Capture(context.result_path) as capture:
         try:
-            async with context.tracking_changes(), asyncio.timeout(milliseconds / 1000):
-                code = await command.process.stream(show)
+            async with context.tracking_changes():
+                # Only now, since the scan before a command may find more that has no copy.
+                command = await _prepare(context, allowed)
+                async with asyncio.timeout(milliseconds / 1000):
+                    code = await command.process.stream(show)
             ending = f"exit code: {code}"
         except TimeoutError:
             ending = f"timed out after {milliseconds:g} ms"
@@ -138,6 +168,8 @@ async def _in_background(context: TurnContext, command: ReadyCommand, path: Path
 def _about_denial(context: TurnContext, access: Access, denial: Denial | None) -> list[str]:
     if denial is None:
         return []
+    if denied := without_copy.at(access, denial.path):
+        return without_copy.about_denial(access, denied)
     lines = [str(Denied(access.mode))]
     if denial.path:
         lines.append(f"The denied path is {display(access.workspace, denial.path)}")

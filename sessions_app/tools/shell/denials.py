@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from review_app.access import Access
+from review_app.access import Access, is_within
 from review_app.repository.layout import roots_above
 from sessions_app.sandbox import Backend
 from sessions_app.tools import ansi
@@ -20,6 +20,7 @@ READ_ONLY = "read-only file system"
 BUSY = "resource busy"
 NO_PERMISSION = "permission denied"
 NOT_PERMITTED = "operation not permitted"
+READ_ONLY_DATABASE = "attempt to write a readonly database"
 ERRORS = (READ_ONLY, BUSY, NO_PERMISSION, NOT_PERMITTED)
 ERRORS_FOR_WRITING = {
     Backend.BUBBLEWRAP: (READ_ONLY, BUSY),
@@ -40,6 +41,8 @@ SHAPES = [
         rf"(?<!\S)(?P<path>[^\s:'\"`]*/[^\s:'\"`]*)(?:: | \(|\s+Caused by:\s+){ERROR}(?! \((?!os error))",
         # Python: Permission denied: 'x'. Node: permission denied, open 'x'. Rust: … (os error 13) at path "x"
         rf"{ERROR}(?::|, \w+| or locked, \w+| \(os error \d+\) at path) {QUOTED}",
+        # The first of two paths. mv: cannot move 'x' to 'y': Device or resource busy
+        rf"cannot move {QUOTED} to [^\n]*: {ERROR}",
         # The second of two paths, as in a rename.
         rf"{ERROR}.* -> {QUOTED}",
         # Ruby: Permission denied @ rb_sysopen - x
@@ -100,7 +103,8 @@ class DenialWatch:
                     return Denial(path)
         if only_reads or reports or self._backend != Backend.BUBBLEWRAP:
             return None
-        return Denial(None) if READ_ONLY_BY_NUMBER.search(text) else None
+        is_about_database = bool(self._access.uncopied) and READ_ONLY_DATABASE in text
+        return Denial(None) if is_about_database or READ_ONLY_BY_NUMBER.search(text) else None
 
     def _keep(self, excerpt: str) -> None:
         self._excerpts.append(excerpt)
@@ -124,6 +128,8 @@ class DenialWatch:
         assert self._backend is not None
         if error not in ERRORS_FOR_WRITING[self._backend]:
             return False
+        if is_within(path, [uncopied.path for uncopied in self._access.uncopied]):
+            return self._backend != Backend.LANDLOCK
         if error == BUSY:
             # Bubblewrap holds a guarded path, and the folders above it, in place with mounts.
             return any(guarded.is_relative_to(path) for guarded in (*self._access.protected, *self._access.hidden))
@@ -141,7 +147,7 @@ class DenialWatch:
 
 
 def _positions_of_errors(text: str, start: int) -> Iterator[int]:
-    for error in ERRORS:
+    for error in (*ERRORS, READ_ONLY_DATABASE):
         # The first letter's case varies, and a plain search is many times faster than a pattern.
         position = text.find(error[1:], start)
         while position != -1:

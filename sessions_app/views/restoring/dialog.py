@@ -5,12 +5,13 @@ from uuid import UUID
 
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
+from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_GET, require_POST
 from django_htmx.http import retarget
 
 from review_app.models import Consent, Restore
 from review_app.restoring import selection
-from review_app.restoring.restore_plan import Group
+from review_app.restoring.items import Group, RestoreItem
 from review_app.restoring.selection import Selection
 from sessions_app.actions.files import restore_previews, restores
 from sessions_app.actions.files.restore_previews import RestorePreview
@@ -27,17 +28,33 @@ def ask(request: HttpRequest, planned: RestorePreview, context: dict[str, Any]) 
     consents = {section.consent for section in sections}
     is_use = planned.kind == Restore.Kind.USE
     with_commands = is_use or account_of(request).undoes_commands
+    ticked = [Consent.STEPS, Consent.COMMANDS] if with_commands else [Consent.STEPS]
+    groups = {group: [section for section in sections if section.group == group] for group in Group}
     context = context | {
         "is_use": is_use,
         "problems": planned.problems,
-        "by_steps": [section for section in sections if section.group == Group.FILE_STEPS],
-        "by_commands": [section for section in sections if section.group == Group.COMMANDS],
-        "by_others": [section for section in sections if section.group == Group.REST],
-        "any_ticked": Consent.STEPS in consents,
-        "offers_commands": Consent.COMMANDS in consents,
-        "ticked_consents": [Consent.STEPS, Consent.COMMANDS] if with_commands else [Consent.STEPS],
+        "by_steps": groups[Group.FILE_STEPS],
+        "by_commands": groups[Group.COMMANDS],
+        "by_others": groups[Group.REST],
+        "any_ticked": not consents.isdisjoint(ticked),
+        "ticked_consents": ticked,
+        "outcome": _outcome(planned.items, ticked),
     }
     return retarget(render(request, "restoring/dialog.html", context), "#dialog")
+
+
+def _outcome(items: list[RestoreItem], ticked: list[Consent]) -> str:
+    """Says what the ticks will do. static/js/chat/restoring.js says it again when they change."""
+
+    def in_words(some: list[RestoreItem]) -> list[str]:
+        count = sum(item.file_count for item in some)
+        in_git = sum(item.is_git_state for item in some)
+        parts = [(count, f"{count:,} file{pluralize(count)}"), (in_git, f"{in_git:,} change{pluralize(in_git)} in git")]
+        return [words for number, words in parts if number]
+
+    back = " and ".join(in_words([item for item in items if item.consent in ticked])) or "nothing"
+    left = " and ".join(in_words([item for item in items if item.consent not in ticked]))
+    return f"Oda will restore {back}, and leave {left}." if left else f"Oda will restore {back}."
 
 
 def answer_in(request: HttpRequest) -> Selection | None:

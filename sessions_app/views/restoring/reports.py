@@ -1,9 +1,11 @@
 """A chat's restores, and what can be done from their reports. They can be reached from every version."""
 
+from collections.abc import AsyncIterator
+from pathlib import Path
 from uuid import UUID
 
 from django.core.paginator import Paginator
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_GET, require_POST
@@ -12,10 +14,12 @@ from review_app import visible
 from review_app.diffs.ranges import FileDiff
 from review_app.errors import FileRefusal
 from review_app.models import Restore, RestoredFile
-from review_app.restoring import restore_plan
+from review_app.restoring import items, restore_plan
 from review_app.state import State
-from review_app.storage import store
+from review_app.storage import copies, store
+from review_app.storage.streaming import PIECE_BYTES
 from sessions_app.actions.files import restores
+from sessions_app.executors import in_thread
 from sessions_app.models import Entry, Version
 from sessions_app.views.access import version_for
 from sessions_app.views.review import comparisons
@@ -82,14 +86,25 @@ def kept_copy_rows(request: HttpRequest, chat_id: UUID, number: int, seq: int, f
 
 
 @require_GET
-def download_kept_copy(request: HttpRequest, chat_id: UUID, number: int, seq: int, file_id: int) -> HttpResponse:
+def download_kept_copy(request: HttpRequest, chat_id: UUID, number: int, seq: int, file_id: int) -> HttpResponseBase:
     version = version_for(request, chat_id, number)
     file = _file(version, seq, file_id)
-    content = store.fetch(version.session.owner_id, _overwritten(file))
-    if content is None:
-        raise FileRefusal("download", file.name, restore_plan.RETIRED)
+    kept = _overwritten(file)
     disposition = content_disposition_header(True, visible.line(file.name.rpartition("/")[2]))
-    return HttpResponse(content, content_type="application/octet-stream", headers={"Content-Disposition": disposition})
+    headers = {"Content-Type": "application/octet-stream", "Content-Disposition": disposition}
+    if (content := store.fetch(version.session.owner_id, kept)) is not None:
+        return HttpResponse(content, headers=headers)
+    copy = copies.files_of(version.session.owner_id, [kept]).get(kept.digest)
+    if copy is None or not copy.exists():
+        raise FileRefusal("download", file.name, items.RETIRED)
+    return StreamingHttpResponse(_pieces_of(copy), headers=headers)
+
+
+async def _pieces_of(path: Path) -> AsyncIterator[bytes]:
+    """Under ASGI, Django would read a plain file's pieces all at once."""
+    with path.open("rb") as file:
+        while piece := await in_thread(file.read, PIECE_BYTES):
+            yield piece
 
 
 def _against_disk(version: Version, file: RestoredFile) -> FileDiff:
@@ -112,7 +127,7 @@ def _restore(version: Version, seq: int) -> Restore:
 
 
 def _file(version: Version, seq: int, file_id: int) -> RestoredFile:
-    return get_object_or_404(_restore(version, seq).files, pk=file_id)
+    return get_object_or_404(_restore(version, seq).files, pk=file_id, git_part="")
 
 
 def _redrawn(request: HttpRequest, version: Version, seq: int) -> HttpResponse:

@@ -94,6 +94,8 @@ def notes(request: HttpRequest, span: Span, key: str) -> HttpResponse:
     discussed = Discussion(span.version).threads(diff.name)
     found: dict[str, Any] = {
         "reverted": sorted(marks.hunks),
+        "partly_reverted": sorted(marks.in_part),
+        "reverted_lines": sorted(marks.lines),
         "file_reverted": marks.whole_file,
         "threads": _threads_in(span, diff, discussed),
     }

@@ -35,6 +35,8 @@ def review(request: HttpRequest, chat_id: UUID, number: int, seq: int) -> HttpRe
     if seq not in numbers or (since and since not in numbers):
         raise Http404
     first, last = (since, max(numbers)) if since else (seq, seq)
+    if since and first == last and version.session.version_count > 1:
+        first -= 1  # It is then a range of one turn, whose address differs from that of the turn's own review.
     span = Span(viewer_of(request, version.session), version, first, last)
     context = _choices(span, numbers) | _files(request, span)
     context |= {"span": span, "seq": seq, "since": since, "last_turn": span.last}

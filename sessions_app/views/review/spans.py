@@ -16,6 +16,7 @@ from review_app.models import ChangeSet
 from sessions_app.models import Turn, Version
 from sessions_app.pages import redaction
 from sessions_app.pages.viewer import Viewer
+from sessions_app.record import file_records
 from sessions_app.views.access import version_for, viewer_of
 from sessions_app.views.review.git_spans import LABELS, GitSpan
 
@@ -33,14 +34,19 @@ class Span:
     version: Version
     first: int
     last: int
+    only_own: bool = False
+    """Whether it leaves out what other versions left in the folder. One turn's review, from its card, always does."""
 
     @cached_property
     def turns(self) -> list[Turn]:
         return list(recorded_turns(self.version).filter(seq__gte=self.first, seq__lte=self.last))
 
-    @property
+    @cached_property
     def change_sets(self) -> list[ChangeSet]:
-        return [turn.change_set for turn in self.turns if turn.change_set]
+        turns = self.turns
+        if not self.only_own and self.first != self.last and self.version.session.version_count > 1:
+            turns = file_records.with_leftovers(self.version, turns)
+        return [turn.change_set for turn in turns if turn.change_set]
 
     @property
     def name(self) -> str:
@@ -73,7 +79,8 @@ def with_span(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
     @wraps(view)
     def respond(request: HttpRequest, chat_id: UUID, number: int, first: int, last: int, **rest: Any) -> HttpResponse:
         version = version_for(request, chat_id, number)
-        return view(request, Span(viewer_of(request, version.session), version, first, last), **rest)
+        span = Span(viewer_of(request, version.session), version, first, last, rest.pop("only_own", False))
+        return view(request, span, **rest)
 
     return respond
 

@@ -45,7 +45,7 @@ def compare(request: HttpRequest, chat_id: UUID, number: int) -> HttpResponse:
 def _side(viewer: Viewer, version: Version, other: Version) -> dict[str, Any]:
     own = list(version.path_turns().exclude(other.on_path()).exclude(kind=Turn.Kind.COMPACTION).defer("draft"))
     first, last = (own[0].seq, own[-1].seq) if own else (0, 0)
-    span = Span(viewer, version, first, last)
+    span = Span(viewer, version, first, last, only_own=True)
     shown = own[:TURNS_SHOWN]
     said = Entry.objects.filter(turn__in=shown, shown=True).order_by("seq")
     prompts = dict(said.filter(seq__in=[turn.seq for turn in shown]).values_list("turn", "text"))
@@ -57,7 +57,7 @@ def _side(viewer: Viewer, version: Version, other: Version) -> dict[str, Any]:
         "exchanges": [(turn, prompts.get(turn.pk, ""), answers.get(turn.pk, "")) for turn in shown],
         "more_turns": len(own) - len(shown),
         "is_running": any(turn.running for turn in own),
-        "files": [(file, span.url("comparison", file.key)) for file in files],
+        "files": [(file, span.url("own_comparison", file.key)) for file in files],
         "more_files": len(span.files) - len(files),
         "opens_files": len(files) <= FILES_OPEN,
     }

@@ -51,11 +51,22 @@ function draw(file) {
   if (!file.querySelector(".diff")) return;
   const gone = new Set(reverted.map(String));
   for (const part of file.querySelectorAll("[data-hunk]")) part.classList.toggle("reverted", gone.has(part.dataset.hunk));
+  drawPartlyReverted(file);
   for (const place of origins ? file.querySelectorAll(".hunk-bar[data-hunk] .origin:empty") : []) {
     place.append(...originOf(origins[place.parentElement.dataset.hunk]));
   }
   drawThreads(file, threads);
   drawComments(file, comments);
+}
+
+// A revert in one turn's review may have taken back only some lines of a range's change.
+function drawPartlyReverted(file) {
+  const { partly_reverted: hunks = [], reverted_lines: numbers = [] } = notesOf.get(file);
+  for (const bar of file.querySelectorAll(".hunk-bar[data-hunk]")) {
+    bar.classList.toggle("partly-reverted", hunks.includes(Number(bar.dataset.hunk)));
+  }
+  const lines = new Set(numbers.map(String));
+  for (const number of file.querySelectorAll(".num.added")) number.classList.toggle("gone", lines.has(number.dataset.new));
 }
 
 function originOf(step) {

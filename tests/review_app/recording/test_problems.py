@@ -51,7 +51,8 @@ def test_first_reading_resumes_after_a_timeout(owner, access, folder, monkeypatc
         assert not recording.warm(owner.pk, access, run_out_of_time)
     seen = []
     assert recording.warm(owner.pk, access, lambda *step: seen.append(step))
-    assert (seen[-1], Blob.objects.count(), Manifest.objects.count()) == ((100, 100), 600, 1)
+    assert (seen[-1], Manifest.objects.filter(extent__isnull=True).count()) == ((100, 100), 1)
+    assert Blob.objects.count() == 600 + len(["HEAD", "main", "index"])
 
 
 def test_failed_store_keeps_the_card(chat, folder, monkeypatch, caplog):

@@ -7,9 +7,9 @@ import pytest
 from django.db import connection
 
 from review_app import recording
-from review_app.models import Blob, ChangeSet, Manifest
+from review_app.models import Blob, ChangeSet, Manifest, SafetyCopy
 from review_app.recording.snapshots import reader
-from review_app.state import DISSOLVED
+from review_app.state import DISSOLVED, digest
 from tests.review_app.chat import Chat, access_to, card, fingerprint
 from tests.support.git import commit_all, git
 
@@ -55,18 +55,19 @@ def test_idle_turns_around_the_data_folder_record_nothing_and_store_nothing(owne
         with chat.turn() as turn:
             (folder / "data" / "log").write_text(str(number))
         assert (card(turn), turn.problem) == ({}, "")
-    assert (Manifest.objects.count(), Blob.objects.count()) == (2, 1)
+    assert (Manifest.objects.count(), Blob.objects.count()) == (2, len(["README.md", "HEAD", "main", "index"]))
+    assert not SafetyCopy.objects.filter(digest=digest(b"9")).exists()
 
 
 def test_huge_sparse_file_is_listed_without_being_read(chat, folder, monkeypatch):
     with (folder / "disk.img").open("wb") as image:
-        image.truncate(3 * 1024**3)
-    opened, open_leaf = [], reader.disk.open_leaf
-    monkeypatch.setattr(reader.disk, "open_leaf", lambda at, name: opened.append(name) or open_leaf(at, name))
+        image.truncate(1024**3 // 4)
+    read, pread = [], os.pread
+    monkeypatch.setattr(os, "pread", lambda handle, count, at: read.append(count) or pread(handle, count, at))
     with chat.turn() as turn, (folder / "disk.img").open("ab") as image:
         image.write(b"x")
     assert [(row.name, row.kind, row.added) for row in turn.card_files()] == [("disk.img", "too-large", None)]
-    assert set(opened) == {b"README.md"}
+    assert sum(read) + sum(SafetyCopy.objects.values_list("size", flat=True)) < 1024**2
 
 
 def test_touching_a_large_file_is_no_change_and_a_binary_has_no_counts(chat, folder):

@@ -14,7 +14,7 @@ from review_app.recording import retention
 from review_app.recording.snapshots import manifest
 from review_app.restoring import restore
 from review_app.storage import store
-from tests.review_app.chat import Chat, card
+from tests.review_app.chat import GIT, Chat, card
 from tests.support.stored import stored_bytes
 
 
@@ -69,7 +69,7 @@ def test_what_a_restore_overwrote_outlasts_every_setting_for_thirty_days(chat, f
     done = chat.rewind(everything=True)
     retention.forget_chat(chat.key)
     retention.prune(days=0, turns=0)
-    restore.undo(done, chat.access)
+    restore.undo(done, chat.access, GIT)
     assert (folder / "README.md").read_text() == "only copy\n"
     for model in (Restore, FileWrite):
         model.objects.update(created=timezone.now() - timedelta(days=31))

@@ -8,10 +8,11 @@ from django.utils import timezone
 from review_app.errors import Refusal
 from review_app.models import Checkout, Report
 from review_app.recording import retention
-from review_app.restoring import restore, restore_plan, rewriting
+from review_app.restoring import items, moves, restore, rewriting
+from review_app.storage import copies
 from sessions_app.models import Entry
 from sessions_app.pages.restore_reports import ReportView
-from tests.review_app.chat import Chat, access_to, card, fingerprint
+from tests.review_app.chat import GIT, Chat, access_to, card, fingerprint
 from tests.support.git import commit_all, git
 
 
@@ -65,7 +66,7 @@ def test_modes_hold_through_edit_rewind_and_undo(chat, folder):
         assert modes() == {"run.sh": 0o755, "secret.sh": 0o600, "new.sh": 0o644}
         done = chat.rewind()
         assert modes() == {"run.sh": 0o755, "secret.sh": 0o600}
-        restore.undo(done, chat.access)
+        restore.undo(done, chat.access, GIT)
         assert modes() == {"run.sh": 0o755, "secret.sh": 0o600, "new.sh": 0o644}
     finally:
         os.umask(umask)
@@ -82,28 +83,35 @@ def test_other_chats_file_keeps_its_text(chat, folder):
 
 def test_retired_copy_leaves_the_file_untouched_and_is_reported(chat, folder):
     retention.retire([chat.turn_writing({"README.md": b"new\n"})])
-    assert chat.rewind().report() == Report(skipped=[("README.md", restore_plan.RETIRED)])
-    assert chat.rewind(everything=True).report() == Report(skipped=[("README.md", restore_plan.RETIRED)])
+    assert chat.rewind().report() == Report(skipped=[("README.md", items.RETIRED)])
+    assert chat.rewind(everything=True).report() == Report(skipped=[("README.md", items.RETIRED)])
     assert (folder / "README.md").read_text() == "new\n"
 
 
 def test_file_without_a_copy_is_never_taken_for_one_that_did_not_exist(chat, folder, settings):
     settings.ODA_COMPARE_BYTES, settings.ODA_RESTORE_BYTES, settings.ODA_WORKSPACE_BYTES = 20, 40, 10
+    settings.ODA_SAFETY_BYTES = 0
     for name, size in {"huge": 50, "large": 30, "past-cap": 15}.items():
         (folder / name).write_text("x" * size)
     with chat.turn():
         chat.write("huge", b"small")
         chat.write("large", b"small")
         (folder / "past-cap").write_text("y" * 16)
-    skipped = [("huge", restore_plan.TOO_LARGE), ("past-cap", restore_plan.NOT_RECORDED)]
-    assert chat.rewind(everything=True).report() == Report(restored=["large"], skipped=skipped)
+    skipped = [("past-cap", items.NOT_RECORDED)]
+    assert chat.rewind(everything=True).report() == Report(restored=["huge", "large"], skipped=skipped)
 
 
-def test_file_too_large_to_keep_for_undo_is_not_overwritten(chat, folder, settings):
-    settings.ODA_RESTORE_BYTES = 40
+def test_large_file_is_overwritten_only_once_there_is_a_copy_for_undo(chat, folder, settings, monkeypatch):
+    settings.ODA_COMPARE_BYTES = settings.ODA_RESTORE_BYTES = 40
     chat.turn_writing({"README.md": b"new\n"})
     (folder / "README.md").write_text("x" * 50)
-    assert "too large" in dict(chat.rewind(everything=True).report().skipped)["README.md"]
+    with monkeypatch.context() as full:
+        full.setattr(copies, "room_on_disk", lambda: 0)
+        assert "nearly full" in dict(chat.rewind(everything=True).report().skipped)["README.md"]
+    done = chat.rewind(everything=True)
+    assert done.report() == Report(restored=["README.md"])
+    restore.undo(done, chat.access, GIT)
+    assert (folder / "README.md").read_text() == "x" * 50
 
 
 def test_changes_by_someone_else_are_offered_unticked(chat, folder):
@@ -115,17 +123,17 @@ def test_changes_by_someone_else_are_offered_unticked(chat, folder):
     assert [name for name, _ in chat.rewind().report().skipped] == ["README.md", "in.csv"]
     done = chat.rewind(everything=True)
     assert ((folder / "README.md").read_text(), (folder / "in.csv").exists()) == ("# Sample\n", False)
-    restore.undo(done, chat.access)
+    restore.undo(done, chat.access, GIT)
     assert (os.readlink(folder / "README.md"), (folder / "in.csv").read_text()) == ("in.csv", "mine\n")
 
 
 def test_persons_later_edit_is_left_alone_unless_they_ask(chat, folder):
     chat.turn_writing({"README.md": b"new\n"})
     (folder / "README.md").write_text("new\nmine\n")
-    assert chat.rewind().report() == Report(skipped=[("README.md", restore_plan.CHANGED_OUTSIDE)])
+    assert chat.rewind().report() == Report(skipped=[("README.md", items.CHANGED_OUTSIDE)])
     done = chat.rewind(everything=True)
     assert (folder / "README.md").read_text() == "# Sample\n"
-    restore.undo(done, chat.access)
+    restore.undo(done, chat.access, GIT)
     assert (folder / "README.md").read_text() == "new\nmine\n"
 
 
@@ -137,8 +145,8 @@ def test_edit_made_while_the_dialog_is_open_is_left_alone(chat, folder, edited_b
         (folder / "README.md").write_text("mine\n")
     prepared = chat.prepare(keys)
     (folder / "README.md").write_text("mine\n")
-    restore.carry_out(prepared, chat.access)
-    assert prepared.report() == Report(skipped=[("README.md", rewriting.CHANGED_SINCE_CHOSEN)])
+    restore.carry_out(prepared, chat.access, GIT)
+    assert prepared.report() == Report(skipped=[("README.md", moves.CHANGED_SINCE_CHOSEN)])
     assert ((folder / "README.md").read_text(), prepared.can_undo) == ("mine\n", False)
 
 
@@ -148,7 +156,7 @@ def test_line_added_between_turns_survives_both_rewinds(chat, folder):
     chat.turn_writing({"r.md": b"two\n"})
     assert chat.rewind(1).report().restored == ["r.md"]
     chat.turns.pop()
-    assert chat.rewind(0).report() == Report(skipped=[("r.md", restore_plan.CHANGED_OUTSIDE)])
+    assert chat.rewind(0).report() == Report(skipped=[("r.md", items.CHANGED_OUTSIDE)])
     assert (folder / "r.md").read_text() == "one\nmine\n"
 
 
@@ -172,7 +180,7 @@ def test_restore_obeys_the_sandbox(chat, folder, scratch):
     prepared = chat.prepare([item.key for item in chat.plan()])
     shutil.move(folder / "out", scratch / "ws-old")
     (folder / "out").symlink_to(scratch / "ws-old")
-    restore.carry_out(prepared, access_to(folder, protected=(folder / "README.md",)))
+    restore.carry_out(prepared, access_to(folder, protected=(folder / "README.md",)), GIT)
     assert prepared.report().skipped == [
         ("README.md", "[sandbox: file access denied under workspace-write mode]"),
         ("out/f.txt", "a folder on its path is now a link or a file"),
@@ -191,16 +199,16 @@ def test_undo_skips_a_file_changed_since_and_can_try_it_again(chat, folder):
     chat.turn_writing({"README.md": b"new\n", "a.txt": b"a\n"})
     done = chat.rewind()
     (folder / "README.md").write_text("mine\n")
-    restore.undo(done, chat.access)
-    assert done.undo_report() == Report(restored=["a.txt"], skipped=[("README.md", rewriting.CHANGED_SINCE_RESTORE)])
+    restore.undo(done, chat.access, GIT)
+    assert done.undo_report() == Report(restored=["a.txt"], skipped=[("README.md", moves.CHANGED_SINCE_RESTORE)])
     with pytest.raises(Refusal, match="already been undone"):
-        restore.undo(done, chat.access)
+        restore.undo(done, chat.access, GIT)
     assert (folder / "README.md").read_text() == "mine\n"
     (folder / "README.md").write_text("# Sample\n")
-    restore.undo(done, chat.access)
+    restore.undo(done, chat.access, GIT)
     assert ((folder / "README.md").read_text(), done.can_undo) == ("new\n", False)
     with pytest.raises(Refusal, match="already been undone"):
-        restore.undo(done, chat.access)
+        restore.undo(done, chat.access, GIT)
 
 
 @pytest.mark.parametrize(
@@ -216,15 +224,15 @@ def test_kill_halfway_leaves_whole_files_a_true_report_and_a_working_undo(chat, 
         from review_app.storage import disk
         calls = iter([{dies_in}] * {after} + [die])
         {dies_in} = lambda *args, **kwargs: next(calls)(*args, **kwargs)
-        restore.carry_out(Restore.objects.get(), chat.access)
+        restore.carry_out(Restore.objects.get(), chat.access, GIT)
     """
     assert chat.start_process(script).wait() == -signal.SIGKILL
     assert [(folder / name).read_text() for name in "abc"] == ["old" if name in restored else "new" for name in "abc"]
     Checkout.objects.update(lease_until=timezone.now())
     restore.finish_abandoned()
     assert (prepared.report().restored, len(prepared.report().skipped)) == (restored, 3 - len(restored))
-    restore.undo(prepared, chat.access)
-    restore.carry_out(prepared, chat.access)
+    restore.undo(prepared, chat.access, GIT)
+    restore.carry_out(prepared, chat.access, GIT)
     assert [(folder / name).read_text() for name in "abc"] == ["new"] * 3
     assert sorted(os.listdir(folder)) == [".git", "README.md", "a", "b", "c"]
 
@@ -241,7 +249,7 @@ def test_a_restore_that_stopped_halfway_is_finished_by_any_process_and_says_how_
 
     monkeypatch.setattr(os, "unlink", fall_asleep)
     with pytest.raises(Refusal, match="gave up its hold"):
-        restore.carry_out(prepared, chat.access)
+        restore.carry_out(prepared, chat.access, GIT)
     stopped = "the restore stopped before it reached this file"
     assert prepared.report() == Report(deleted=["a"], skipped=[("b", stopped), ("c", stopped)])
     assert ReportView(Entry(data={"kind": "restore"}), prepared).heading == "Only 1 of 3 files were put back"

@@ -7,7 +7,7 @@ from review_app.errors import Refusal
 from review_app.models import Restore
 from review_app.recording import retention
 from review_app.restoring import restore, revert
-from tests.review_app.chat import numbered
+from tests.review_app.chat import GIT, numbered
 from tests.support.git import git
 
 
@@ -26,7 +26,7 @@ def test_hunk_reverts_after_later_edits_moved_it_and_can_be_undone(chat, folder,
         ["f"],
         {1},
     )
-    restore.undo(done, chat.access)
+    restore.undo(done, chat.access, GIT)
     assert ((folder / "f").read_bytes(), revert.marks(chat.key, diff, chat.access).hunks) == (edited, set())
 
 

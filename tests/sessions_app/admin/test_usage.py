@@ -28,14 +28,15 @@ def test_totals_by_person_and_by_day_follow_the_filter(as_staff, owner, outsider
         (outsider, yesterday, 20, 0.001, MIB),
         (outsider, today, 1, 0, None),
     ]:
-        DailyUsage.objects.create(user=user, day=day, tokens=tokens, cost=cost, store_bytes=size, folder_bytes=size)
+        sizes = dict.fromkeys(["store_bytes", "copy_bytes", "folder_bytes"], size)
+        DailyUsage.objects.create(user=user, day=day, tokens=tokens, cost=cost, **sizes)
     limits.count_usage(Account.of(owner), Usage(input=150, output=50, cost=0.25))
     page = as_staff.get(USAGE).text
-    assert totals(page, "owner") == ["1,500", "$1.75", "2.0 MB", "2.0 MB"]
-    assert totals(page, "outsider") == ["21", "under $0.01", "1.0 MB", "1.0 MB"]
-    assert totals(page, yesterday) == ["1,020", "$1.25", "4.0 MB", "4.0 MB"]
+    assert totals(page, "owner") == ["1,500", "$1.75", *["2.0 MB"] * 3]
+    assert totals(page, "outsider") == ["21", "under $0.01", *["1.0 MB"] * 3]
+    assert totals(page, yesterday) == ["1,020", "$1.25", *["4.0 MB"] * 3]
     filtered = as_staff.get(USAGE, {"user__id__exact": outsider.pk}).text
-    assert totals(filtered, today) == ["1", "$0.00", "not measured", "not measured"]
+    assert totals(filtered, today) == ["1", "$0.00", *["not measured"] * 3]
     assert "$0.50" in as_staff.get(USERS, {"o": "-7"}).text
 
 

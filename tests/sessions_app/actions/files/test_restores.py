@@ -65,11 +65,11 @@ def test_a_change_made_while_the_dialog_is_open_is_left_alone_and_reported(chat,
     assert "changed outside Oda" in chat.page()
 
 
-def test_a_commands_change_opens_the_dialog_unticked(chat):
+def test_a_commands_change_opens_the_dialog_ticked(chat):
     step = chat.call("bash", command="sed -i s/Sample/Other/ README.md", description="Rename")
     ticked, page = dialog(chat, step.turn)
-    assert "README.md" in page
-    assert not ticked
+    assert "Oda will restore 1 file." in page
+    assert len(ticked) == 1
 
 
 def test_an_edit_restores_before_its_turn_starts(chat, folder):

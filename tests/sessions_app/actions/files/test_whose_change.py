@@ -16,27 +16,22 @@ from django.utils import timezone
 from review_app.models import CommandRun, Restore
 from review_app.recording import retention
 from review_app.recording.snapshots import snapshot
-from sessions_app.actions.setup import workspaces
-from sessions_app.models import Account, Job, Turn
+from sessions_app.models import Job, Turn
 from sessions_app.runner import change_tracking, housekeeping
 from tests.support.git import commit_all, git
 from tests.support.model_server import Call, Reply
-from tests.support.restoring import contents, dialog_for, lose_the_runner, opened_folder, run, write
+from tests.support.restoring import (
+    contents,
+    dialog_for,
+    lose_the_runner,
+    oda,
+    offered,
+    opened_folder,
+    run,
+    turn_of,
+    write,
+)
 from tests.support.waiting import eventually
-
-
-def oda(*arguments):
-    call_command(*map(str, arguments), "--json", stdout=(output := StringIO()), stderr=StringIO())
-    return json.loads(output.getvalue())
-
-
-def turn_of(chat, model, *calls):
-    model.will_call_all(*calls)
-    return chat.send("Go")
-
-
-def offered(chat, turn):
-    return {name: (item.group, item.consent) for name, item in chat.restore_preview(turn).items()}
 
 
 def test_a_file_that_a_command_removed_and_a_step_made_again_is_not_deleted(chat, model, folder):
@@ -95,11 +90,11 @@ def test_what_an_edit_left_on_disk_is_part_of_the_folder_at_the_edited_message(c
     assert list(chat.restore_preview(chat.retry())) == ["second", "third"]
 
 
-def test_a_quick_formatter_goes_with_the_step_and_a_long_command_needs_the_second_tick(chat, model):
+def test_a_quick_formatter_goes_with_the_step_and_a_long_command_needs_a_tick_of_its_own(chat, model):
     turn = turn_of(chat, model, write("a.py", "x"), run("echo formatted >> a.py"))
     assert offered(chat, turn) == {"a.py": (1, "steps")}
     CommandRun.objects.update(ended=timezone.now() + timedelta(seconds=5))
-    assert offered(chat, turn) == {"a.py": (1, "commands")}
+    assert offered(chat, turn) == {"a.py": (1, "slow")}
 
 
 @pytest.mark.parametrize("scans_first", [True, False])
@@ -160,6 +155,7 @@ def test_ignored_settings_and_a_submodules_unsaved_work_get_safety_copies(chat, 
     (folder / "lib/y").write_text("saved")
     commit_all(folder / "lib")
     (folder / ".gitignore").write_text(".env\nnode_modules/\n")
+    (folder / "package.json").write_text("{}")
     (folder / "node_modules").mkdir()
     commit_all(folder)
     for name, text in {".env": "KEY=secret", "lib/y": "draft", "node_modules/big.js": "again"}.items():
@@ -167,22 +163,23 @@ def test_ignored_settings_and_a_submodules_unsaved_work_get_safety_copies(chat, 
     turn = turn_of(chat, model, run("git clean -qfdx; git -C lib checkout -- y"))
     assert turn.change_set.total_files == 0
     assert chat.step_body(turn.steps.get()).count("a rewind offers its safety copy") == 2
+    assert chat.step_body(turn.steps.get()).count("a rewind cannot bring it back") == 1
     assert "secret" not in chat.get("export", json="") + chat.get("patch", 1, turn.seq, turn.seq)
     assert oda("rewind", chat.id, 1, "--restore", "--commands")["restored"] == [".env", "lib/y"]
     assert [(folder / name).read_text() for name in (".env", "lib/y")] == ["KEY=secret", "draft"]
 
 
-def test_commands_outside_git_are_said_to_be_missed_and_recorded_once_that_is_on(owner, make_chat, model, scratch):
+def test_commands_outside_git_are_said_to_be_missed_while_recording_is_off(owner, make_chat, model, scratch):
     plain = scratch / "plain"
     git(scratch, "init", "-q", "plain/inner")
     (plain / "inner/.gitignore").write_text("*.log\n")
     chat = make_chat(owner, plain)
+    chat.client.post(reverse("record_commands", args=[chat.session.workspace_id]))
     assert "outside git" in turn_of(chat, model, run("touch first")).change_set.problem
     assert "Record command edits in this folder" in chat.page()
     chat.client.post(reverse("record_commands", args=[chat.session.workspace_id]), {"on": "1"})
     recorded = turn_of(chat, model, run("mkdir node_modules; touch a inner/b inner/c.log node_modules/d")).change_set
     assert ([file.name for file in recorded.card_files()], recorded.problem) == (["a", "inner/b"], "")
-    assert workspaces.create(Account.of(owner), "made").records_commands
 
 
 def test_a_workspace_that_is_renamed_is_missing_and_can_be_pointed_at_its_new_place(chat, model, folder):

@@ -8,7 +8,7 @@ import pytest
 from django.core.files.base import ContentFile
 from django.urls import reverse
 
-from review_app.restoring.restore_plan import Consent
+from review_app.models import Consent
 from sessions_app.actions.conversation import attachments, queue
 from sessions_app.agents.acp import conversations, driver, idle, relay
 from sessions_app.models import Memory

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from django.urls import reverse
 
-from review_app.restoring.restore_plan import Consent
+from review_app.models import Consent
 from sessions_app.models import Attempt, Turn
 from sessions_app.sandbox import pool
 from tests.support.chat import as_seen_by
