@@ -36,6 +36,15 @@ class State(NamedTuple):
     def unread(cls, status: os.stat_result) -> "State":
         return cls(status.st_mode, status.st_size, UNREAD + digest(b"%d %d" % (status.st_size, status.st_mtime_ns))[1:])
 
+    @classmethod
+    def of_folder(cls, mode: int) -> "State":
+        return cls(mode, 0, digest(b"a folder"))
+
+    @property
+    def is_folder(self) -> bool:
+        """Whether it is a folder that was recorded for its own sake, whatever it holds."""
+        return stat.S_ISDIR(self.mode) and self.was_read
+
     @property
     def exists(self) -> bool:
         return self.mode != 0

@@ -19,7 +19,9 @@ NOUNS = {HEAD: "HEAD", INDEX: "the index", STASH: "the stash", FOLDER: "the git 
 def noun_for(name: str) -> str:
     if name.startswith(TAGS):
         return f"the tag {_short(name)}"
-    return NOUNS.get(name) or f"the branch {_short(name)}"
+    if name.startswith(BRANCHES):
+        return f"the branch {_short(name)}"
+    return NOUNS.get(name) or _short(name)
 
 
 def place_of(root: Path, workspace: Path) -> str:

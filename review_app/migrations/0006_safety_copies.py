@@ -59,6 +59,11 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddField(
+            model_name="restoredfile",
+            name="is_safety_copy",
+            field=models.BooleanField(default=False, help_text="It is on no card, so no export names it."),
+        ),
+        migrations.AddField(
             model_name="seenchange",
             name="git_part",
             field=models.CharField(

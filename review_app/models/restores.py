@@ -125,6 +125,7 @@ class RestoredFile(models.Model):
     target = StateField()
     new_folders = models.IntegerField(default=0, help_text="How many folders above it were made for this file.")
     git_part = models.CharField(max_length=8, choices=GitPart, blank=True, default="")
+    is_safety_copy = models.BooleanField(default=False, help_text="It is on no card, so no export names it.")
     bundle = models.CharField(max_length=32, blank=True, help_text="Files that share one are written all, or none.")
     detail = FreeText(default="", blank=True, help_text="What the report says beside its name, such as its lines.")
     chosen = models.BooleanField(default=True, help_text="Otherwise it is here only so that the report names it.")

@@ -42,7 +42,7 @@ class Summary:
         return self.files_written + self.in_git.count
 
 
-def summarise(restore: Restore, *, of_undo: bool, names: int) -> Summary:
+def summarise(restore: Restore, *, of_undo: bool, names: int, names_copies: bool = True) -> Summary:
     later = RestoredFile.objects.filter(follows=OuterRef("pk"), written=True, undone=False)
     files = restore.listed_files.annotate(made_up_for=Exists(later))
     if of_undo:
@@ -67,6 +67,8 @@ def summarise(restore: Restore, *, of_undo: bool, names: int) -> Summary:
     counts = files.aggregate(**{name: Count("pk", filter=condition) for name, condition in conditions.items()})
 
     def part(name: str, rows: QuerySet[RestoredFile]) -> Part:
+        if not names_copies:
+            rows = rows.filter(is_safety_copy=False)
         return Part(counts[name], list(rows.filter(conditions[name])[:names]) if counts[name] else [])
 
     return Summary(

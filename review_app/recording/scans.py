@@ -186,14 +186,15 @@ class Scan:
         return changed
 
     def _count_new_folders(self, path: Path) -> int:
-        """Snapshots do not hold empty folders, so one that was empty before counts as new, as it does for git."""
+        """Counts the folders above a new file that the last scan did not know."""
         root = self._change_set.root
         if root is None or not self._change_set.latest_id or not path.is_relative_to(root):
             return 0
         if self._known_folders is None:
             top = os.fsencode(root).rstrip(b"/") + b"/"
-            copied = [name.removeprefix(top) for name in self._earlier_copies if name.startswith(top)]
-            self._known_folders = folders_above([*self._earlier_entries, *copied])
+            inside = {name.removeprefix(top): record for name, record in self._earlier_copies.items()}
+            folders = [name + b"/" for name, record in inside.items() if manifest.state_of(record).is_folder]
+            self._known_folders = folders_above([*self._earlier_entries, *inside, *folders])
         count = 0
         folder = os.path.dirname(os.fsencode(path.relative_to(root)))
         while folder not in self._known_folders:

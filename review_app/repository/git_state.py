@@ -4,7 +4,9 @@ Each value is recorded and restored as if it were a file, under a path that no f
 undo need no second form for them.
 """
 
+import hashlib
 import os
+import re
 import time
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -14,6 +16,7 @@ from django.conf import settings
 from review_app.access import Access
 from review_app.errors import Refusal
 from review_app.repository import layout, private_git, refs
+from review_app.repository.private_git import IndexCopy
 from review_app.repository.refs import BRANCHES, STASH, TAGS
 from review_app.repository.running import as_fields, fields
 from review_app.state import ABSENT, GIT_STATE, State
@@ -29,9 +32,13 @@ INDEX = "index"
 # These two stand for the git folder as a whole, and for objects that were deleted from it.
 FOLDER = "folder"
 OBJECTS = "objects"
+KEPT_REFS = (BRANCHES, TAGS, "refs/notes/")
 DAMAGED = State.of(b"damaged", GIT_STATE)
 # The index starts with a record of the commit that was checked out, since it says what is staged only beside that.
 BASE = b"/base"
+INTENDED = b"N"
+INTENT_TO_ADD = 1 << 29
+EMPTY_BLOBS = [hashlib.new(name, b"blob 0\0").hexdigest().encode() for name in ("sha1", "sha256")]
 
 
 def path_of(root: Path, name: str) -> Path:
@@ -52,20 +59,31 @@ def read(root: Path, access: Access | None) -> Values | None:
     common = layout.common_folder(root)
     if not layout.proven_common_folder(root) or not all((common / name).is_dir() for name in ("objects", "refs")):
         return None
-    found = refs.read(root, [BRANCHES, TAGS], stash_for=access)
+    found = refs.read(root, KEPT_REFS, stash_for=access)
     try:
         found.checked()
         with private_git.with_index_of(root, time.monotonic() + settings.ODA_SNAPSHOT_SECONDS) as copy:
-            staged = copy.git.run(*copy.ls_files, "--stage", "-v")
+            staged = _staged(copy)
     except (Refusal, OSError):
         return None
     plain = {ref: name for ref, name in found.commits.items() if not found.targets[ref]}
-    values = {ref: name.encode() for ref, name in plain.items() if ref.startswith((BRANCHES, TAGS))}
+    values = {ref: name.encode() for ref, name in plain.items() if ref.startswith(KEPT_REFS)}
     values[HEAD] = os.fsencode(BRANCHES + found.branch if found.branch else found.head)
     values[INDEX] = b"%s\t%s\0%s" % (found.head.encode(), BASE, staged)
     if found.stash:
         values[STASH] = as_fields(f"{words}\t{commit}".encode() for commit, words in found.stash.items())
     return values
+
+
+def _staged(copy: IndexCopy) -> bytes:
+    """Return the index's records. Each starts with git's letter for its flags, or with ours for `git add -N`."""
+    listed = copy.git.run(*copy.ls_files, "--stage", "-v")
+    if not any(empty in listed for empty in EMPTY_BLOBS):
+        return listed
+    # Only this listing shows the flag.
+    flags = re.findall(rb"\0[^\0]*?\tflags: ([0-9a-f]+)\n", copy.git.run(*copy.ls_files, "--debug"))
+    marked = zip(fields(listed), flags, strict=True)
+    return as_fields(INTENDED + record[1:] if int(flag, 16) & INTENT_TO_ADD else record for record, flag in marked)
 
 
 def fingerprint(root: Path, values: Values | None) -> State:
@@ -123,7 +141,7 @@ def objects_named(values: Iterable[tuple[str, bytes]]) -> set[bytes]:
         if name == INDEX:
             details = (record.partition(b"\t")[0].split() for record in fields(value)[1:])
             # A submodule's commit lies in another repository.
-            named.update(object_id for _, mode, object_id, _ in details if mode != b"160000")
+            named.update(object_id for tag, mode, object_id, _ in details if mode != b"160000" and tag != INTENDED)
         elif name == STASH:
             named.update(listing_of(name, value))
         elif value and not value.startswith(b"refs/"):

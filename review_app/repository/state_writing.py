@@ -3,9 +3,10 @@
 import os
 from collections.abc import Mapping
 from itertools import takewhile
+from typing import NamedTuple
 
-from review_app.repository import git_state
-from review_app.repository.git_state import BASE, HEAD, INDEX
+from review_app.repository import git_state, objects
+from review_app.repository.git_state import BASE, HEAD, INDEX, INTENDED
 from review_app.repository.refs import STASH
 from review_app.repository.running import Git, as_fields
 
@@ -38,18 +39,46 @@ def set_value(git: Git, name: str, now: bytes, wanted: bytes) -> None:
 def _set_index(git: Git, now: bytes, wanted: bytes) -> None:
     old, new = (git_state.listing_of(INDEX, value) for value in (now, wanted))
     names = [name for name in old | new if name != BASE and old.get(name) != new.get(name)]
+    leaving, coming = (
+        [_Entry.of(file) for name in names for record in side.get(name, []) for file in _files_in(git, record)]
+        for side in (old, new)
+    )
     # Each name is cleared first, as it may be in conflict, or a file that becomes a folder.
-    records = [b"0 %s\t%s" % (b"0" * len(old[name][0].split()[2]), name) for name in names if name in old]
-    records += [record.partition(b" ")[2] for name in names for record in new.get(name, [])]
+    records = [b"0 %s\t%s" % (b"0" * len(entry.details.split()[1]), entry.name) for entry in leaving]
+    records += [entry.details + b"\t" + entry.name for entry in coming if entry.tag != INTENDED]
     git.run(*PLAINLY, "update-index", "-z", "--index-info", stdin=as_fields(records))
-    tags = {name: new[name][0][:1] for name in names if name in new}
     flagged = {
-        "--skip-worktree": [name for name, tag in tags.items() if tag.upper() == b"S"],
-        "--assume-unchanged": [name for name, tag in tags.items() if tag.islower()],
+        "--skip-worktree": [entry.name for entry in coming if entry.tag.upper() == b"S"],
+        "--assume-unchanged": [entry.name for entry in coming if entry.tag.islower()],
     }
     for flag, chosen in flagged.items():
         if chosen:
             git.run(*PLAINLY, "update-index", flag, "-z", "--stdin", stdin=as_fields(chosen))
+    intended = [entry.name for entry in coming if entry.tag == INTENDED]
+    if there := [name for name in intended if os.path.lexists(git.folder / os.fsdecode(name))]:
+        add = ["add", "--intent-to-add", "--force", "--pathspec-from-file=-", "--pathspec-file-nul"]
+        git.run(*PLAINLY, "--literal-pathspecs", *add, stdin=as_fields(there))
+
+
+class _Entry(NamedTuple):
+    tag: bytes
+    details: bytes
+    """Its mode, object and stage."""
+    name: bytes
+
+    @classmethod
+    def of(cls, record: bytes) -> "_Entry":
+        details, _, name = record[2:].partition(b"\t")
+        return cls(record[:1], details, name)
+
+
+def _files_in(git: Git, record: bytes) -> list[bytes]:
+    """Return the record or, where a sparse index has one for a whole folder, those of its files."""
+    entry = _Entry.of(record)
+    if not entry.name.endswith(b"/"):
+        return [record]
+    tree = objects.parse_tree(git.run("ls-tree", "-r", "-z", entry.details.split()[1].decode()))
+    return [b"S %o %s 0\t%s" % (file.mode, file.blob.encode(), entry.name + name) for name, file in tree.items()]
 
 
 def _set_stash(git: Git, now: bytes, wanted: bytes) -> None:

@@ -75,7 +75,7 @@ def _why_lost(aim: Aim, retired: set[int], stored: set[str]) -> str:
     """Only a file that is known not to have existed needs no stored copy."""
     if aim.is_repository:
         return NESTED
-    if not aim.target.exists:
+    if not aim.target.exists or aim.target.is_folder:
         return ""
     if aim.source_id in retired:
         return RETIRED
@@ -90,7 +90,7 @@ def _why_lost(aim: Aim, retired: set[int], stored: set[str]) -> str:
 def _item(aim: Aim, access: Access, obstacle: str) -> RestoreItem | None:
     seen = aim.last_known
     target = aim.target
-    if target == UNCOPIED_FOLDER and aim.path.exists():
+    if (target == UNCOPIED_FOLDER and aim.path.exists()) or (target.is_folder and aim.path.is_dir()):
         return None
     try:
         if not aim.is_repository:

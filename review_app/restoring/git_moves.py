@@ -1,16 +1,15 @@
 """The rows that move a repository's HEAD, refs, stash and index back, and which of them are safe to tick."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 
 from review_app.access import Access, Denied
 from review_app.diffs import git_words
 from review_app.diffs.file_history import By
 from review_app.models import Consent, GitPart
-from review_app.repository import git_state, history, refs
+from review_app.repository import git_state, history, layout, refs
 from review_app.repository.git_state import HEAD, INDEX, Values, state_of
 from review_app.repository.refs import REMOTES, STASH
 from review_app.restoring.aims import Aim, Doubt
@@ -20,10 +19,22 @@ from review_app.storage import store
 
 PUSHED = "it would drop commits that were pushed"
 OTHERS_COMMITS = "it would drop commits that were made outside Oda"
-MAY_BE_YOURS = "it moved while a long command ran, so the commits that it would drop may be yours"
+MAY_BE_YOURS = "it moved while a long command ran, so what it would drop may be yours"
+WITH_ITS_FILES = "it goes with files that changed while a long command ran"
 CHECKED_OUT = "it stays checked out"
 BRANCH_STAYS = "the commit that is checked out does not go back"
 MAY_HOLD_FILES = "it may hold the only copy of a file that is not put back"
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    """What the rest of the plan means for moves in git."""
+
+    may_hold_text: bool
+    """A command replaced text that the restore does not bring back, so a commit or the stash may have its last copy."""
+    has_slow_files: bool
+    removed: Collection[Path] = ()
+    """The files of the git folders that the restore removes."""
 
 
 @dataclass
@@ -55,7 +66,7 @@ class MovePlanner:
     def objects_needed(self) -> set[bytes]:
         return git_state.objects_named((name, move.target) for name, move in self._moves.items())
 
-    def items(self, aims: Mapping[str, Aim], *, leaves_files: bool) -> list[RestoreItem]:
+    def items(self, aims: Mapping[str, Aim], around: Surroundings) -> list[RestoreItem]:
         changed = {name: aim for name, aim in aims.items() if aim.later}
         for name, aim in changed.items():
             now = self._values.get(name, b"")
@@ -65,8 +76,12 @@ class MovePlanner:
             elif target != now and (target or name != HEAD):
                 self._moves[name] = Move(now, target)
         for name in self._moves.keys() - {INDEX, STASH}:
-            self._judge_ref(name, changed[name])
-        self._keep_consistent(leaves_files)
+            self._judge_ref(name, changed[name], around)
+        if STASH in self._moves:
+            self._judge_stash(changed[STASH], around)
+        self._keep_checkouts_whole(around)
+        if INDEX in self._moves:
+            self._judge_index(self._moves[INDEX])
         return [self._item(name, move) for name, move in self._moves.items()]
 
     def _content(self, state: State) -> bytes | None:
@@ -95,7 +110,7 @@ class MovePlanner:
             return Doubt.SOMEONE_ELSE
         return aim.doubt
 
-    def _judge_ref(self, name: str, aim: Aim) -> None:
+    def _judge_ref(self, name: str, aim: Aim, around: Surroundings) -> None:
         move = self._moves[name]
         doubt = self._doubt(aim, move.now)
         dropped = self._count_dropped(name, move)
@@ -108,10 +123,23 @@ class MovePlanner:
                 move.untick(Consent.IMPOSSIBLE, OTHERS_COMMITS)
             else:
                 move.untick(Consent.EACH, CHANGED_OUTSIDE)
-        elif dropped and self._count_dropped(name, move, *self._pushed) != dropped:
+        elif dropped and self._count_dropped(name, move, *pushed_commits(self._root)) != dropped:
             move.untick(Consent.EACH, PUSHED)
         elif dropped != 0 and doubt == Doubt.SLOW_COMMAND:
             move.untick(Consent.SLOW, MAY_BE_YOURS)
+        elif dropped != 0 and around.may_hold_text:
+            move.untick(Consent.EACH, MAY_HOLD_FILES)
+        elif around.has_slow_files and doubt == Doubt.SLOW_COMMAND:
+            move.untick(Consent.SLOW, WITH_ITS_FILES)
+
+    def _judge_stash(self, aim: Aim, around: Surroundings) -> None:
+        stash = self._moves[STASH]
+        if not git_state.listing_of(STASH, stash.now).keys() - git_state.listing_of(STASH, stash.target).keys():
+            return
+        if any(event.by == By.SLOW_COMMAND for event in aim.later):
+            stash.untick(Consent.SLOW, MAY_BE_YOURS)
+        elif around.may_hold_text:
+            stash.untick(Consent.EACH, MAY_HOLD_FILES)
 
     def _count_dropped(self, name: str, move: Move, *spared: bytes) -> int | None:
         """Count the commits that a branch would lose or, for anything else, that no branch would hold."""
@@ -129,20 +157,18 @@ class MovePlanner:
             return 0
         return history.count_commits(self._root, self._access, move.now, outside=[*holders, *spared])
 
-    @cached_property
-    def _pushed(self) -> list[bytes]:
-        found = refs.read(self._root, [REMOTES]).commits
-        return [commit.encode() for ref, commit in found.items() if ref.startswith(REMOTES)]
-
-    def _keep_consistent(self, leaves_files: bool) -> None:
-        """Untick the rows that would leave git in a state which it was never in."""
+    def _keep_checkouts_whole(self, around: Surroundings) -> None:
+        """Untick what would delete a checkout's branch, or move one under another checkout's files."""
         head = self._moves.get(HEAD)
-        if head and head.consent != Consent.COMMANDS and (branch := self._moves.get(os.fsdecode(head.now))):
-            branch.untick(Consent.EACH, CHECKED_OUT)
-        if (stash := self._moves.get(STASH)) and leaves_files and _drops_entries(stash):
-            stash.untick(Consent.EACH, MAY_HOLD_FILES)
-        if index := self._moves.get(INDEX):
-            self._judge_index(index)
+        branch = head.target if head and head.consent == Consent.COMMANDS else self._values.get(HEAD, b"")
+        index = self._moves.get(INDEX)
+        had_no_commit = index is not None and not git_state.base_of(index.target)
+        if (move := self._moves.get(os.fsdecode(branch))) and not move.target and not had_no_commit:
+            move.untick(Consent.SLOW if head and head.consent == Consent.SLOW else Consent.EACH, CHECKED_OUT)
+        others = layout.heads_of_other_checkouts(layout.git_folder(self._root), layout.common_folder(self._root))
+        for file, name in others.items():
+            if file not in around.removed and (move := self._moves.get(name)) and move.now:
+                move.untick(Consent.EACH, CHECKED_OUT)
 
     def _judge_index(self, index: Move) -> None:
         base = git_state.base_of(index.target)
@@ -177,5 +203,7 @@ class MovePlanner:
         )
 
 
-def _drops_entries(stash: Move) -> bool:
-    return bool(git_state.listing_of(STASH, stash.now).keys() - git_state.listing_of(STASH, stash.target).keys())
+def pushed_commits(root: Path) -> list[bytes]:
+    """Return the tips of the remotes' branches, as they were last fetched or pushed."""
+    found = refs.read(root, [REMOTES]).commits
+    return [commit.encode() for ref, commit in found.items() if ref.startswith(REMOTES)]

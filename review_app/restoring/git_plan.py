@@ -9,33 +9,54 @@ from pathlib import Path
 
 from review_app.access import Access
 from review_app.diffs import git_words
-from review_app.diffs.file_history import By, Event
+from review_app.diffs.file_history import COMMANDS, By, Event
 from review_app.models import HIDDEN_PARTS, Consent, GitPart
 from review_app.repository import git_state, history
 from review_app.repository.git_state import FOLDER, INDEX, OBJECTS, is_whole
+from review_app.repository.refs import TAGS
 from review_app.restoring import file_plan
-from review_app.restoring.aims import Aim
-from review_app.restoring.git_moves import MovePlanner
+from review_app.restoring.aims import Aim, Doubt, doubt_after
+from review_app.restoring.git_moves import MAY_BE_YOURS, MovePlanner, Surroundings, pushed_commits
 from review_app.restoring.items import BY_A_COMMAND, CHANGED_OUTSIDE, Group, RestoreItem, strictest
-from review_app.state import ABSENT, State
+from review_app.state import ABSENT, UNCOPIED_FOLDER, State
 
 USED_SINCE = "someone else has used this repository since"
 MAY_HAVE_MOVED = "another repository is not rebuilt, and this may be where it went"
+FILES_STAY = "some of its files stay"
 OBJECTS_BACK = git_state.state_of(b"objects")
 
 
 def items_for(owner_id: int, aims: Sequence[Aim], access: Access, files: Sequence[RestoreItem]) -> list[RestoreItem]:
+    """Return the rows for the aims that concern git. `files` are the rows for all the others."""
     by_root: dict[Path, list[Aim]] = defaultdict(list)
     for aim in aims:
         if aim.git_root:
             by_root[aim.git_root].append(aim)
-    leaves_files = any(item.consent not in (Consent.STEPS, Consent.COMMANDS) for item in files)
-    items = []
-    for root, own in by_root.items():
-        items += RepositoryPlanner(owner_id, root, own, access).items(leaves_files=leaves_files)
-    if any(_is_rebuild(item) and item.consent != Consent.COMMANDS for item in items):
-        return [_unticked(item, MAY_HAVE_MOVED) if _is_removal(item) else item for item in items]
-    return items
+    if not by_root:
+        return []
+    planners = [RepositoryPlanner(owner_id, root, own, access) for root, own in by_root.items()]
+    unticked = [item for item in files if item.consent not in (Consent.STEPS, Consent.COMMANDS)]
+    staying = {half.path for item in unticked for half in (item, *item.companions) if half.target != UNCOPIED_FOLDER}
+    removals = [item for planner in planners for item in planner.removal(staying)]
+    around = Surroundings(
+        may_hold_text=any(_lost_text(aim, staying) for aim in aims if not aim.git_root),
+        has_slow_files=any(item.consent == Consent.SLOW for item in files),
+        removed={file.path for item in removals if item.consent == Consent.COMMANDS for file in item.companions},
+    )
+    items = [item for planner in planners for item in planner.returns(around)]
+    if any(item.git_part == GitPart.FOLDER and item.consent != Consent.COMMANDS for item in items):
+        removals = [_unticked(item, MAY_HAVE_MOVED) for item in removals]
+    return [*items, *removals]
+
+
+def _lost_text(aim: Aim, staying: set[Path]) -> bool:
+    """Return whether a command replaced a text of this file that the restore does not bring back."""
+    for place, event in enumerate(aim.later):
+        if event.by in COMMANDS and event.before.exists:
+            found = [*aim.later[:place], replace(event, by=By.NOBODY, after=event.before)]
+            if aim.path in staying or doubt_after(found, aim.target, aim.safe_states) == Doubt.SOMEONE_ELSE:
+                return True
+    return False
 
 
 def access_to_git_folders(access: Access) -> Access:
@@ -60,49 +81,63 @@ class RepositoryPlanner:
         self._values = git_state.read(root, access) if access.may_read(root) else None
         self._seen = git_state.fingerprint(root, self._values)
 
-    def items(self, *, leaves_files: bool) -> list[RestoreItem]:
+    def removal(self, staying: set[Path]) -> list[RestoreItem]:
+        """Return the row for a repository that the turns made, if this is one."""
+        folder = self._folder
+        if folder is None or folder.target != ABSENT or self._seen == ABSENT:
+            return []
+        item = self._whole("Remove the new git repository", folder, self._files)
+        if any(path.is_relative_to(self._root) for path in staying):
+            item = _unticked(item, FILES_STAY)
+        if any(event.by == By.SLOW_COMMAND for event in folder.later) and self._has_own_commits():
+            item = _unticked(item, MAY_BE_YOURS, Consent.SLOW)
+        return [item]
+
+    def _has_own_commits(self) -> bool:
+        """Return whether it has commits that no remote has."""
+        pushed = pushed_commits(self._root)
+        tips = git_state.objects_named(
+            pair for pair in (self._values or {}).items() if not pair[0].startswith((TAGS, INDEX))
+        )
+        return any(history.count_commits(self._root, self._access, tip, outside=pushed) != 0 for tip in tips)
+
+    def returns(self, around: Surroundings) -> list[RestoreItem]:
+        """Return the rows for a repository that was there before."""
         folder = self._folder
         if folder and not is_whole(folder.target):
-            return self._removal(folder)
+            return []
         damaged_at, repaired = _damage_in(folder.later if folder else [])
         states = {name: _without(aim, repaired, damaged_at) for name, aim in self._states.items()}
         if folder and damaged_at:
-            return self._rebuild(folder, damaged_at, states, leaves_files)
+            return self._rebuild(folder, damaged_at, states, around)
         if self._values is None:
             return []
         planner = MovePlanner(self._owner_id, self._root, self._access, self._values)
-        moves = planner.items(states, leaves_files=leaves_files)
+        moves = planner.items(states, around)
         return [*self._lost_objects(planner, moves), *moves, *self._settings(moves)]
 
-    def _removal(self, folder: Aim) -> list[RestoreItem]:
-        """For a repository that the turns made."""
-        if folder.target != ABSENT or self._seen == ABSENT:
-            return []
-        return [self._whole("Remove the new git repository", folder, self._files)]
-
     def _rebuild(
-        self, folder: Aim, damaged_at: datetime, states: dict[str, Aim], leaves_files: bool
+        self, folder: Aim, damaged_at: datetime, states: dict[str, Aim], around: Surroundings
     ) -> list[RestoreItem]:
         """Aims at the git folder just before the damage, which has the person's commits. The earlier moves follow."""
         since = _from(folder, damaged_at)
         assert since
-        files = [aim for aim in (_from(aim, damaged_at) for aim in self._files) if aim]
-        # What came after the damage may be needed for an undo, and does no harm.
-        files = [aim for aim in files if aim.target.exists or aim.git_part != GitPart.OBJECT]
+        changed = [_from(aim, damaged_at) for aim in self._files if aim.git_part != GitPart.OBJECT]
+        files = [*filter(None, changed), *self._earlier_objects()]
         rebuild = self._whole("Rebuild the git folder", since, files)
         if self._values and (rebuild.reason == USED_SINCE or not rebuild.companions):
-            return self._beside_others_work(leaves_files)
+            return self._beside_others_work(around)
         if not rebuild.companions:
             return []
         at_damage = {name: later.target for name, aim in self._states.items() if (later := _from(aim, damaged_at))}
         planner = MovePlanner(self._owner_id, self._root, self._access, self._values or {}, at_damage)
-        moves = planner.items(states, leaves_files=leaves_files)
+        moves = planner.items(states, around)
         return [rebuild, *(replace(move, consent=strictest(move.consent, rebuild.consent)) for move in moves)]
 
-    def _beside_others_work(self, leaves_files: bool) -> list[RestoreItem]:
+    def _beside_others_work(self, around: Surroundings) -> list[RestoreItem]:
         """Someone has repaired it, or committed since. So only objects come back, and each ref is judged by itself."""
         planner = MovePlanner(self._owner_id, self._root, self._access, self._values or {})
-        return [*self._objects(), *planner.items(self._states, leaves_files=leaves_files)]
+        return [*self._objects(), *planner.items(self._states, around)]
 
     def _whole(self, words: str, folder: Aim, files: list[Aim]) -> RestoreItem:
         consent = Consent.COMMANDS
@@ -119,10 +154,21 @@ class RepositoryPlanner:
         return [] if history.is_complete(self._root, self._access, planner.objects_needed) else self._objects()
 
     def _objects(self) -> list[RestoreItem]:
-        objects = [aim for aim in self._files if aim.git_part == GitPart.OBJECT and aim.target.exists]
         words = "Bring back git’s deleted objects"
-        item = self._bundle(OBJECTS, words, Consent.COMMANDS, BY_A_COMMAND, (ABSENT, OBJECTS_BACK), objects)
+        item = self._bundle(
+            OBJECTS, words, Consent.COMMANDS, BY_A_COMMAND, (ABSENT, OBJECTS_BACK), self._earlier_objects()
+        )
         return [item] if item.companions else []
+
+    def _earlier_objects(self) -> list[Aim]:
+        """Return an aim for each object that was there and was changed. One that is new does no harm, and stays."""
+        found = []
+        for aim in self._files:
+            if aim.git_part == GitPart.OBJECT and (
+                event := next((each for each in aim.later if each.before.exists), None)
+            ):
+                found.append(replace(aim, target=event.before, source_id=event.change_set_id))
+        return found
 
     def _bundle(
         self, name: str, words: str, consent: Consent, reason: str, states: tuple[State, State], files: list[Aim]
@@ -192,15 +238,7 @@ def _is_only_others(aim: Aim) -> bool:
     return all(event.by == By.SOMEONE_ELSE for event in aim.undone)
 
 
-def _is_rebuild(item: RestoreItem) -> bool:
-    return item.git_part == GitPart.FOLDER and item.target.exists
-
-
-def _is_removal(item: RestoreItem) -> bool:
-    return item.git_part == GitPart.FOLDER and not item.target.exists
-
-
-def _unticked(item: RestoreItem, reason: str) -> RestoreItem:
+def _unticked(item: RestoreItem, reason: str, consent: Consent = Consent.EACH) -> RestoreItem:
     if item.consent in (Consent.EACH, Consent.IMPOSSIBLE):
         return item
-    return replace(item, consent=Consent.EACH, reason=reason)
+    return replace(item, consent=consent, reason=reason)

@@ -122,6 +122,9 @@ def settle(writes: QuerySet[FileWrite]) -> None:
     read = cache(lambda root: git_state.read(root, None))
     for write in writes.filter(landed=None, restored_file__git_part=GitPart.STATE):
         root, name = git_state.root_and_name(write.path)
+        now = (read(root) or {}).get(name, b"")
+        if name == INDEX:  # Its base has moved with the branch already.
+            now = git_state.with_base(now, git_state.base_of(store.fetch(write.owner_id, write.before) or b""))
         # The stash cannot be read without an account's access. Its row stays, as any does that is in doubt.
-        if name != STASH and state_of((read(root) or {}).get(name)).same(write.before):
+        if name != STASH and state_of(now).same(write.before):
             write.delete()

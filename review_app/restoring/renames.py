@@ -1,6 +1,5 @@
 """Joins the two halves of a rename into one row, so that no restore leaves both names gone."""
 
-import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -23,13 +22,15 @@ SIMILAR = 0.5
 MOST_COMPARED = 30
 LONGEST_COMPARED = 20_000
 
+SIDE_FILES = ("-wal", "-shm", "-journal")
+
 Sides = list[tuple[Path, State]]
 
 
 def joined(owner_id: int, aims: Sequence[Aim], items: list[RestoreItem]) -> list[RestoreItem]:
     """Return the items, with each rename as one that has the other names as its companions."""
     chains: dict[Path, list[Path]] = {}
-    for old, new in _moves(owner_id, aims):
+    for old, new in (*_moves(owner_id, aims), *_side_files(items)):
         first = chains.setdefault(old, [old])
         second = chains.get(new, [new])
         if first is not second:
@@ -45,13 +46,21 @@ def joined(owner_id: int, aims: Sequence[Aim], items: list[RestoreItem]) -> list
     return rows
 
 
+def _side_files(items: list[RestoreItem]) -> Iterator[tuple[Path, Path]]:
+    """Yield each SQLite database with its logs. An old log would corrupt a newer database."""
+    paths = {item.path for item in items}
+    for path in paths:
+        if path.name.endswith(SIDE_FILES) and (database := Path(str(path).rpartition("-")[0])) in paths:
+            yield database, path
+
+
 def _left_with_others_text(aim: Aim) -> bool:
     deletions = [place for place, event in enumerate(aim.later, 1) if event.before.exists and not event.after.exists]
     return any(doubt_after(aim.later[:end], aim.target) == Doubt.SOMEONE_ELSE for end in deletions)
 
 
 def _as_one(halves: list[RestoreItem], *, has_others_text: bool) -> RestoreItem:
-    first, *others = sorted(halves, key=lambda half: (half.seen.exists, os.fsencode(half.path)))
+    first, *others = sorted(halves, key=lambda half: (half.name.endswith(SIDE_FILES), half.seen.exists, half.name))
     deciding = max(halves, key=lambda half: list(Consent).index(half.consent))
     group = min(half.group for half in halves)
     consent = deciding.consent
@@ -63,7 +72,7 @@ def _as_one(halves: list[RestoreItem], *, has_others_text: bool) -> RestoreItem:
         consent = Consent.STEPS
         reason = ""
     words = ""
-    if others and not first.seen.exists:
+    if others and not first.seen.exists and not others[-1].name.endswith(SIDE_FILES):
         words = f"Rename {others[-1].name} back to {first.name}"
     return replace(first, group=group, consent=consent, reason=reason, words=words, companions=tuple(others))
 

@@ -1,6 +1,6 @@
 """Puts files back, and undoes that. A restore is written down first, so that its report is true however it ends."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 from uuid import UUID
@@ -60,6 +60,7 @@ def _file_for(part: RestoreItem, row: RestoreItem, is_chosen: bool, reason: str)
         target=part.target,
         new_folders=part.new_folders,
         git_part=part.git_part,
+        is_safety_copy=part.is_safety_copy or part.is_git_state,
         bundle=path_key(row.path) if row.companions else "",
         detail=part.words if part.is_git_state else "",
         consent=row.consent,
@@ -112,6 +113,7 @@ def _following(file: RestoredFile, seen: State, target: State) -> RestoredFile:
         target=target,
         new_folders=file.new_folders,
         git_part=file.git_part,
+        is_safety_copy=file.is_safety_copy,
         bundle=file.bundle,
         detail=file.detail,
         consent=file.consent,
@@ -177,17 +179,17 @@ def undo(restore: Restore, access: Access, git: Git) -> None:
 def _make(
     moves: list[Move], restore: Restore, access: Access, git: Git, lease: checkouts.CheckoutLease, *, undoing: bool
 ) -> None:
-    """Git comes before the files. A git folder is rebuilt before its state moves, and an undo goes the other way."""
+    """A git folder is there while its state moves: a restore rebuilds it first, and an undo removes it last."""
     of_folders = [move for move in moves if move.file.git_part in (GitPart.FOLDER, *HIDDEN_PARTS)]
     of_state = [move for move in moves if move.file.git_part == GitPart.STATE]
+    of_files = [move for move in moves if not move.file.git_part]
     rebuilder = Rebuilder(restore, access_to_git_folders(access), lease, undoing=undoing)
-    steps: list[Callable[[], None]] = [
-        lambda: rebuilder.rebuild(of_folders),
-        lambda: StateMover(restore, access, lease, undoing=undoing).run(of_state, git),
-    ]
-    for step in reversed(steps) if undoing else steps:
-        step()
-    Rewriter(restore, access, lease, undoing=undoing).run([move for move in moves if not move.file.git_part])
+    if not undoing:
+        rebuilder.rebuild(of_folders)
+    Rewriter(restore, access, lease, undoing=undoing).run(of_files)
+    StateMover(restore, access, lease, undoing=undoing).run(of_state, git)
+    if undoing:
+        rebuilder.rebuild(of_folders)
 
 
 def _moves_back(restore: Restore, files: list[RestoredFile]) -> list[Move]:

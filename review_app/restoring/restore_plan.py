@@ -25,7 +25,7 @@ def plan(owner_id: int, aims: Sequence[Aim], access: Access) -> list[RestoreItem
     # A card has one entry for a nested repository, and its safety copies say what that was about.
     of_files = [aim for aim in aims if not (aim.git_root or (aim.is_repository and os.fsencode(aim.path) in holding))]
     files = renames.joined(owner_id, of_files, file_plan.items_for(owner_id, of_files, access))
-    in_git = git_plan.items_for(owner_id, [aim for aim in aims if aim.git_root], access, files)
+    in_git = git_plan.items_for(owner_id, aims, access, files)
     return sorted([*in_git, *files], key=lambda item: (item.group, not item.is_git_state, os.fsencode(item.path)))
 
 

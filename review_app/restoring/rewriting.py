@@ -20,7 +20,6 @@ from review_app.restoring.items import RETIRED
 from review_app.restoring.moves import Move, Mover
 from review_app.state import State
 from review_app.storage import copies, disk, journal, store
-from review_app.storage.checkouts import overlap
 from review_app.storage.files import explained, open_folder
 from review_app.storage.locks import path_lock
 
@@ -35,18 +34,36 @@ class Rewriter(Mover):
     def run(self, moves: Sequence[Move]) -> None:
         """Deletions come first, since a file may have to give way to a folder, or a folder to a file.
 
-        The new name of a rename waits until the old one is back, unless it is in that one's way.
+        The new name of a rename waits until the old one is back, unless it is in the way.
         """
-        renames = by_bundle(move for move in moves if move.file.git_part not in HIDDEN_PARTS)
+        folders = [move for move in moves if move.wanted.is_folder or move.expected.is_folder]
+        files = [move for move in moves if not (move.wanted.is_folder or move.expected.is_folder)]
+        renames = by_bundle(move for move in files if move.file.git_part not in HIDDEN_PARTS)
         for halves in renames:
             self._check_together(halves)
-        waiting = {move for halves in renames for move in halves if _can_wait(move, halves)}
-        self._delete([move for move in moves if not move.wanted.exists and move not in waiting])
-        self._in_batches([move for move in moves if move.wanted.exists])
+        waiting = _able_to_wait([move for halves in renames for move in halves], moves)
+        self._delete([move for move in files if not move.wanted.exists and move not in waiting])
+        self._make_or_remove([move for move in folders if move.wanted.exists])
+        self._in_batches([move for move in files if move.wanted.exists])
         for halves in renames:
             if any(move.is_skipped for move in halves):
                 self.skip([move for move in halves if move in waiting and not move.is_skipped], Refusal(OTHER_HALF))
-        self._delete([move for move in moves if move in waiting])
+        self._delete([move for move in files if move in waiting])
+        self._make_or_remove([move for move in reversed(folders) if not move.wanted.exists])
+
+    def _make_or_remove(self, folders: list[Move]) -> None:
+        for move in folders:
+            path = move.file.path
+            write = self.write_for(move, move.expected, move.wanted)
+            try:
+                write.new_folders = disk.check_allowed(self._access, path)
+                with explained(self._access, path, "write"):
+                    disk.put_folder(path, move.wanted.mode, make=write.new_folders)
+                journal.commit([write], self._access, {})
+                journal.mark_landed([write])
+            except Refusal as refusal:
+                self.skip([move], refusal)
+        self.remove_emptied_folders(move for move in folders if not move.wanted.exists)
 
     def _check_together(self, halves: list[Move]) -> None:
         for move in halves:
@@ -144,8 +161,8 @@ class Rewriter(Mover):
             if not write.before.exists and not clear_the_place(self._access, write.path):
                 write.delete()
                 raise Refusal(FOLDER_IN_THE_WAY)
-            # Git makes its objects read-only. So do some tools with their output, which nobody meant to protect.
-            is_odas = move.file.git_part in HIDDEN_PARTS or (content is None and move.file.consent == Consent.COMMANDS)
+            # Being read-only did not keep a command from changing it, and git's objects always are.
+            is_odas = move.file.git_part in HIDDEN_PARTS or move.file.consent == Consent.COMMANDS
             journal.put(write, self._access, content, even_read_only=is_odas)
 
 
@@ -157,9 +174,14 @@ def by_bundle(moves: Iterable[Move]) -> list[list[Move]]:
     return list(bundles.values())
 
 
-def _can_wait(move: Move, halves: list[Move]) -> bool:
-    others = [other.file.path for other in halves if other is not move]
-    return not move.wanted.exists and not any(overlap(move.file.path, other) for other in others)
+def _able_to_wait(halves: list[Move], moves: Sequence[Move]) -> set[Move]:
+    """Return the deletions among `halves` that are in the way of nothing that is to be written."""
+    if not halves:
+        return set()
+    coming = {move.file.path for move in moves if move.wanted.exists}
+    above = {folder for path in coming for folder in path.parents}
+    leaving = [move for move in halves if not move.wanted.exists]
+    return {move for move in leaving if move.file.path not in above and coming.isdisjoint(move.file.path.parents)}
 
 
 def _require_folders_above(path: Path) -> None:

@@ -111,6 +111,16 @@ def put(
                 raise
 
 
+def put_folder(path: Path, mode: int, *, make: int) -> None:
+    """Makes a folder with that mode, and `make` folders above it. With a mode of 0 it removes an empty one."""
+    with suppress(FileNotFoundError), open_folder(path.parent, make=make if mode else 0) as parent:
+        if mode:
+            # Its files are still to be written.
+            os.mkdir(path.name, stat.S_IMODE(mode) | stat.S_IRWXU, dir_fd=parent)
+        else:
+            os.rmdir(path.name, dir_fd=parent)
+
+
 def flush_folder(path: Path) -> None:
     # The change has been made by now, so a file system that cannot flush folders must not turn it into a failure.
     with suppress(OSError), open_folder(path) as folder:

@@ -118,12 +118,12 @@ class Entry(models.Model):
         lines = [f"{name}: {_as_text(value)}" for name, value in call.arguments.items()]
         return storable("\n".join([call.tool, *lines]))
 
-    def outcome(self, names: int = NAMES_IN_AN_OUTCOME) -> str:
+    def outcome(self, names: int = NAMES_IN_AN_OUTCOME, *, names_copies: bool = True) -> str:
         """A restore is noted before it touches the disk, so what came of it is read from its own rows."""
         if self.restore is None:
             return ""
         is_undo = self.as_note.kind == NoteKind.UNDO
-        summary = summarise(self.restore, of_undo=is_undo, names=names)
+        summary = summarise(self.restore, of_undo=is_undo, names=names, names_copies=names_copies)
         lines = []
         written = "written" if self.restore.is_merge and not is_undo else "put back"
         for verb, part in ((written, summary.restored), ("deleted", summary.deleted)):
@@ -131,6 +131,8 @@ class Entry(models.Model):
             if part.unlisted:
                 lines.append(f"{verb}: {part.unlisted:,} more files")
         lines += [f"{written} in git: {file.name}" for file in summary.in_git.first]
+        if summary.in_git.unlisted:
+            lines.append(f"{written} in git: {summary.in_git.unlisted:,} more")
         for file in summary.skipped.first:
             lines.append(f"left alone: {file.name} ({file.why_not_undone if is_undo else file.why_not_written})")
         if summary.skipped.unlisted:

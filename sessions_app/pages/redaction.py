@@ -54,7 +54,7 @@ def for_row(step: Step) -> Step:
 def _without_safety_copies(files: CommandFiles) -> CommandFiles:
     listed = [file for file in files.listed if not file["is_safety_copy"]]
     off_card = max(files.off_card, len(files.listed) - len(listed))
-    return replace(files, total=files.total - off_card, listed=listed, off_card=0, summary="")
+    return replace(files, total=files.total - off_card, listed=listed, off_card=0, summary="", in_git=())
 
 
 def reason_for_step(viewer: Viewer, step: Step) -> str:

@@ -29,10 +29,10 @@ from sessions_app.runner.turn_writer import TurnWriter
 from sessions_app.sandbox.policy import recording_access
 from sessions_app.tools.base import Tool
 
-# A scan before a command keeps the person's latest edits apart from it, but the command has to wait. So it is taken
-# only while it costs next to nothing: in a small folder, or after a wait that dwarfs it.
+# A scan before a command copies the person's latest edits and keeps them apart from it, but the command has to wait.
+# So in a large folder it is skipped while the last scan is fresh.
 SMALL_FOLDER_FILES = 2000
-FILES_FOR_EACH_IDLE_SECOND = 1500
+FRESH_SECONDS = 0.25
 SHORTEST_IDLE_SECONDS = 0.01
 
 
@@ -101,19 +101,19 @@ class ChangeTracker(Stage):
         if change_set is None:
             return None
         if period is None:
-            self._scan_if_affordable(change_set, idle_seconds)
+            self._scan_if_due(change_set, idle_seconds)
             return change_set.commands.create(step_key=step.pk)
         run = change_set.commands.create(step_key=step.pk, started=period.since)
         scans.adopt_changes(run)
-        self._scan_if_affordable(change_set, idle_seconds)
+        self._scan_if_due(change_set, idle_seconds)
         return run
 
-    def _scan_if_affordable(self, change_set: ChangeSet, idle_seconds: float) -> None:
+    def _scan_if_due(self, change_set: ChangeSet, idle_seconds: float) -> None:
         if not change_set.latest_id or idle_seconds < SHORTEST_IDLE_SECONDS:
             return
-        affordable = SMALL_FOLDER_FILES + FILES_FOR_EACH_IDLE_SECOND * idle_seconds
-        # The person's own commit must never pass for the command's, whatever it costs to tell.
-        if manifest.count_of(change_set.latest_id) <= affordable or scans.has_git_moved(change_set):
+        is_due = idle_seconds >= FRESH_SECONDS or manifest.count_of(change_set.latest_id) <= SMALL_FOLDER_FILES
+        # The person's own commit must never pass for the command's.
+        if is_due or scans.has_git_moved(change_set):
             recording.scan(change_set, recording_access(self.chat))
 
     async def _after_command(self, step: Step, run: CommandRun, edited: Sequence[str]) -> None:

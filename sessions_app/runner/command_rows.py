@@ -46,8 +46,7 @@ def files_changed_by(run: CommandRun) -> CommandFiles:
 
 
 def _listed(owner_id: int, workspace: Path, changes: list[SeenChange]) -> list[NamedChange]:
-    at_risk = [change for change in changes if _is_beyond_cards(change)]
-    copied = copies.present(owner_id, [change.before.digest for change in at_risk])
+    copied = copies.present(owner_id, [change.before.digest for change in changes if _is_beyond_cards(change)])
     listed = []
     for change in changes:
         named = NamedChange(
@@ -55,7 +54,7 @@ def _listed(owner_id: int, workspace: Path, changes: list[SeenChange]) -> list[N
             status=card.status_of(change.before, change.after).value,
             is_safety_copy=change.is_safety_copy,
         )
-        if change in at_risk and change.before.digest not in copied:
+        if _is_beyond_cards(change) and change.before.digest not in copied and not change.before.is_folder:
             named["has_no_copy"] = True
         listed.append(named)
     return listed
@@ -67,7 +66,7 @@ def _is_beyond_cards(change: SeenChange) -> bool:
 
 
 def _name_of(workspace: Path, change: SeenChange) -> str:
-    is_folder = change.before == UNCOPIED_FOLDER
+    is_folder = change.before == UNCOPIED_FOLDER or change.before.is_folder
     return display(workspace, change.path) + ("/" if is_folder else "")
 
 

@@ -77,6 +77,7 @@ def test_why_this_line_finds_its_step_even_far_back(page, review, chat, model, f
 def test_restore_dialog_shows_the_change_first(page, review, server, chat):
     page.goto(server.url + chat.url("chat"))
     message_action(page, "Edit a.txt", "Rewind to here")
+    page.get_by_role("button", name="Choose from the list").click()
     page.get_by_text("View the change").click()
     dialog = page.get_by_role("dialog")
     expect(dialog.locator("del")).to_have_text(["five", "later"])

@@ -87,7 +87,7 @@ def test_unticking_the_restore_leaves_the_files_and_says_that_they_differ(page, 
     message_action(page, "Rewrite it", "Rewind to here")
     dialog = page.get_by_role("dialog")
     dialog.get_by_label("Restore files Oda changed after this message").uncheck()
-    expect(dialog.get_by_text("stays as it is")).to_be_visible()
+    expect(dialog).to_contain_text("Oda will restore nothing, and leave 1 file.")
     dialog.get_by_role("button", name="Rewind", exact=True).click()
     expect(page.get_by_text("1 file on disk differs from where this version left it")).to_be_visible()
     assert (folder / "README.md").read_text() == "Rewritten\n"

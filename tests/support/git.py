@@ -37,3 +37,8 @@ def with_identity(folder):
     """Lets a chat's commands commit there."""
     git(folder, "config", "user.name", "Agent")
     git(folder, "config", "user.email", "agent@example.com")
+
+
+def in_shell(folder, script):
+    """The person runs these commands."""
+    subprocess.run(["bash", "-ec", script], cwd=folder, env=ENVIRONMENT, check=True)

@@ -5,13 +5,16 @@ import threading
 import time
 import uuid
 from contextlib import contextmanager
+from datetime import timedelta
 from io import StringIO
 from types import SimpleNamespace
 
 from bs4 import BeautifulSoup
 from django.core.management import call_command
+from django.db.models import F
 from django.utils import timezone
 
+from review_app.models import CommandRun
 from sessions_app import runtime
 from sessions_app.models import Turn
 from sessions_app.runner import housekeeping, leases
@@ -104,3 +107,7 @@ def rewind_by_default(chat, turn):
 def row_of(step):
     step.refresh_from_db()
     return step.changed_files.on_row
+
+
+def as_if_commands_were_long():
+    CommandRun.objects.update(started=F("started") - timedelta(seconds=9))

@@ -15,7 +15,7 @@ from review_app.recording.safety.taking import Copies
 from review_app.recording.snapshots import manifest
 from review_app.recording.snapshots.manifest import Entries
 from review_app.recording.snapshots.snapshot import Snapshot
-from review_app.repository import git_state, history
+from review_app.repository import git_state, history, layout
 from review_app.repository.git_state import DAMAGED, FOLDER
 from review_app.state import ABSENT, UNCOPIED_FOLDER, State
 from review_app.storage import store
@@ -34,7 +34,7 @@ class Change:
 
 
 def between(owner_id: int, access: Access, copies: Copies, recorded: Snapshot) -> list[Change]:
-    folders = git_folders.GitFolders(copies.extent, copies.previous_extent)
+    folders = git_folders.GitFolders(copies.previous_extent, copies.extent)
     found = list(_deleted_without_copy(copies))
     in_git: dict[Path, list[Change]] = defaultdict(list)
     for name, before, after in _differing(copies, recorded, access.workspace):
@@ -67,6 +67,10 @@ def _differing(copies: Copies, recorded: Snapshot, workspace: Path) -> Iterator[
         new = record_of(name, copies.entries, recorded.entries)
         before = manifest.state_of(old)
         after = manifest.state_of(new)
+        if before.is_folder and (after.exists or os.path.isdir(name)):
+            before = ABSENT
+        if after.is_folder:
+            after = ABSENT
         if old and new and before.was_read != after.was_read and manifest.same_times(old, new):
             continue
         if not before.same(after) and not (name + b"/").startswith(unknown):
@@ -149,7 +153,8 @@ def _with_deletions_listed(changes: list[Change]) -> list[Change]:
 
 def _with_other_checkouts_marked(copies: Copies, root: Path, changes: list[Change]) -> Iterator[Change]:
     own, common = map(Path, (copies.previous_extent.repositories | copies.extent.repositories)[str(root)])
-    elsewhere = git_folders.branches_of_other_checkouts(own, common)
+    heads = layout.heads_of_other_checkouts(own, common)
+    elsewhere = {branch for head, branch in heads.items() if os.fsencode(head) in copies.previous}
     for change in changes:
         is_theirs = change.git_part == GitPart.STATE and git_state.root_and_name(change.path)[1] in elsewhere
         yield replace(change, is_foreign=is_theirs and change.after.exists)

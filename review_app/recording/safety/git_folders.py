@@ -11,7 +11,7 @@ from review_app.recording.safety.extent import Extent
 from review_app.recording.safety.walk import Walk
 from review_app.recording.snapshots import manifest
 from review_app.recording.snapshots.manifest import Depth, Entries
-from review_app.repository import git_state, layout
+from review_app.repository import git_state
 from review_app.storage import store
 
 STATE_PLACE = os.fsencode(git_state.PLACE)
@@ -95,9 +95,3 @@ def last_moved(folders: Iterable[str]) -> float:
         places += [folder, f"{folder}/reftable", f"{folder}/logs/refs/stash", f"{folder}/refs"]
         places += [below for top in ("heads", "tags") for below, _, _ in os.walk(f"{folder}/refs/{top}")]
     return max((os.lstat(place).st_ctime for place in places if os.path.lexists(place)), default=0)
-
-
-def branches_of_other_checkouts(own: Path, common: Path) -> set[str]:
-    """Return the branches that other checkouts of the repository have checked out, where files hold their HEAD."""
-    heads = {common / "HEAD", *common.glob("worktrees/*/HEAD")} - {own / "HEAD"}
-    return {os.fsdecode(layout.read_small(head)).removeprefix("ref: ").strip() for head in heads}

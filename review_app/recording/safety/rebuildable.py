@@ -30,7 +30,12 @@ MARKERS_BESIDE = {
 MARKERS_INSIDE = {b"pyvenv.cfg", b"conda-meta", b"CACHEDIR.TAG", b"CMakeCache.txt", b"project.assets.json"}
 
 
-def is_rebuildable(name: bytes, *, beside: Collection[bytes], inside: Collection[bytes]) -> bool:
+def is_marked_beside(name: bytes, beside: Collection[bytes]) -> bool:
     if name == b"__pycache__":
         return any(other.endswith(b".py") for other in beside)
-    return not (MARKERS_INSIDE.isdisjoint(inside) and MARKERS_BESIDE.get(name, set()).isdisjoint(beside))
+    return not MARKERS_BESIDE.get(name, set()).isdisjoint(beside)
+
+
+def is_marked_inside(inside: Collection[bytes]) -> bool:
+    # CMake can also build among its sources.
+    return not MARKERS_INSIDE.isdisjoint(inside) and b"CMakeLists.txt" not in inside

@@ -16,22 +16,25 @@ from typing import NamedTuple
 from django.conf import settings
 
 from review_app.access import Access
+from review_app.recording.safety import rebuildable
 from review_app.recording.safety.extent import Extent
-from review_app.recording.safety.rebuildable import is_rebuildable
+from review_app.recording.snapshots import manifest
 from review_app.recording.snapshots.manifest import STAMP, Depth, Entries
 from review_app.recording.snapshots.reader import GONE, RACY_SECONDS
 from review_app.recording.snapshots.snapshot import Snapshot
 from review_app.repository import layout, listing
 from review_app.repository.ignoring import folders_above
+from review_app.state import State
 from review_app.storage.files import FOLDER_FLAGS
 
 LOOSE_OBJECTS = re.compile(rb"/objects/[0-9a-f]{2}$")
 # Git's locks and half-written objects. One that came back would only be in git's way.
-PASSING_IN_GIT = re.compile(rb"\.lock$|^tmp_|^\.tmp-")
+PASSING_IN_GIT = re.compile(rb"\.lock$|/objects/(pack/|[0-9a-f]{2}/)?(tmp_|\.tmp-)[^/]*$")
 # Past this many loose objects in a folder, each is looked at only when the folder has changed.
 FULL_FOLDER = 8
 REMEASURE_SECONDS = 3600
 REMEMBERED_FOLDERS = 20_000
+OPEN_TO_ALL = 0o055
 LARGE_BYTES = 2 * 1024 * 1024
 # Plain numbers, for the loop over files.
 DEPTH = STAMP.size
@@ -83,7 +86,6 @@ class Walk:
         self._root_length = len(os.fsencode(recorded.root).rstrip(b"/")) + 1
         self._hidden = {os.fsencode(path) for path in (*access.hidden, settings.ODA_DATA_DIR.resolve())}
         self._wanted = {os.fsencode(access.workspace / name): wanted for name, wanted in access.wants_copies.items()}
-        self._was_exempt = set(earlier.exempt)
         self._stored_by_snapshot = {name for name, record in recorded.entries.items() if record[DEPTH] == STORED}
         self._stored_counts = Counter([name.rpartition(b"/")[0] for name in self._stored_by_snapshot])
         unstored = recorded.entries.keys() - self._stored_by_snapshot
@@ -123,6 +125,8 @@ class Walk:
         in_root = prefix[self._root_length :]
         if unit and unit.is_git:
             self._visit_in_git(folder, unit, handle, names)
+        elif not names and folder.beside:
+            self._note_folder(folder.path, folder.status)
         elif in_root.rstrip(b"/") in self._with_recorded_files or not folder.beside:
             others = [name for name in names if in_root + name not in self._stored_by_snapshot]
             self._add(prefix, others, handle, None, names)
@@ -137,7 +141,8 @@ class Walk:
 
     def _visit_in_git(self, folder: Folder, unit: Unit, handle: int, names: list[bytes]) -> None:
         size_before = unit.size
-        self._add(folder.path + b"/", [name for name in names if not PASSING_IN_GIT.search(name)], handle, unit, names)
+        prefix = folder.path + b"/"
+        self._add(prefix, [name for name in names if not PASSING_IN_GIT.search(prefix + name)], handle, unit, names)
         is_settled = folder.status.st_ctime < time.time() - RACY_SECONDS
         if len(names) > FULL_FOLDER and is_settled and LOOSE_OBJECTS.search(folder.path):
             self.extent.object_folders[os.fsdecode(folder.path)] = [folder.status.st_ctime, unit.size - size_before]
@@ -197,6 +202,8 @@ class Walk:
             unit = self._new_unit(path, is_git=True) if stat.S_ISDIR(status.st_mode) else unit
         if stat.S_ISDIR(status.st_mode):
             is_done = path in self._hidden or (unit and unit.is_git and self._carry_over_objects(path, status, unit))
+            if not is_done and status.st_mode & OPEN_TO_ALL != OPEN_TO_ALL and not (unit and unit.is_git):
+                self._note_folder(path, status)
             if not is_done:
                 self._waiting.append(Folder(path, status, unit, beside))
             return False
@@ -207,13 +214,18 @@ class Walk:
         return is_file and not (b"/.oda-" in path and listing.is_staged_write(path))
 
     def _is_exempt(self, folder: Folder, inside: list[bytes]) -> bool:
-        """A folder is judged when it is first seen, so that no command can end its copies by adding a marker."""
         if folder.path in self._wanted:
             return not self._wanted[folder.path]
-        if os.fsdecode(folder.path) in self._was_exempt:
+        if b".git" in inside:
+            return False
+        if rebuildable.is_marked_beside(os.path.basename(folder.path), folder.beside):
             return True
-        has_marker = is_rebuildable(os.path.basename(folder.path), beside=folder.beside, inside=inside)
-        return has_marker and folder.path not in self._with_copies
+        # Any folder can be given such a marker, and that must not end its copies.
+        return rebuildable.is_marked_inside(inside) and folder.path not in self._with_copies
+
+    def _note_folder(self, path: bytes, status: os.stat_result) -> None:
+        """Record a folder that the return of its files would not bring back as it is: an empty or a private one."""
+        self.entries[path] = manifest.pack(State.of_folder(status.st_mode), Depth.HASHED, None)
 
     @cached_property
     def _with_copies(self) -> set[bytes]:

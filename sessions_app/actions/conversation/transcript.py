@@ -70,7 +70,7 @@ def _entry_paragraphs(entry: Entry) -> Iterator[str]:
         yield "**Oda**"
         yield _contained(entry.text)
     elif entry.shown:
-        yield _quoted(entry.text + entry.outcome(names=sys.maxsize))
+        yield _quoted(entry.text + entry.outcome(names=sys.maxsize, names_copies=False))
 
 
 def _message_paragraphs(message: Entry) -> Iterator[str]:

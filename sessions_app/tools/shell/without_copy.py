@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from review_app.access import Access, Uncopied, is_within
+from review_app.access import Access, Denied, Uncopied, is_within
 from sessions_app.executors import in_database, in_thread
 from sessions_app.models import Approval, Mode, Session, Step
 from sessions_app.models.rules import Rule
@@ -22,6 +22,7 @@ def about_denial(access: Access, denied: list[Uncopied]) -> list[str]:
     names = uncopied.in_words(access.workspace, denied)
     return [
         f"[sandbox: {names} is read-only, since Oda has no safety copy of it]",
+        str(Denied(access.mode)),
         wider_retry.how_to_retry([Mode.WORKSPACE_WRITE.value]),
     ]
 

@@ -79,8 +79,7 @@ def with_span(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
     @wraps(view)
     def respond(request: HttpRequest, chat_id: UUID, number: int, first: int, last: int, **rest: Any) -> HttpResponse:
         version = version_for(request, chat_id, number)
-        span = Span(viewer_of(request, version.session), version, first, last, rest.pop("only_own", False))
-        return view(request, span, **rest)
+        return view(request, Span(viewer_of(request, version.session), version, first, last), **rest)
 
     return respond
 

@@ -30,7 +30,7 @@ in_version: list[URLPattern | URLResolver] = [
     path("entries/<int:seq>/review/", reviews.review, name="review"),
     path("entries/<int:seq>/card/", reviews.rest_of_card, name="rest_of_card"),
     path("changes/<int:first>-<int:last>/", include(in_span)),
-    path("own/<int:first>-<int:last>/<slug:key>/", comparisons.comparison, {"only_own": True}, "own_comparison"),
+    path("own/<int:first>-<int:last>/<slug:key>/", versions.own_comparison, name="own_comparison"),
     path("git/<slug:extent>/", include(in_git_span)),
     path("compare/", versions.compare, name="compare_versions"),
 ]

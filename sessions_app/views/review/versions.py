@@ -1,5 +1,6 @@
 """Two versions side by side, from the point where they part."""
 
+from dataclasses import replace
 from typing import Any
 from uuid import UUID
 
@@ -13,7 +14,8 @@ from sessions_app.models import Entry, Turn, Version
 from sessions_app.pages.viewer import Viewer
 from sessions_app.views.access import version_for, viewer_of
 from sessions_app.views.responses import number_in
-from sessions_app.views.review.spans import Span
+from sessions_app.views.review import comparisons
+from sessions_app.views.review.spans import Span, with_span
 from sessions_app.views.review.tabs import tab
 
 TURNS_SHOWN = 10
@@ -40,6 +42,12 @@ def compare(request: HttpRequest, chat_id: UUID, number: int) -> HttpResponse:
         "differing": starting_points.differing(chat_id, *(side["span"].change_sets for side in sides)),
     }
     return render(request, "review/versions.html", context)
+
+
+@require_GET
+@with_span
+def own_comparison(request: HttpRequest, span: Span, key: str) -> HttpResponse:
+    return comparisons.respond(request, replace(span, only_own=True).file(key), {})
 
 
 def _side(viewer: Viewer, version: Version, other: Version) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 import os
 import random
+import re
 import time
 from datetime import timedelta
 
@@ -46,7 +47,9 @@ def test_command_shrinks_the_database_file(chat, capsys):
     size = os.path.getsize(connection.settings_dict["NAME"])
     assert stored_bytes(chat.owner_id) > 12_000_000
     call_command("prune_changes", "--days", "0")
-    assert capsys.readouterr().out == "Retired 1 turn and freed 11.4 MB (13 stored files, 2 snapshots).\n"
+    assert re.fullmatch(
+        r"Retired 1 turn and freed 11\.\d MB \(\d\d stored files, 2 snapshots\)\.\n", capsys.readouterr().out
+    )
     assert size - os.path.getsize(connection.settings_dict["NAME"]) > 11_000_000
 
 

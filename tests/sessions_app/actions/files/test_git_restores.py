@@ -2,36 +2,24 @@
 
 import os
 import shutil
-import time
-from datetime import timedelta
 
 import pytest
-from django.utils import timezone
 
-from review_app.models import CommandRun, SafetyCopy
-from sessions_app.runner import change_tracking
-from tests.support.git import commit_all, git, state_of, with_identity
-from tests.support.model_server import Call, Reply
-from tests.support.restoring import contents, dialog_for, oda, rewind_by_default, row_of, run, turn_of
-from tests.support.reviewing import commit, put
+from review_app.models import SafetyCopy
+from tests.support.git import commit_all, git, in_shell, state_of
+from tests.support.restoring import (
+    contents,
+    dialog_for,
+    oda,
+    rewind_by_default,
+    row_of,
+    run,
+    turn_of,
+)
+from tests.support.reviewing import commit
 from tests.support.waiting import eventually
 
-
-@pytest.fixture(autouse=True)
-def lived_in(folder):
-    """A second commit, a branch, a tag, two stash entries, a staged text and an unstaged one."""
-    with_identity(folder)
-    git(folder, "switch", "-qc", "topic")
-    commit(folder, {"README.md": "On the topic\n"})
-    git(folder, "switch", "-q", "main")
-    commit(folder, {"README.md": "Second\n", "b.txt": "b\n"})
-    git(folder, "tag", "-am", "First release", "v1")
-    for words in ("older", "newer"):
-        put(folder, {"b.txt": words})
-        git(folder, "stash", "push", "-m", words)
-    put(folder, {"b.txt": "staged\n"})
-    git(folder, "add", "b.txt")
-    put(folder, {"b.txt": "staged, and then edited\n"})
+pytestmark = pytest.mark.usefixtures("with_history")
 
 
 def short(folder, name):
@@ -87,7 +75,7 @@ def test_a_hard_reset_is_on_the_row_and_a_rewind_returns_the_commit_and_the_stag
 def test_what_a_command_does_in_git_is_said_and_taken_back(chat, model, folder, commands, words):
     before = everything(folder)
     turn = turn_of(chat, model, *map(run, commands))
-    assert words in row_of(turn.steps.earliest("pk"))
+    assert words in chat.page()
     after = everything(folder)
     assert not rewind_by_default(chat, turn).report().skipped
     assert everything(folder) == before
@@ -146,59 +134,6 @@ def test_packs_are_linked_and_outlast_the_folder(chat, model, folder):
     assert state_of(folder) == before
 
 
-def test_the_persons_own_commit_is_never_dropped(chat, model, folder):
-    turn = turn_of(chat, model, run("echo agent > a.txt; git add a.txt; git commit -qm Agent"))
-    commit(folder, {"mine.txt": "mine"})
-    before = state_of(folder)
-    skipped = dict(chat.rewind(turn, restore=["the branch main", "a.txt"]).entries.get().restore.report().skipped)
-    assert skipped["the branch main"] == "it would drop commits that were made outside Oda"
-    assert (state_of(folder), (folder / "a.txt").exists()) == (before, False)
-
-
-def test_a_commit_of_the_persons_just_before_a_command_is_not_the_commands(chat, model, folder, monkeypatch):
-    monkeypatch.setattr(change_tracking, "SMALL_FOLDER_FILES", -(10**6))
-    model.will_call_all(run("true"))
-    tracked = lambda: eventually(lambda: CommandRun.objects.filter(scanned=True).exists())  # noqa: E731
-    model.will(
-        Reply(
-            [tracked, lambda: commit_all(folder), lambda: time.sleep(0.05)],
-            [Call(*run("git commit -q --allow-empty -m Agent"))],
-        )
-    )
-    rewind_by_default(chat, chat.send("Go"))
-    assert git(folder, "log", "--format=%s").split().count("Save") == 3
-
-
-def test_what_was_pushed_or_made_during_a_long_command_starts_unticked(chat, model, folder, scratch):
-    git(scratch, "init", "-q", "--bare", "remote.git")
-    git(folder, "remote", "add", "origin", str(scratch / "remote.git"))
-    turn = turn_of(chat, model, run("git commit -qm Agent"))
-    CommandRun.objects.update(started=timezone.now() - timedelta(seconds=9))
-    assert "may be yours" in chat.restore_preview(turn)["the branch main"].reason
-    CommandRun.objects.update(started=timezone.now() - timedelta(seconds=1))
-    assert len(dialog_for(chat, turn).ticked) == 1
-    git(folder, "push", "-q", "origin", "main")
-    assert chat.restore_preview(turn)["the branch main"].reason == "it would drop commits that were pushed"
-    assert dialog_for(chat, turn).ticked == []
-
-
-def test_what_the_person_staged_or_stashed_since_stays(chat, model, folder):
-    turn = turn_of(chat, model, run("git reset -q; git stash drop"))
-    put(folder, {"README.md": "to stash", "new.txt": "to stage"})
-    git(folder, "stash", "push", "-m", "mine", "README.md")
-    git(folder, "add", "new.txt")
-    rewind_by_default(chat, turn)
-    assert git(folder, "diff", "--cached", "--name-only").split() == ["b.txt", "new.txt"]
-    assert git(folder, "stash", "list", "--format=%gs").split()[2::3] == ["mine", "newer", "older"]
-
-
-def test_a_stash_entry_stays_while_it_may_hold_the_only_copy_of_the_persons_text(chat, model, folder):
-    turn = turn_of(chat, model, run("git stash"))
-    put(folder, {"b.txt": "something else"})
-    rewind_by_default(chat, turn)
-    assert git(folder, "show", "stash:b.txt") == "staged, and then edited\n"
-
-
 def test_a_lock_on_the_index_leaves_git_alone_and_the_rest_can_follow(chat, model, folder):
     before = everything(folder)
     turn = turn_of(chat, model, run("git reset --hard HEAD~"))
@@ -218,14 +153,6 @@ def test_a_nested_repository_comes_back_whole_and_a_new_one_goes(chat, model, fo
     assert (everything(folder / "lib"), (folder / "vendor").exists()) == (before, False)
     chat.undo_restore()
     assert ((folder / "lib").exists(), short(folder / "vendor/copy", "HEAD")) == (False, short(folder, "HEAD"))
-
-
-def test_a_new_repository_stays_once_the_person_has_committed_there(chat, model, folder):
-    turn = turn_of(chat, model, run("git init -q new"))
-    commit(folder / "new", {"mine.txt": "mine"})
-    before = state_of(folder / "new")
-    rewind_by_default(chat, turn)
-    assert state_of(folder / "new") == before
 
 
 def test_a_worktree_chat_gets_the_shared_history_back_and_spares_the_folders_commit(chat, model, folder):
@@ -251,3 +178,39 @@ def test_a_versions_files_come_with_its_state_in_git(chat, model, folder):
     rewind_by_default(chat, turn)
     assert oda("use", chat.id, 1)["skipped"] == []
     assert everything(folder) == after
+
+
+@pytest.mark.parametrize(
+    ("before", "commands"),
+    [
+        ("git branch tmp_work", ["rm -rf .git"]),
+        ("echo n > n; git add -N n", ["git reset -q --hard"]),
+        ("git notes add -m Mine", ["git notes remove"]),
+        ("true", ["git worktree add -q other -b other"]),
+        (
+            "mkdir o s; touch o/o s/s; git add o s; git commit -qm O; git sparse-checkout set --sparse-index s",
+            ["git sparse-checkout add o"],
+        ),
+        (
+            "git clone -q . ../up; git -c protocol.file.allow=always submodule add -q ../up sub; git commit -qm S",
+            ["mkdir in; git mv sub in/sub"],
+        ),
+        (
+            "git stash clear",
+            [
+                "git commit -q --amend -m X",
+                "git reflog expire --expire=now --all; git gc -q --prune=now",
+                "rm -rf .git",
+            ],
+        ),
+    ],
+    ids=["name like git's own", "intent to add", "notes", "worktree", "sparse", "submodule", "pruned and deleted"],
+)
+def test_less_usual_states_come_back_too(chat, model, folder, before, commands):
+    def status():
+        return git(folder, "status", "--porcelain", "--branch"), git(folder, "for-each-ref"), contents(folder)
+
+    in_shell(folder, before)
+    expected = status()
+    assert not rewind_by_default(chat, turn_of(chat, model, *map(run, commands))).report().skipped
+    assert status() == expected

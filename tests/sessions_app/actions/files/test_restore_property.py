@@ -250,7 +250,7 @@ def lived_in(folder, settings):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(int(os.environ.get("SEEDS", 3))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("RESTORE_SEEDS", 4))))
 def test_restores_reach_the_folder_as_it_was_spare_the_persons_edits_and_lose_no_bytes(chat, model, lived_in, seed):
     session = Session(chat, model, lived_in, seed)
     moves = {

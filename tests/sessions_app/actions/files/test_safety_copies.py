@@ -1,20 +1,33 @@
 """What a command can change in the workspace can be put back, whether or not a card holds it."""
 
 import os
+import time
 import tracemalloc
-from datetime import timedelta
 
 import pytest
 from django.urls import reverse
-from django.utils import timezone
 
 from review_app.models import Blob, CommandRun, SafetyCopy
 from review_app.recording import retention
+from review_app.state import digest
 from review_app.storage import copies
 from sessions_app.models import Workspace
+from sessions_app.runner import change_tracking
 from tests.support.chat import as_seen_by
-from tests.support.git import commit_all, git
-from tests.support.restoring import contents, dialog_for, oda, offered, rewind_by_default, row_of, run, turn_of, write
+from tests.support.git import commit_all, git, in_shell
+from tests.support.model_server import Call, Reply
+from tests.support.restoring import (
+    as_if_commands_were_long,
+    contents,
+    dialog_for,
+    oda,
+    offered,
+    rewind_by_default,
+    row_of,
+    run,
+    turn_of,
+    write,
+)
 from tests.support.reviewing import commit, put
 from tests.support.waiting import eventually
 
@@ -25,13 +38,17 @@ def test_an_ignored_folder_comes_back_after_git_clean_and_no_reviewer_learns_of_
     commit(folder, {".gitignore": "data/\n"})
     put(folder, {"data/results.csv": "1,2", "data/runs/7 账单.log": "kept"})
     (folder / "data/latest").symlink_to("runs")
+    in_shell(folder, "mkdir data/empty; chmod 700 data/runs; git init -q data/acme")
     before = contents(folder)
-    turn = turn_of(chat, model, run("git clean -qfdx"))
-    assert row_of(turn.steps.get()) == "deleted data/"
+    turn = turn_of(chat, model, run("git clean -qffdx"))
+    assert row_of(turn.steps.get()) == "deleted or damaged the git folder in data/acme, deleted data/"
     chat.post("share", everyone="on")
-    assert "data/" not in as_seen_by(outsider, chat).page()
+    reviewer = as_seen_by(outsider, chat)
+    assert "data/" not in reviewer.page() + reviewer.step_body(turn.steps.get())
     rewind_by_default(chat, turn)
     assert (contents(folder), os.readlink(folder / "data/latest")) == (before, "runs")
+    assert (os.listdir(folder / "data/empty"), (folder / "data/runs").stat().st_mode & 0o777) == ([], 0o700)
+    assert "data/" not in chat.get("export")
     chat.undo_restore()
     assert not (folder / "data").exists()
 
@@ -119,7 +136,7 @@ def test_what_a_job_deletes_is_offered_although_no_command_follows(chat, model, 
 def test_a_long_command_leaves_what_may_be_the_persons_edit_and_one_button_restores_it(chat, model, folder):
     put(folder, {"gone": "mine"})
     turn = turn_of(chat, model, run("echo x >> README.md; touch made; rm gone"))
-    CommandRun.objects.update(started=timezone.now() - timedelta(seconds=9))
+    as_if_commands_were_long()
     dialog = dialog_for(chat, turn)
     assert (list(dialog.rows), dialog.ticked) == (["README.md", "gone", "made"], ["gone", "made"])
     rewind_by_default(chat, turn)
@@ -197,3 +214,48 @@ def test_the_new_name_stays_if_the_old_one_cannot_come_back(chat, model, folder)
     put(folder, {"old": "now a file"})
     assert not rewind_by_default(chat, turn).report().deleted
     assert (folder / "final.py").read_text() == "mine"
+
+
+@pytest.mark.parametrize("command", ["mv src lib; ln -s lib src", "mv src t; mv y src; mv t y", "sed -i s/a/b/ src/a"])
+def test_names_that_trade_places_and_read_only_files_go_back_and_forth(chat, model, folder, command):
+    put(folder, {"src/a": "a", "y": "y"})
+    (folder / "src/a").chmod(0o444)
+    before = contents(folder)
+    turn = turn_of(chat, model, run(command))
+    after = contents(folder), (folder / "src").is_symlink()
+    rewind_by_default(chat, turn)
+    assert contents(folder) == before
+    chat.undo_restore()
+    assert (contents(folder), (folder / "src").is_symlink()) == after
+
+
+def test_a_databases_log_does_not_come_back_without_it(chat, model, folder):
+    put(folder, {"app.db": "old", "app.db-wal": "log"})
+    turn = turn_of(chat, model, run("echo new > app.db; rm app.db-wal"))
+    as_if_commands_were_long()
+    dialog = dialog_for(chat, turn)
+    assert (list(dialog.rows), dialog.ticked) == (["app.db"], [])
+
+
+def test_an_exemption_ends_with_its_marker_and_never_covers_a_repository(chat, model, folder):
+    commit(folder, {".gitignore": "data\n"})
+    in_shell(folder, "mkdir data; git init -q lib; echo mine > lib/main.c; touch data/CACHEDIR.TAG lib/CACHEDIR.TAG")
+    chat.send("Hello")
+    put(folder, {"data/CACHEDIR.TAG": None, "data/results.csv": "mine"})
+    before = contents(folder)
+    rewind_by_default(chat, turn_of(chat, model, run("rm -rf data lib")))
+    assert contents(folder) == before
+
+
+def test_what_the_person_saved_while_the_model_thought_comes_back_in_a_large_folder(chat, model, folder, monkeypatch):
+    def save_a_file():
+        eventually(CommandRun.objects.filter(scanned=True).exists)
+        put(folder, {"data/new": "mine"})
+        time.sleep(2 * change_tracking.FRESH_SECONDS)
+
+    monkeypatch.setattr(change_tracking, "SMALL_FOLDER_FILES", 0)
+    commit(folder, {".gitignore": "data\n"})
+    model.will_call_all(run("true"))
+    model.will(Reply([save_a_file], [Call(*run("rm -r data"))]))
+    chat.rewind(chat.send("Go"), restore=[])
+    assert SafetyCopy.objects.filter(digest=digest(b"mine")).exists()

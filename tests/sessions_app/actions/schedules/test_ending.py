@@ -11,7 +11,8 @@ from sessions_app.actions.worktrees import applying, creation
 from sessions_app.models import Reminder, Session, Turn, Workspace, Worktree
 from sessions_app.models.schedule import ScheduledRun
 from sessions_app.pages import inbox, sidebar
-from tests.support.git import commit_all, git
+from tests.support.git import commit_all, git, state_of
+from tests.support.restoring import oda
 
 
 def command(line, **more):
@@ -137,3 +138,12 @@ def test_the_daily_pruning_removes_an_idle_worktree(chat, on_loop, settings):
     settings.ODA_KEEP_DAYS = 0
     on_loop(chores.prune())
     assert not worktree.root.exists()
+
+
+def test_a_run_that_deleted_the_git_folder_is_not_quiet_and_can_be_rewound(tasks, model, folder):
+    before = state_of(folder)["head"]
+    model.will_call_all(command("rm -rf $(git rev-parse --git-common-dir)"))
+    run = tasks.run_when_due(tasks.add())
+    assert "It damaged a git folder" in tasks.inbox()
+    oda("rewind", run.chat_id, 1, "--restore", "--commands")
+    assert state_of(folder)["head"] == before

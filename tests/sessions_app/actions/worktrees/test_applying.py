@@ -135,7 +135,7 @@ def test_an_apply_that_dies_halfway_reports_truly_and_the_next_brings_the_rest(c
         (tree / name).write_text(name)
     put = journal.put
 
-    def die_at_the_second(entry, *rest):
+    def die_at_the_second(entry, *rest, **options):
         if entry.path.name == "b":
             raise SystemExit
         put(entry, *rest)
