@@ -41,6 +41,8 @@ class Aim:
     new_folders: int
     safe_states: Sequence[State] = ()
     """The states that the target grew out of, so that nothing is lost by replacing one of them."""
+    is_their_edit: bool = False
+    """The target is what someone else saved after the message."""
 
     @property
     def doubt(self) -> Doubt:

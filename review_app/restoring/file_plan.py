@@ -109,7 +109,16 @@ def _item(aim: Aim, access: Access, obstacle: str) -> RestoreItem | None:
         consent = Consent.IMPOSSIBLE
     name = display(access.workspace, aim.path)
     return RestoreItem(
-        name, group, consent, obstacle or reason, aim.path, seen, target, aim.new_folders, aim.is_safety_copy
+        name,
+        group,
+        consent,
+        obstacle or reason,
+        aim.path,
+        seen,
+        target,
+        aim.new_folders,
+        aim.is_safety_copy,
+        is_their_edit=aim.is_their_edit,
     )
 
 

@@ -15,6 +15,7 @@ RETIRED = "its stored copy was retired"
 TOO_LARGE = "it was too large to keep a copy of"
 NOT_RECORDED = "its earlier contents were not recorded"
 NO_SAFETY_COPY = "Oda has no safety copy of it"
+THEIR_EDIT = "as you last saved it"
 WIDER_MODE = "It needs a wider access mode."
 NESTED = "it is a nested repository"
 
@@ -37,6 +38,7 @@ class RestoreItem:
     target: State
     new_folders: int = 0
     is_safety_copy: bool = False
+    is_their_edit: bool = False
     git_part: str = ""
     words: str = ""
     """What it does, for a row that is more than one file."""
@@ -55,6 +57,13 @@ class RestoreItem:
     @property
     def is_git_state(self) -> bool:
         return self.git_part in (GitPart.STATE, GitPart.FOLDER)
+
+    @property
+    def detail(self) -> str:
+        """What a report says beside its name."""
+        if self.is_git_state:
+            return self.words
+        return THEIR_EDIT if self.is_their_edit else ""
 
     @property
     def file_count(self) -> int:

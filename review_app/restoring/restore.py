@@ -62,7 +62,7 @@ def _file_for(part: RestoreItem, row: RestoreItem, is_chosen: bool, reason: str)
         git_part=part.git_part,
         is_safety_copy=part.is_safety_copy or part.is_git_state,
         bundle=path_key(row.path) if row.companions else "",
-        detail=part.words if part.is_git_state else "",
+        detail=part.detail,
         consent=row.consent,
         chosen=is_chosen,
         reason=reason,

@@ -18,7 +18,7 @@ from review_app.recording.safety.walk import LARGE_BYTES, Unit, Walk
 from review_app.recording.snapshots import manifest
 from review_app.recording.snapshots.manifest import Depth
 from review_app.recording.snapshots.reader import RACY_SECONDS
-from review_app.recording.snapshots.snapshot import PROGRESS_EVERY, Progress
+from review_app.recording.snapshots.snapshot import Progress
 from review_app.state import State
 from review_app.storage import copies, disk, store
 
@@ -29,6 +29,7 @@ GIT_OBJECT = re.compile(rb"/objects/(pack/pack-[^/]+|[0-9a-f]{2}/[0-9a-f/]+)$")
 # A folder that does not fit is still listed after each command, unless it has more files than this.
 LISTED_FILES = 10_000
 BATCH_FILES = 200
+PROGRESS_SECONDS = 0.2
 # The kernel's clock for files moves in steps of up to 10 ms.
 FINE_RACY_SECONDS = 0.05
 
@@ -46,6 +47,7 @@ class Copier:
         self._units = sorted(walk.units, key=lambda unit: (not unit.is_git, self._amount_of(unit)))
         self._done = 0
         self._total = 0
+        self._reported_at = time.monotonic()
 
     def run(self) -> None:
         uncopied = {os.fsencode(name): int(size) for name, (size, _) in self._extent.too_many.items()}
@@ -190,9 +192,11 @@ class Copier:
     def _has_time(self, deadline: float) -> bool:
         """Also counts a file towards the progress."""
         self._done += 1
-        if self._progress and self._done % PROGRESS_EVERY == 0:
+        now = time.monotonic()
+        if self._progress and now > self._reported_at + PROGRESS_SECONDS:
+            self._reported_at = now
             self._progress(self._done // 2, self._total // 2)
-        if time.monotonic() > deadline:
+        if now > deadline:
             self._extent.is_cut_short = True
             return False
         return True

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from review_app.diffs.ranges import FileDiff
 from review_app.models import Restore
-from review_app.restoring import aims, restore, restore_plan
+from review_app.restoring import aims, destroyed_edits, restore, restore_plan
 from review_app.restoring.aims import Aim
 from review_app.restoring.items import RestoreItem
 from review_app.restoring.selection import Selection
@@ -43,7 +43,8 @@ def at_message(version: Version, turn: Turn) -> RestorePreview:
     between_turns.note_in_idle_chat(chat)
     undone = file_records.turns_undone_by_cut(version, turn)
     change_sets = [turn.change_set for turn in undone if turn.change_set]
-    return RestorePreview(chat, Restore.Kind.RESTORE, aims.at_message(chat.pk, change_sets), _problems(undone))
+    wanted = [destroyed_edits.spared(chat.owner_id, aim) for aim in aims.at_message(chat.pk, change_sets)]
+    return RestorePreview(chat, Restore.Kind.RESTORE, wanted, _problems(undone))
 
 
 def as_version_left(version: Version) -> RestorePreview:

@@ -121,7 +121,7 @@ def remove(workspace: Workspace) -> None:
 
 
 async def warm(chat: Session) -> None:
-    """Takes a workspace's first snapshot while the person is still typing."""
+    """Takes a workspace's first snapshot and safety copies while the person is still typing."""
     if chat.workspace_id is None or chat.worktree_id or chat.workspace_id in _warmed:
         return
     _warmed.add(chat.workspace_id)
@@ -129,9 +129,14 @@ async def warm(chat: Session) -> None:
     def report(done: int, total: int) -> None:
         runtime.spawn(announce.send, announce.pages_of(chat.pk), {"type": "snapshot", "done": done, "total": total})
 
+    def go_on(done: int, total: int) -> None:
+        if runtime.is_shutting_down:
+            raise Refusal("Oda is shutting down")
+        report(done, total)
+
     def read() -> bool:
         outside_git = chat.workspace is not None and chat.workspace.records_commands
-        return recording.warm(chat.owner_id, recording_access(chat), report, outside_git=outside_git)
+        return recording.warm(chat.owner_id, recording_access(chat), go_on, outside_git=outside_git)
 
     finished = await in_thread(read)
     if not finished:

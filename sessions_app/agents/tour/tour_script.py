@@ -91,7 +91,7 @@ WRONG_PRICES = "item,cents\ntea,1\n"
 HOW_TO_REWIND = """I overwrote `prices.csv` with nonsense, and left a stray `notes.txt`. Take it all back:
 
 1. Point at your message above, and choose **Rewind to here**.
-2. The dialog lists both files, and says what will happen to each. Choose **Rewind**.
+2. The dialog says that both files will be restored. Choose **Rewind**.
 
 The files return to what they were, and your message goes back into the box. This turn is kept as another version \
 of the chat, and **Undo restore** can bring its files back."""

@@ -51,7 +51,7 @@ def test_first_reading_resumes_after_a_timeout(owner, access, folder, monkeypatc
         assert not recording.warm(owner.pk, access, run_out_of_time)
     seen = []
     assert recording.warm(owner.pk, access, lambda *step: seen.append(step))
-    assert (seen[-1], Manifest.objects.filter(extent__isnull=True).count()) == ((100, 100), 1)
+    assert (seen[1], Manifest.objects.filter(extent__isnull=True).count()) == ((100, 100), 1)
     assert Blob.objects.count() == 600 + len(["HEAD", "main", "index"])
 
 

@@ -16,6 +16,7 @@ from tests.support.restoring import (
     rewind_by_default,
     run,
     turn_of,
+    write,
 )
 from tests.support.reviewing import commit, put
 from tests.support.waiting import eventually
@@ -88,7 +89,7 @@ def test_a_new_repository_stays_once_the_person_has_committed_there(chat, model,
 def test_the_last_copy_of_the_persons_edit_stays_in_git(chat, model, folder, command):
     first = chat.write("README.md", "Oda's\n")
     put(folder, {"README.md": "Oda's\nMy paragraph\n"})
-    turn_of(chat, model, run(command))
+    turn_of(chat, model, run(command), ("read", {"file_path": "README.md"}), write("README.md", "Other\n"))
     rewind_by_default(chat, first)
     assert "My paragraph" in git(folder, "log", "--patch", "--all", "-m")
 

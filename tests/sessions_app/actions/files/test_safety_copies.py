@@ -9,7 +9,6 @@ from django.urls import reverse
 
 from review_app.models import Blob, CommandRun, SafetyCopy
 from review_app.recording import retention
-from review_app.state import digest
 from review_app.storage import copies
 from sessions_app.models import Workspace
 from sessions_app.runner import change_tracking
@@ -198,14 +197,14 @@ def test_a_rename_is_one_row_and_restoring_the_file_steps_keeps_the_persons_text
 
 
 @pytest.mark.parametrize("existed", [True, False])
-def test_a_file_that_the_person_edited_before_its_rename_stays(chat, model, folder, existed):
+def test_a_file_that_the_person_edited_before_its_rename_keeps_their_text(chat, model, folder, existed):
     if existed:
         put(folder, {"draft.py": "old"})
     first = chat.write("draft.py", "Oda's")
     put(folder, {"draft.py": "Oda's and mine"})
     turn_of(chat, model, run("mv draft.py final.py"))
     rewind_by_default(chat, first)
-    assert contents(folder) == {"README.md": "# Sample\n", "final.py": "Oda's and mine"}
+    assert contents(folder) == {"README.md": "# Sample\n", "draft.py": "Oda's and mine"}
 
 
 def test_the_new_name_stays_if_the_old_one_cannot_come_back(chat, model, folder):
@@ -257,5 +256,18 @@ def test_what_the_person_saved_while_the_model_thought_comes_back_in_a_large_fol
     commit(folder, {".gitignore": "data\n"})
     model.will_call_all(run("true"))
     model.will(Reply([save_a_file], [Call(*run("rm -r data"))]))
-    chat.rewind(chat.send("Go"), restore=[])
-    assert SafetyCopy.objects.filter(digest=digest(b"mine")).exists()
+    rewind_by_default(chat, chat.send("Go"))
+    assert (folder / "data/new").read_text() == "mine"
+    assert "as you last saved it" in chat.page()
+
+
+@pytest.mark.parametrize(
+    ("command", "left"),
+    [("rm README.md", ""), ("git checkout .", ""), ("echo x > README.md", ""), ("echo x >> README.md", "x\n")],
+)
+def test_an_edit_of_the_persons_that_a_later_command_destroyed_comes_back(chat, model, folder, command, left):
+    first = chat.write("README.md", "Oda's\n")
+    put(folder, {"README.md": "Oda's\nMine\n"})
+    turn_of(chat, model, run(command))
+    rewind_by_default(chat, first)
+    assert (folder / "README.md").read_text() == "Oda's\nMine\n" + left
