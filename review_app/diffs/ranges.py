@@ -185,14 +185,11 @@ def _add_restores(change_sets: Sequence[ChangeSet], histories: dict[str, list[Ch
     for key, before, after, at in writes.order_by("-pk").values_list("key", "before", "after", "created"):
         history = histories.get(key, [])
         # The newest is added first, so each goes straight after the last card that came before it.
-        place = max(
-            (index for index, row in enumerate(history, 1) if row.pk and ended[row.change_set_id] < at), default=0
-        )
-        if place:
-            row = history[place - 1]
-            history.insert(
-                place, ChangedFile(change_set_id=row.change_set_id, path=row.path, before=before, after=after)
-            )
+        earlier = [place for place, row in enumerate(history) if row.pk and ended[row.change_set_id] < at]
+        if earlier:
+            card_row = history[earlier[-1]]
+            row = ChangedFile(change_set_id=card_row.change_set_id, path=card_row.path, before=before, after=after)
+            history.insert(earlier[-1] + 1, row)
 
 
 def _net_rows(last: ChangeSet, histories: dict[str, list[ChangedFile]]) -> list[ChangedFile]:

@@ -38,7 +38,7 @@ def warm(owner_id: int, access: Access, progress: Progress | None = None, *, out
     """Reads a workspace ahead of its first turn. False if it did not finish; the next call goes on from there."""
     repository_root = layout.find_root(access)
     can_list = shutil.which("git") if repository_root else outside_git
-    if not can_list:
+    if not can_list or not access.may_read(access.workspace):
         return True
     root = repository_root or access.workspace
     try:

@@ -2,8 +2,7 @@
 
 import logging
 import os
-from collections.abc import Callable, Iterator, Sequence
-from datetime import datetime, timedelta
+from collections.abc import Iterator
 from pathlib import Path
 
 from django.db import transaction
@@ -11,7 +10,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from review_app.access import Access
-from review_app.models import HIDDEN_PARTS, ChangeSet, CommandRun, FileWrite, GitPart, Manifest, SeenChange
+from review_app.models import ChangeSet, CommandRun, FileWrite, Manifest, SeenChange
 from review_app.recording import attribution
 from review_app.recording.attribution import Writes
 from review_app.recording.safety import changes as safety_changes
@@ -22,17 +21,12 @@ from review_app.recording.snapshots import manifest, snapshot
 from review_app.recording.snapshots.manifest import Entries
 from review_app.recording.snapshots.snapshot import Snapshot
 from review_app.recording.snapshotter import Snapshotter
+from review_app.recording.timing import Timing, command_at, last_changed
 from review_app.repository.ignoring import folders_above
 from review_app.state import Changes, State, path_key
 from review_app.storage import store
 
 log = logging.getLogger(__name__)
-
-# Some file systems keep times in steps of up to two seconds.
-COARSE_SECONDS = 2
-# The kernel's clock for files lags by up to this much.
-CLOCK_STEP = 0.01
-JUST_AFTER = timedelta(seconds=1)
 
 
 class Scan:
@@ -42,13 +36,12 @@ class Scan:
         self._change_set = change_set
         self._access = access
         self._began = timezone.now()
-        self._last_scan = (change_set.scanned or change_set.created).timestamp()
         self._commands = list(unscanned_commands(change_set).order_by("-started"))
         self._own_writes = attribution.by_path(FileWrite.objects.filter(change_set=change_set))
         self._recent_writes = attribution.writes_since(change_set.scanned or change_set.created)
         self._changes: Changes = {}
         self._safety_changes: list[Change] = []
-        self._git_moved: dict[Path | None, float] = {}
+        self._timing = Timing(self._commands, change_set.scanned or change_set.created, self._began)
         self._covered: set[Path] = set()
         """The written paths that the snapshots can speak for."""
         self._known_folders: set[bytes] | None = None
@@ -109,7 +102,7 @@ class Scan:
             elif change.path not in self._own_writes and change.path not in self._changes:
                 for before, after in self._after_recent_writes({change.path: (change.before, change.after)}).values():
                     self._safety_changes.append(Change(change.path, before, after))
-        self._git_moved = _when_git_moved(self._safety_changes, self._changed_at)
+        self._timing.note_git_files(self._safety_changes)
 
     def _after_recent_writes(self, changes: Changes) -> Changes:
         """Starts each change from what Oda itself last wrote there, and drops those that its writes explain."""
@@ -149,13 +142,10 @@ class Scan:
             yield self._row(change, is_safety_copy=True)
 
     def _row(self, change: Change, *, is_safety_copy: bool) -> SeenChange:
-        command = None
-        if self._commands and not change.is_foreign:
-            command = _command_at(self._git_moved.get(change.git_root) or self._changed_at(change.path), self._commands)
         is_new_file = not change.before.exists and not change.after.is_git_state
         return SeenChange(
             change_set=self._change_set,
-            command=command,
+            command=self._timing.command_behind(change),
             path=change.path,
             key=path_key(change.path),
             before=change.before,
@@ -166,24 +156,6 @@ class Scan:
             git_root=change.git_root,
             created=self._began,
         )
-
-    def _changed_at(self, path: Path) -> float:
-        """A file that came with a renamed folder keeps its own time, so that folder's counts."""
-        if not os.path.lexists(path):
-            return self._deleted_at(path)
-        for place in (path, *path.parents):
-            changed = _last_changed(place)
-            if changed >= self._last_scan - (COARSE_SECONDS if changed.is_integer() else CLOCK_STEP):
-                return changed
-        return 0.0
-
-    def _deleted_at(self, path: Path) -> float:
-        """A deletion leaves only its folder's time, which the next file that is saved there overwrites."""
-        changed = _last_changed(path)
-        ended = self._commands[0].ended if self._commands else None
-        if ended and self._began - ended < JUST_AFTER:
-            return min(changed, ended.timestamp())
-        return changed
 
     def _count_new_folders(self, path: Path) -> int:
         """Counts the folders above a new file that the last scan did not know."""
@@ -234,17 +206,6 @@ def _best_known(state: State, copied: bytes | None) -> State:
     return state if state.was_read or copied is None else manifest.state_of(copied)
 
 
-def _when_git_moved(changes: list[Change], changed_at: Callable[[Path], float]) -> dict[Path | None, float]:
-    """Returns each repository's latest change. The index counts only by itself, since editors refresh it unasked."""
-    by_files: dict[Path | None, float] = {}
-    by_index: dict[Path | None, float] = {}
-    for change in changes:
-        if change.git_part in (*HIDDEN_PARTS, GitPart.SETTING):
-            latest = by_index if change.name_in_git.endswith(b"index") else by_files
-            latest[change.git_root] = max(latest.get(change.git_root, 0), changed_at(change.path))
-    return by_index | by_files
-
-
 def has_git_moved(change_set: ChangeSet) -> bool:
     """Returns whether a repository's state may have changed since the last scan."""
     stored = Manifest.objects.filter(pk=change_set.safety_id or 0).values_list("extent", flat=True).first()
@@ -252,36 +213,12 @@ def has_git_moved(change_set: ChangeSet) -> bool:
     return git_folders.last_moved(folders) >= (change_set.scanned or change_set.created).timestamp()
 
 
-def _command_at(changed: float, commands: Sequence[CommandRun]) -> CommandRun | None:
-    """The system stamps each change with its time, and no program can set that stamp."""
-    slack = COARSE_SECONDS if changed.is_integer() else 0
-    for command in commands:
-        if _ran_at(command, changed, slack):
-            return command
-    return None
-
-
-def _ran_at(command: CommandRun, moment: float, slack: float) -> bool:
-    ended: datetime = command.ended or timezone.now()
-    return command.started.timestamp() - slack <= moment <= ended.timestamp()
-
-
-def _last_changed(path: Path) -> float:
-    """For a file that is gone, when the nearest folder above it last changed."""
-    for place in (path, *path.parents):
-        try:
-            return place.lstat().st_ctime
-        except OSError:
-            continue
-    return 0.0
-
-
 def adopt_changes(run: CommandRun) -> None:
     """Those that happened while it ran, and were taken for someone else's."""
     unowned = SeenChange.objects.filter(
         change_set=run.change_set, command=None, git_root=None, created__gte=run.started
     )
-    own = [change.pk for change in unowned.only("path") if _command_at(_last_changed(change.path), [run])]
+    own = [change.pk for change in unowned.only("path") if command_at(last_changed(change.path), [run])]
     for batch in store.batches(own):
         SeenChange.objects.filter(pk__in=batch).update(command=run)
 

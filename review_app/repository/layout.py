@@ -62,12 +62,6 @@ def _is_submodule_at(root: Path, own: Path) -> bool:
     return setting is not None and resolved(own, setting[1]) == root
 
 
-def heads_of_other_checkouts(own: Path, common: Path) -> dict[Path, str]:
-    """Return the HEAD files of the repository's other checkouts, each with the ref that it names."""
-    heads = {common / "HEAD", *common.glob("worktrees/*/HEAD")} - {own / "HEAD"}
-    return {head: os.fsdecode(read_small(head)).removeprefix("ref: ").strip() for head in heads}
-
-
 def object_format(root: Path) -> str:
     return plain_settings(root, "objectformat", "sha256").get("objectformat", "sha1")
 

@@ -19,6 +19,8 @@ BRANCHES = "refs/heads/"
 REMOTES = "refs/remotes/"
 TAGS = "refs/tags/"
 STASH = "refs/stash"
+# What the file HEAD holds where a reftable has the real one.
+IN_A_REFTABLE = "refs/heads/.invalid"
 MOST_BYTES = 64 * 1024 * 1024
 CACHED_ANSWERS = 256
 
@@ -75,6 +77,17 @@ def read(root: Path, folders: Sequence[str] = (BRANCHES,), *, stash_for: Access 
     if len(_answers) >= CACHED_ANSWERS:
         _answers.clear()
     _answers[key] = found
+    return found
+
+
+def heads_of_other_checkouts(own: Path, common: Path) -> dict[Path, str]:
+    """Return the HEAD files of the repository's other checkouts, each with the ref that is checked out there."""
+    found = {}
+    for head in {common / "HEAD", *common.glob("worktrees/*/HEAD")} - {own / "HEAD"}:
+        found[head] = os.fsdecode(layout.read_small(head)).removeprefix("ref: ").strip()
+        if found[head] == IN_A_REFTABLE:
+            checkout = layout.resolved(head.parent, layout.read_small(head.parent / "gitdir")).parent
+            found[head] = BRANCHES + read(checkout).branch
     return found
 
 

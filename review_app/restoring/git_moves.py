@@ -31,7 +31,7 @@ class Surroundings:
     """What the rest of the plan means for moves in git."""
 
     may_hold_text: bool
-    """A command replaced text that the restore does not bring back, so a commit or the stash may have its last copy."""
+    """Git took text off the disk that the restore does not bring back, so a commit or the stash may have it alone."""
     has_slow_files: bool
     removed: Collection[Path] = ()
     """The files of the git folders that the restore removes."""
@@ -165,7 +165,7 @@ class MovePlanner:
         had_no_commit = index is not None and not git_state.base_of(index.target)
         if (move := self._moves.get(os.fsdecode(branch))) and not move.target and not had_no_commit:
             move.untick(Consent.SLOW if head and head.consent == Consent.SLOW else Consent.EACH, CHECKED_OUT)
-        others = layout.heads_of_other_checkouts(layout.git_folder(self._root), layout.common_folder(self._root))
+        others = refs.heads_of_other_checkouts(layout.git_folder(self._root), layout.common_folder(self._root))
         for file, name in others.items():
             if file not in around.removed and (move := self._moves.get(name)) and move.now:
                 move.untick(Consent.EACH, CHECKED_OUT)

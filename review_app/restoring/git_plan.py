@@ -38,8 +38,9 @@ def items_for(owner_id: int, aims: Sequence[Aim], access: Access, files: Sequenc
     unticked = [item for item in files if item.consent not in (Consent.STEPS, Consent.COMMANDS)]
     staying = {half.path for item in unticked for half in (item, *item.companions) if half.target != UNCOPIED_FOLDER}
     removals = [item for planner in planners for item in planner.removal(staying)]
+    git_moved = {event.at for aim in aims if aim.git_part == GitPart.STATE for event in aim.later}
     around = Surroundings(
-        may_hold_text=any(_lost_text(aim, staying) for aim in aims if not aim.git_root),
+        may_hold_text=any(_lost_text(aim, staying, git_moved) for aim in aims if not aim.git_root),
         has_slow_files=any(item.consent == Consent.SLOW for item in files),
         removed={file.path for item in removals if item.consent == Consent.COMMANDS for file in item.companions},
     )
@@ -49,10 +50,10 @@ def items_for(owner_id: int, aims: Sequence[Aim], access: Access, files: Sequenc
     return [*items, *removals]
 
 
-def _lost_text(aim: Aim, staying: set[Path]) -> bool:
-    """Return whether a command replaced a text of this file that the restore does not bring back."""
+def _lost_text(aim: Aim, staying: set[Path], git_moved: set[datetime]) -> bool:
+    """Return whether a command that moved git's state replaced a text which the restore does not bring back."""
     for place, event in enumerate(aim.later):
-        if event.by in COMMANDS and event.before.exists:
+        if event.by in COMMANDS and event.before.exists and event.at in git_moved:
             found = [*aim.later[:place], replace(event, by=By.NOBODY, after=event.before)]
             if aim.path in staying or doubt_after(found, aim.target, aim.safe_states) == Doubt.SOMEONE_ELSE:
                 return True
@@ -96,9 +97,8 @@ class RepositoryPlanner:
     def _has_own_commits(self) -> bool:
         """Return whether it has commits that no remote has."""
         pushed = pushed_commits(self._root)
-        tips = git_state.objects_named(
-            pair for pair in (self._values or {}).items() if not pair[0].startswith((TAGS, INDEX))
-        )
+        values = self._values or {}
+        tips = git_state.objects_named((name, values[name]) for name in values if not name.startswith((TAGS, INDEX)))
         return any(history.count_commits(self._root, self._access, tip, outside=pushed) != 0 for tip in tips)
 
     def returns(self, around: Surroundings) -> list[RestoreItem]:
@@ -164,10 +164,9 @@ class RepositoryPlanner:
         """Return an aim for each object that was there and was changed. One that is new does no harm, and stays."""
         found = []
         for aim in self._files:
-            if aim.git_part == GitPart.OBJECT and (
-                event := next((each for each in aim.later if each.before.exists), None)
-            ):
-                found.append(replace(aim, target=event.before, source_id=event.change_set_id))
+            losses = [event for event in aim.later if event.before.exists]
+            if aim.git_part == GitPart.OBJECT and losses:
+                found.append(replace(aim, target=losses[0].before, source_id=losses[0].change_set_id))
         return found
 
     def _bundle(

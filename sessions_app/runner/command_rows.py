@@ -85,7 +85,5 @@ def _summary(workspace: Path, changes: list[SeenChange], total: int) -> str:
 
 
 def _top_gone(workspace: Path, change: SeenChange) -> str:
-    gone = (
-        [] if change.after.exists else list(takewhile(lambda folder: not os.path.lexists(folder), change.path.parents))
-    )
+    gone = list(takewhile(lambda folder: not os.path.lexists(folder), change.path.parents))
     return f"{display(workspace, gone[-1])}/" if gone else _name_of(workspace, change)

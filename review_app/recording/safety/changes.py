@@ -15,7 +15,7 @@ from review_app.recording.safety.taking import Copies
 from review_app.recording.snapshots import manifest
 from review_app.recording.snapshots.manifest import Entries
 from review_app.recording.snapshots.snapshot import Snapshot
-from review_app.repository import git_state, history, layout
+from review_app.repository import git_state, history, refs
 from review_app.repository.git_state import DAMAGED, FOLDER
 from review_app.state import ABSENT, UNCOPIED_FOLDER, State
 from review_app.storage import store
@@ -153,7 +153,7 @@ def _with_deletions_listed(changes: list[Change]) -> list[Change]:
 
 def _with_other_checkouts_marked(copies: Copies, root: Path, changes: list[Change]) -> Iterator[Change]:
     own, common = map(Path, (copies.previous_extent.repositories | copies.extent.repositories)[str(root)])
-    heads = layout.heads_of_other_checkouts(own, common)
+    heads = refs.heads_of_other_checkouts(own, common)
     elsewhere = {branch for head, branch in heads.items() if os.fsencode(head) in copies.previous}
     for change in changes:
         is_theirs = change.git_part == GitPart.STATE and git_state.root_and_name(change.path)[1] in elsewhere

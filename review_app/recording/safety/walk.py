@@ -167,7 +167,7 @@ class Walk:
     def _add(self, prefix: bytes, names: list[bytes], handle: int, unit: Unit | None, beside: list[bytes]) -> None:
         """Look at some names in one folder. This loop is most of a warm pass's time."""
         lstat = os.lstat
-        stamp = STAMP.pack
+        pack = STAMP.pack
         known = self._known
         entries = self.entries
         for name in names:
@@ -176,14 +176,12 @@ class Walk:
             except FileNotFoundError:
                 continue
             path = prefix + name
+            stamp = pack(now.st_mode, now.st_size, now.st_mtime, now.st_ctime, now.st_ino)
             record = known.get(path)
-            if record and not record.startswith(
-                stamp(now.st_mode, now.st_size, now.st_mtime, now.st_ctime, now.st_ino)
-            ):
+            if record and not record.startswith(stamp):
                 record = None
-            if (record is None or name == b".git" or path in self._wanted) and not self._is_file_to_copy(
-                path, now, unit, beside
-            ):
+            is_plain_and_known = record and name != b".git" and path not in self._wanted
+            if not is_plain_and_known and not self._is_file_to_copy(path, now, unit, beside):
                 continue
             owner = unit or self._new_unit(path)
             owner.names.append(path)

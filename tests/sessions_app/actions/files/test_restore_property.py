@@ -10,6 +10,7 @@ import pytest
 from review_app.models import Consent, Restore
 from review_app.recording import retention
 from review_app.restoring.git_moves import MAY_HOLD_FILES
+from review_app.restoring.git_plan import FILES_STAY
 from review_app.restoring.selection import Selection
 from review_app.state import digest
 from review_app.storage import copies
@@ -70,6 +71,8 @@ class Session:
         self.git_before_last_restore = None
         self.persons_commits = set()
         self.moved_to = set()
+        self.git_was_left = False
+        """A commit or stash entry has stayed for the sake of the person's text, so git is no longer as it was."""
 
     def text(self, author):
         return f"{author} {next(self.clock)}\n"
@@ -200,6 +203,10 @@ class Session:
     def check_git(self, expected):
         report = Restore.objects.last().files.filter(written=False).exclude(git_part="")
         reasons = {file.name: file.reason for file in report}
+        if self.persons_texts and {MAY_HOLD_FILES, FILES_STAY} & set(reasons.values()):
+            self.git_was_left = True
+        if self.git_was_left:
+            return
         for state, wanted, before in zip(git_states(self.folder), expected, self.git_before_last_restore, strict=True):
             if wanted is None:
                 continue
@@ -209,7 +216,7 @@ class Session:
             assert refs - own == wanted_refs - own, reasons
             assert refs >= wanted_refs | own & set((before or wanted)["refs"].splitlines()), reasons
             assert (state["head"], state["index"]) == (wanted["head"], wanted["index"]), reasons
-            assert state["stash"] == wanted["stash"] or reasons.get("the stash") == MAY_HOLD_FILES
+            assert state["stash"] == wanted["stash"], reasons
 
     def overwritten_by_oda(self, name):
         """A text of the person's that a restore wrote is that restore's doing, and a later one may replace it."""
