@@ -66,6 +66,7 @@ class Session:
         self.touched_at = {}
         """When the person last changed each file, or chose to leave it."""
         self.persons_texts = set()
+        self.persons_latest = {}
         self.before_last_restore = None
         self.overwritten = set()
         self.git_before_last_restore = None
@@ -85,6 +86,7 @@ class Session:
         (self.folder / name).write_text(text)
         self.touched_at[name] = next(self.clock)
         self.persons_texts.add(text)
+        self.persons_latest[name] = text
         self.before_last_restore = None
 
     def script_a_turn(self):
@@ -191,7 +193,8 @@ class Session:
             if before.get(name) != after.get(name) and name in before:
                 self.overwritten.add(before[name])
                 is_persons = before[name] in self.persons_texts and before[name] not in self.overwritten_by_oda(name)
-                assert not is_persons or before[name] in after.values(), name
+                has_their_latest = name in after and after[name] == self.persons_latest.get(name)
+                assert not is_persons or has_their_latest or before[name] in after.values(), name
         self.before_last_restore = before
 
     def spare_renamed_files(self):
