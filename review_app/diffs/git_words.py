@@ -65,9 +65,8 @@ def _about_value(name: str, before: bytes, after: bytes) -> list[str]:
         # The index follows the commit that is checked out, and that has a phrase of its own.
         return ["changed what is staged"] if git_state.base_of(before) == git_state.base_of(after) else []
     if name == STASH:
-        old, new = (git_state.listing_of(name, value) for value in (before, after))
-        dropped = [f"dropped the stash entry {_described(old[commit])}" for commit in old if commit not in new]
-        return dropped + [f"stashed {_described(new[commit])}" for commit in new if commit not in old]
+        dropped = [f"dropped the stash entry {entry}" for entry in _stash_entries(before, not_in=after)]
+        return dropped + [f"stashed {entry}" for entry in _stash_entries(after, not_in=before)]
     if name == HEAD:
         return [f"checked out {_short(after)}"]
     if before and after:
@@ -80,9 +79,8 @@ def what_returns(name: str, now: bytes, target: bytes) -> str:
     if name == INDEX:
         return "Put back what was staged"
     if name == STASH:
-        old, new = (git_state.listing_of(name, value) for value in (target, now))
-        returning = [_described(old[commit]) for commit in old if commit not in new]
-        leaving = [_described(new[commit]) for commit in new if commit not in old]
+        returning = _stash_entries(target, not_in=now)
+        leaving = _stash_entries(now, not_in=target)
         parts = [
             f"{verb} {', '.join(first_of(some, 3))}"
             for verb, some in (("with", returning), ("without", leaving))
@@ -94,6 +92,12 @@ def what_returns(name: str, now: bytes, target: bytes) -> str:
     if now and target:
         return f"Move {_short(name)} back to {_short(target)}"
     return f"Bring back {noun_for(name)} at {_short(target)}" if target else f"Delete {noun_for(name)}"
+
+
+def _stash_entries(stash: bytes, *, not_in: bytes) -> list[str]:
+    others = git_state.listing_of(STASH, not_in)
+    entries = git_state.listing_of(STASH, stash)
+    return [_described(records) for commit, records in entries.items() if commit not in others]
 
 
 def _described(records: list[bytes]) -> str:

@@ -1,5 +1,5 @@
 from review_app.models.changes import ChangedFile, ChangeSet, Coverage, Kind, Status
-from review_app.models.columns import HIDDEN_PARTS, GitPart
+from review_app.models.columns import HIDDEN_PARTS, STATE_PARTS, GitPart
 from review_app.models.comments import Comment
 from review_app.models.content import Blob, Hold, Manifest, SafetyCopy
 from review_app.models.restores import Consent, Report, Restore, RestoredFile
@@ -8,6 +8,7 @@ from review_app.models.writes import Checkout, FileWrite
 
 __all__ = [
     "HIDDEN_PARTS",
+    "STATE_PARTS",
     "Blob",
     "ChangeSet",
     "ChangedFile",

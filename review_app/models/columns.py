@@ -19,6 +19,7 @@ class GitPart(models.TextChoices):
     SETTING = "setting", "A file that is put back by itself, such as a hook or the state of a merge"
 
 
+STATE_PARTS = (GitPart.STATE, GitPart.FOLDER)
 HIDDEN_PARTS = (GitPart.OBJECT, GitPart.INTERNAL)
 
 

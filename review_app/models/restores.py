@@ -9,7 +9,7 @@ from django.db import models
 from django.utils import timezone
 
 from review_app.fields import FreeText, JSONText
-from review_app.models.columns import HIDDEN_PARTS, GitPart, PathField, StateField
+from review_app.models.columns import HIDDEN_PARTS, STATE_PARTS, GitPart, PathField, StateField
 from review_app.state import State
 
 # What a restore overwrote may be the only copy of someone's work, so no setting shortens this.
@@ -147,7 +147,7 @@ class RestoredFile(models.Model):
 
     @property
     def is_git_state(self) -> bool:
-        return self.git_part in (GitPart.STATE, GitPart.FOLDER)
+        return self.git_part in STATE_PARTS
 
     @property
     def why_not_written(self) -> str:

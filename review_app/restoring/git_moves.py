@@ -2,18 +2,18 @@
 
 import os
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from review_app.access import Access, Denied
 from review_app.diffs import git_words
 from review_app.diffs.file_history import By
-from review_app.models import Consent, GitPart
+from review_app.models import Consent
 from review_app.repository import git_state, history, layout, refs
 from review_app.repository.git_state import HEAD, INDEX, Values, state_of
 from review_app.repository.refs import REMOTES, STASH
 from review_app.restoring.aims import Aim, Doubt
-from review_app.restoring.items import BY_A_COMMAND, CHANGED_OUTSIDE, RETIRED, WIDER_MODE, Group, RestoreItem
+from review_app.restoring.items import BY_A_COMMAND, CHANGED_OUTSIDE, RETIRED, WIDER_MODE, RestoreItem, item_in_git
 from review_app.state import State
 from review_app.storage import store
 
@@ -188,19 +188,10 @@ class MovePlanner:
         if self._access.writable == ():
             consent = Consent.IMPOSSIBLE
             reason = f"{Denied(self._access.mode)} {WIDER_MODE}"
-        place = git_words.place_of(self._root, self._access.workspace)
-        return RestoreItem(
-            git_words.noun_for(name) + place,
-            Group.COMMANDS,
-            consent,
-            reason,
-            git_state.path_of(self._root, name),
-            state_of(move.now),
-            state_of(move.target),
-            git_part=GitPart.STATE.value,
-            words=git_words.what_returns(name, move.now, move.target) + place,
-            content=move.target,
-        )
+        words = git_words.what_returns(name, move.now, move.target)
+        states = state_of(move.now), state_of(move.target)
+        item = item_in_git(self._access.workspace, self._root, name, words, consent, reason, states)
+        return replace(item, content=move.target)
 
 
 def pushed_commits(root: Path) -> list[bytes]:

@@ -8,7 +8,6 @@ from itertools import pairwise
 from pathlib import Path
 
 from review_app.access import Access
-from review_app.diffs import git_words
 from review_app.diffs.file_history import COMMANDS, By, Event
 from review_app.models import HIDDEN_PARTS, Consent, GitPart
 from review_app.repository import git_state, history
@@ -17,7 +16,7 @@ from review_app.repository.refs import TAGS
 from review_app.restoring import file_plan
 from review_app.restoring.aims import Aim, Doubt, doubt_after
 from review_app.restoring.git_moves import MAY_BE_YOURS, MovePlanner, Surroundings, pushed_commits
-from review_app.restoring.items import BY_A_COMMAND, CHANGED_OUTSIDE, Group, RestoreItem, strictest
+from review_app.restoring.items import BY_A_COMMAND, CHANGED_OUTSIDE, RestoreItem, item_in_git, strictest
 from review_app.state import ABSENT, UNCOPIED_FOLDER, State
 
 USED_SINCE = "someone else has used this repository since"
@@ -178,18 +177,8 @@ class RepositoryPlanner:
         if obstacle := next((item for item in companions if item.consent == Consent.IMPOSSIBLE), None):
             consent = Consent.IMPOSSIBLE
             reason = f"{obstacle.name}: {obstacle.reason}"
-        place = git_words.place_of(self._root, self._access.workspace)
-        return RestoreItem(
-            git_words.noun_for(name) + place,
-            Group.COMMANDS,
-            consent,
-            reason,
-            git_state.path_of(self._root, name),
-            *states,
-            git_part=GitPart.FOLDER.value,
-            words=words + place,
-            companions=companions,
-        )
+        row = item_in_git(self._access.workspace, self._root, name, words, consent, reason, states)
+        return replace(row, companions=companions)
 
     def _settings(self, moves: list[RestoreItem]) -> list[RestoreItem]:
         """The state of a merge or a rebase is among them, so they go back only together with the index."""

@@ -5,7 +5,9 @@ from enum import IntEnum
 from pathlib import Path
 from typing import Literal
 
-from review_app.models import Consent, GitPart
+from review_app.diffs import git_words
+from review_app.models import STATE_PARTS, Consent, GitPart
+from review_app.repository import git_state
 from review_app.state import State, digest, path_key
 
 CHANGED_OUTSIDE = "changed outside Oda"
@@ -56,7 +58,7 @@ class RestoreItem:
 
     @property
     def is_git_state(self) -> bool:
-        return self.git_part in (GitPart.STATE, GitPart.FOLDER)
+        return self.git_part in STATE_PARTS
 
     @property
     def detail(self) -> str:
@@ -78,6 +80,24 @@ class RestoreItem:
         if self.consent == Consent.IMPOSSIBLE:
             return ""
         return "restore" if self.target.exists else "delete"
+
+
+def item_in_git(
+    workspace: Path, root: Path, name: str, words: str, consent: Consent, reason: str, states: tuple[State, State]
+) -> RestoreItem:
+    """Return the row for one of the values of the repository at `root`. `states` are the seen one and the target."""
+    place = git_words.place_of(root, workspace)
+    part = GitPart.FOLDER if name in (git_state.FOLDER, git_state.OBJECTS) else GitPart.STATE
+    return RestoreItem(
+        git_words.noun_for(name) + place,
+        Group.COMMANDS,
+        consent,
+        reason,
+        git_state.path_of(root, name),
+        *states,
+        git_part=part.value,
+        words=words + place,
+    )
 
 
 def strictest(*consents: Consent) -> Consent:

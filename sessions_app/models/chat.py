@@ -111,6 +111,11 @@ class Session(models.Model):
         return bool(self.mode_after_plan)
 
     @property
+    def main_chat(self) -> "Session":
+        """The chat itself or, for a helper's, the one that the person talks in."""
+        return self.parent.main_chat if self.parent else self
+
+    @property
     def checkout(self) -> Path | None:
         """The folder that its turns write to, as it is written."""
         if self.workspace is None:

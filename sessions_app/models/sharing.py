@@ -37,9 +37,7 @@ class Share(models.Model):
 
     @classmethod
     def admits(cls, user: User, chat: Session) -> bool:
-        while chat.parent:
-            chat = chat.parent
-        return cls.open_to(user.pk).filter(chat=chat).exists()
+        return cls.open_to(user.pk).filter(chat=chat.main_chat).exists()
 
 
 class Verdict(models.Model):

@@ -71,9 +71,8 @@ def _place_in(root: Path, access: Access, name: str) -> bytes | None:
 
 def _rules_on_cards(chat: Session) -> list[ignoring.RuleFiles]:
     """Returns the ignore rules that turns changed. Removing a rule must not expose what was written under it."""
-    while chat.parent:
-        chat = chat.parent
-    rows = ChangedFile.objects.filter(change_set__in=chat.turns.values("change_set"), name__endswith=".gitignore")
+    change_sets = chat.main_chat.turns.values("change_set")
+    rows = ChangedFile.objects.filter(change_set__in=change_sets, name__endswith=".gitignore")
     changes = rows.order_by("-pk").values_list("path", "change_set__root", "change_set__workspace", "before", "after")
     states = set()
     for path, root, workspace, before, after in changes[:RULE_CHANGES]:

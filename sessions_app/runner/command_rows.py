@@ -8,7 +8,7 @@ from django.conf import settings
 from django.db.models import Count, Q
 
 from review_app.diffs import git_words
-from review_app.models import CommandRun, GitPart, SeenChange
+from review_app.models import STATE_PARTS, CommandRun, GitPart, SeenChange
 from review_app.recording import card
 from review_app.repository.git_state import is_whole
 from review_app.state import ABSENT, UNCOPIED_FOLDER
@@ -24,7 +24,7 @@ NAMED_ON_THE_ROW = 3
 
 def files_changed_by(run: CommandRun) -> CommandFiles:
     change_set = run.change_set
-    moves = list(run.changes.filter(git_part__in=[GitPart.STATE, GitPart.FOLDER]))
+    moves = list(run.changes.filter(git_part__in=STATE_PARTS))
     in_git = git_words.what_moved(change_set.owner_id, change_set.workspace, moves)
     is_whole_folder = any(
         not is_whole(move.before) or not is_whole(move.after) for move in moves if move.git_part == GitPart.FOLDER

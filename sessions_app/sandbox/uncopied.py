@@ -20,8 +20,7 @@ def guarded(chat: Session, access: Access, *, but_for: Collection[Uncopied] = ()
     """Returns the access for a process of the chat."""
     if not access.writable:  # It can change nothing, or it has Full access.
         return access
-    while chat.parent:
-        chat = chat.parent
+    chat = chat.main_chat
     found = recording.uncopied(chat.owner_id, chat.pk, access.workspace)
     if not found:
         return access

@@ -7,7 +7,7 @@ from django.template.defaultfilters import pluralize
 from django.utils.text import Truncator
 
 from review_app.errors import Code
-from review_app.models import GitPart, SeenChange
+from review_app.models import STATE_PARTS, SeenChange
 from review_app.models.changes import Coverage
 from review_app.repository import git_state
 from review_app.repository.refs import BRANCHES
@@ -65,7 +65,7 @@ def _changes(chat: Session, turn: Turn, settled: QuerySet[Step]) -> str:
 
 def _changed_in_git(chat: Session, changes: QuerySet[SeenChange]) -> str:
     """What a worktree's own branch and index hold is said when the worktree turns out not to be empty."""
-    in_git = changes.filter(git_part__in=[GitPart.STATE, GitPart.FOLDER])
+    in_git = changes.filter(git_part__in=STATE_PARTS)
     if in_git.filter(after=git_state.DAMAGED).exists():
         return "It damaged a git folder."
     names = {git_state.root_and_name(path)[1] for path in in_git.values_list("path", flat=True)}

@@ -63,9 +63,7 @@ async def _ask(context: TurnContext, access: Access, wanted: list[Uncopied], doi
 
 
 def _allowed_once(chat: Session) -> set[Rule]:
-    while chat.parent:
-        chat = chat.parent
-    approvals = Approval.objects.filter(step__turn__session=chat, answer=Approval.Answer.ALLOW)
+    approvals = Approval.objects.filter(step__turn__session=chat.main_chat, answer=Approval.Answer.ALLOW)
     return {rule for approval in approvals for rule in approval.rules}
 
 
