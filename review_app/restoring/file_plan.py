@@ -93,7 +93,8 @@ def _item(aim: Aim, access: Access, obstacle: str) -> RestoreItem | None:
     if (target == UNCOPIED_FOLDER and aim.path.exists()) or (target.is_folder and aim.path.is_dir()):
         return None
     try:
-        if not aim.is_repository:
+        # A target that was never read has no copy and no hash to compare with, and its file may be huge.
+        if not aim.is_repository and target.was_read:
             seen, _ = current(access, aim.path)
         if seen.is_file and target.is_file and not aim.restores_mode:
             target = target._replace(mode=seen.mode)

@@ -73,7 +73,10 @@ class Copier:
         return Amount(unit.size - spared, len(unit.names))
 
     def _room_for(self, name: bytes, status: os.stat_result) -> int:
-        return 0 if self._may_link(name, status) else copies.size_on_disk(status)
+        if self._may_link(name, status):
+            return 0
+        # Holes take no room, but they take as long to hash as other bytes do.
+        return status.st_size if status.st_size > settings.ODA_SAFETY_BYTES else copies.size_on_disk(status)
 
     def _may_link(self, name: bytes, status: os.stat_result) -> bool:
         return status.st_size > LARGE_BYTES and status.st_dev == self._device and bool(GIT_OBJECT.search(name))

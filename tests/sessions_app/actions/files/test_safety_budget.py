@@ -31,6 +31,20 @@ def test_a_change_to_a_folder_that_does_not_fit_is_denied_with_its_name_and_size
     assert [path.stat().st_size for path in folder.glob("data/*")] == [100_000, 100_000]
 
 
+def test_a_sparse_file_longer_than_the_budget_is_read_only_and_never_hashed(chat, model, folder, settings, monkeypatch):
+    settings.ODA_SAFETY_BYTES = 100 * 1024**2
+    with (folder / "disk.db").open("wb") as image:
+        image.truncate(3 * 1024**3)
+    hashed = []
+    digest_of = streaming.digest_of
+    monkeypatch.setattr(streaming, "digest_of", lambda handle, size: hashed.append(size) or digest_of(handle, size))
+    assert "disk.db (3.0 GB) is read-only" in chat.call("bash", command="echo >> disk.db").result
+    chat.session.workspace.add_rules([Rule("no-copy", "disk.db")])
+    turn = turn_of(chat, model, run("echo >> disk.db"))
+    assert chat.restore_preview(turn)["disk.db"].reason == "Oda has no safety copy of it"
+    assert max(hashed) < 1024**2
+
+
 @pytest.mark.parametrize("asked_for", ["workspace-write", "danger-full-access"])
 def test_the_retry_asks_for_that_folder_alone_and_the_answer_can_be_kept(chat, model, folder, asked_for):
     command = "rm data/a && touch ../outside"
