@@ -31,7 +31,10 @@ PACKAGE = Path(__file__).resolve().parent
 ASSETS = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent
 
 ODA_DATA_DIR = data_folder.create(Path(env.str("DATA_DIR", platformdirs.user_data_dir("oda"))).expanduser())
-ODA_WORKSPACES_DIR = Path(env.str("WORKSPACES_DIR", platformdirs.user_data_dir("oda-workspaces"))).expanduser()
+usual_workspaces = platformdirs.user_data_dir("oda-workspaces")
+if " " in usual_workspaces:  # As on macOS. Make and node-gyp fail in a worktree on such a path.
+    usual_workspaces = "~/.oda-workspaces"
+ODA_WORKSPACES_DIR = Path(env.str("WORKSPACES_DIR", usual_workspaces)).expanduser()
 ODA_PUBLIC_URL = env.str("PUBLIC_URL", "").rstrip("/")
 ODA_DATABASE_URL = env.str("DATABASE_URL", "")
 ODA_REDIS_URL = env.str("REDIS_URL", "")
@@ -131,6 +134,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
+    "sessions_app.views.masking.MaskingMiddleware",
     "sessions_app.views.responses.RefusalMiddleware",
     "axes.middleware.AxesMiddleware",
 ]

@@ -3,7 +3,7 @@
 import os
 import unicodedata
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -27,6 +27,16 @@ class Uncopied:
 
 
 @dataclass(frozen=True)
+class Route:
+    """How a process reaches other hosts."""
+
+    proxy_port: int
+    """Where Oda's proxy listens for it, on loopback."""
+    namespaces: tuple[tuple[str, int], ...] = ()
+    """The path and inode of each namespace to join for the chat's own network. Without any, it is on the machine's."""
+
+
+@dataclass(frozen=True)
 class Access:
     """Every path here, and every path asked about, is absolute and free of symlinks."""
 
@@ -44,15 +54,20 @@ class Access:
     """All that an ordinary account may read."""
     hidden: tuple[Path, ...] = ()
     """Neither read nor written, even inside a readable or writable folder."""
+    credentials: tuple[Path, ...] = ()
+    """The keys and sign-ins among `hidden`, which the person may allow to be read."""
     emptied: tuple[Path, ...] = ()
     """Folders that look empty to a program in bubblewrap."""
+    replaced: tuple[Path, ...] = ()
+    """Folders in whose place a program in bubblewrap gets a new one, which ends with it."""
     uncopied: tuple[Uncopied, ...] = ()
     """Read-only for processes. A file step may write there, since it keeps what it replaces."""
     wants_copies: Mapping[str, bool] = field(default_factory=dict, hash=False, compare=False)
     """Where the person has overruled Oda on what needs safety copies, by names in the workspace."""
-    network: bool = True
+    route: Route | None = field(default=None, compare=False)
+    """Without one, a sandboxed process has no network at all."""
     cache: Path | None = None
-    """Where the account's package managers and compilers keep their downloads. None leaves them the person's own."""
+    """Where the workspace's package managers and compilers keep their downloads. None leaves them the person's own."""
     variables: Mapping[str, str | None] = field(default_factory=dict, hash=False, repr=False)
     """The workspace's variables for commands, as they are stored."""
 
@@ -71,6 +86,16 @@ class Access:
             if _could_be_within(path, folder) and (path.is_relative_to(folder) or _disk_ignores_case(folder)):
                 return True
         return False
+
+    def credential_at(self, path: Path) -> Path | None:
+        """Returns the hidden key or sign-in that the path is, or lies in."""
+        return next((credential for credential in self.credentials if _could_be_within(path, credential)), None)
+
+    def revealing(self, allowed: Iterable[Path]) -> "Access":
+        """Returns this access with those credentials readable."""
+        revealed = set(allowed).intersection(self.credentials)
+        hidden = tuple(path for path in self.hidden if path not in revealed)
+        return replace(self, hidden=hidden, credentials=tuple(path for path in self.credentials if path in hidden))
 
     def protects(self, path: Path) -> bool:
         """In any spelling and on any disk, since git too refuses names such as `.GIT`."""

@@ -18,12 +18,13 @@ def check_git(**kwargs: Any) -> list[checks.CheckMessage]:
 
 
 def check_sandbox(**kwargs: Any) -> list[checks.CheckMessage]:
-    from sessions_app import sandbox
+    from sessions_app.sandbox import diagnosis
 
-    if sandbox.describe():
+    problem = diagnosis.problem()
+    if problem is None:
         return []
-    problem = "No sandbox works here, so every command asks for approval."
-    return [checks.Warning(problem, hint="Install bubblewrap, and allow it user namespaces.", id="oda.W002")]
+    hint = f"{problem.remedy}\n{problem.lines}".strip()
+    return [checks.Warning(f"{problem.cause} {problem.effect}", hint=hint, id="oda.W002")]
 
 
 def check_model(**kwargs: Any) -> list[checks.CheckMessage]:

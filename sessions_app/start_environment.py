@@ -15,3 +15,7 @@ def variables() -> dict[str, str]:
     if found.get("DJANGO_SETTINGS_MODULE") == "oda_site.settings":
         del found["DJANGO_SETTINGS_MODULE"]
     return found
+
+
+def value_of(name: str) -> str:
+    return (_noted or os.environ).get(name, "")

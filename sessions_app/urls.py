@@ -83,6 +83,8 @@ in_workspace_settings = [
     path("record-commands/", workspace_settings.record_commands, name="record_commands"),
     path("setup/", starting.set_setup_command, name="set_setup_command"),
     path("move/", workspace_settings.move, name="move_workspace"),
+    path("network/", workspace_settings.change_network, name="change_workspace_network"),
+    path("credentials/allow/", workspace_settings.allow_credential, name="allow_workspace_credential"),
     path("folders/add/", workspace_settings.add_folder, name="add_writable_folder"),
     path("rules/remove/", workspace_settings.remove_rule, name="remove_workspace_rule"),
 ]

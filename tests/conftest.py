@@ -18,6 +18,7 @@ from django.db.models.signals import post_migrate
 from oda_site import new_database
 from sessions_app import runtime
 from sessions_app.runner.running import run_turn
+from sessions_app.sandbox import package_managers
 from tests.support.chat import Chat
 from tests.support.git import commit_all, git
 from tests.support.model_server import ScriptedModel
@@ -69,6 +70,12 @@ def django_db_setup(django_db_setup):
     post_migrate.disconnect(dispatch_uid="django.contrib.auth.management.create_permissions")
     post_migrate.disconnect(create_contenttypes)
     post_migrate.connect(lambda **signal: ContentType.objects.clear_cache(), weak=False)
+
+
+@pytest.fixture(autouse=True)
+def no_real_registries(monkeypatch):
+    """Learning the machine's own registries would reach them."""
+    monkeypatch.setattr(package_managers, "MANAGERS", ())
 
 
 @pytest.fixture

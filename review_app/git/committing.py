@@ -39,8 +39,12 @@ RUN_HOOK = 'PATH="$(git --exec-path):$PATH"; exec "$0" "$@" 2>&1'
 class HookFailed(Refusal):
     def __init__(self, hook: str, output: bytes) -> None:
         self.hook = hook
-        self.output = output.decode(errors="replace").strip()[-HOOK_CHARACTERS:] or "(It printed nothing.)"
-        super().__init__(f"The {hook} hook failed, so nothing was committed.\n{self.output}")
+        printed = output.decode(errors="replace").strip()[-HOOK_CHARACTERS:] or "(It printed nothing.)"
+        super().__init__(f"The {hook} hook failed, so nothing was committed.\n{printed}")
+
+    @property
+    def output(self) -> str:
+        return str(self).partition("\n")[2]
 
 
 @dataclass(frozen=True)

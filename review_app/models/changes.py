@@ -58,6 +58,7 @@ class ChangeSet(models.Model):
     added = models.BigIntegerField(default=0)
     removed = models.BigIntegerField(default=0)
     problem = FreeText(default="", blank=True)
+    ignored_names = JSONText(default=list, help_text="Of the files that its turn touched, those that git then ignored.")
     retired = models.BooleanField(default=False)
 
     @property

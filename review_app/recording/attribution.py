@@ -13,6 +13,7 @@ from django.db.models import Q
 from review_app.access import Access
 from review_app.models import ChangeSet, FileWrite, SeenChange
 from review_app.recording import card
+from review_app.repository.run_later import RunLater
 from review_app.state import WRITTEN_INSIDE, Changes, State
 from review_app.storage import disk, store
 
@@ -73,6 +74,17 @@ def with_own_writes(
             after = on_disk(change_set, access, path, otherwise=writes[-1].after)
         written[path] = before, after
     return _as_listed(change_set, access, changes, written)
+
+
+def ignored_that_run_later(change_set: ChangeSet, snapshots: Changes) -> Changes:
+    """Returns the changes to files that run later and that only the scans saw, since git ignores them."""
+    runs_later = RunLater(change_set.root or change_set.workspace)
+    net: Changes = {}
+    seen = SeenChange.objects.filter(change_set=change_set, is_safety_copy=False).order_by("created", "pk")
+    for path, before, after in seen.values_list("path", "before", "after"):
+        if path not in snapshots and runs_later.includes(path):
+            net[path] = net.get(path, (before, after))[0], after
+    return net
 
 
 def from_records(change_set: ChangeSet, access: Access) -> Changes:

@@ -2,7 +2,7 @@
 
 import logging
 import shutil
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from functools import lru_cache
@@ -22,6 +22,7 @@ from review_app.recording.snapshotter import FolderMissing, Snapshotter
 from review_app.repository import layout
 from review_app.state import Changes, State, path_key
 from review_app.storage import journal, store
+from review_app.storage.files import display
 from review_app.storage.locks import recording_lock
 
 log = logging.getLogger(__name__)
@@ -85,12 +86,17 @@ def scan(change_set: ChangeSet, access: Access) -> list[SeenChange] | None:
 
 
 def finish(
-    change_set: ChangeSet, access: Access, *, interrupted_at: datetime | None = None, keep_scanning: bool = False
+    change_set: ChangeSet,
+    access: Access,
+    *,
+    interrupted_at: datetime | None = None,
+    keep_scanning: bool = False,
+    named: Collection[Path] = (),
 ) -> None:
     """Takes the end snapshot and writes the card.
 
     For a turn that was `interrupted_at` some time, what changed later is not the turn's. With `keep_scanning`, later
-    scans can still tell what changed.
+    scans can still tell what changed. `named` are the files that its steps read: it notes which git ignored.
     """
     with _noting_failure(change_set), _locked(change_set):
         if change_set.finished:
@@ -103,7 +109,7 @@ def finish(
             if interrupted_at:
                 _scan_after_interruption(change_set, access, interrupted_at)
             else:
-                changes = _changes_until_now(change_set, access)
+                changes = _changes_until_now(change_set, access, named)
             saw_the_end = True
         if change_set.coverage == Coverage.NOTHING:
             changes = {}
@@ -210,7 +216,7 @@ def _scan_after_interruption(change_set: ChangeSet, access: Access, interrupted_
     scans.Scan(change_set, access).take()
 
 
-def _changes_until_now(change_set: ChangeSet, access: Access) -> Changes:
+def _changes_until_now(change_set: ChangeSet, access: Access, named: Collection[Path]) -> Changes:
     if not access.workspace.is_dir():
         raise FolderMissing
     if change_set.coverage == Coverage.NOTHING:
@@ -226,6 +232,10 @@ def _changes_until_now(change_set: ChangeSet, access: Access) -> Changes:
         change_set.scanned = timezone.now()
         end = scans.snapshotter_of(change_set, access).recorded_files(latest, keep=start)
         changes, at_start = snapshot.differences(start, end, own)
+        later = attribution.ignored_that_run_later(change_set, changes)
+        ignored = snapshot.ignored_among(start, end, {*named, *own, *later})
+        change_set.ignored_names = sorted(display(change_set.workspace, path) for path in ignored)
+        changes |= {path: states for path, states in later.items() if path in ignored and path not in own}
         change_set.latest = end.manifest
     changes = {path: states for path, states in changes.items() if access.may_read(path)}
     changes = attribution.without_others_writes(change_set, changes, own)

@@ -23,8 +23,9 @@ from review_app.recording.snapshots.snapshot import Snapshot
 from review_app.recording.snapshotter import Snapshotter
 from review_app.recording.timing import Timing, command_at, last_changed
 from review_app.repository.ignoring import folders_above
+from review_app.repository.run_later import RunLater
 from review_app.state import Changes, State, path_key
-from review_app.storage import store
+from review_app.storage import copies, store
 
 log = logging.getLogger(__name__)
 
@@ -85,18 +86,18 @@ class Scan:
         if last and last.root_key != extent.key_of(self._access.workspace):
             last = None  # It is of an earlier release, or of the folder's earlier place.
         try:
-            copies = taking.take(change_set.owner_id, self._access, recorded, last)
+            taken = taking.take(change_set.owner_id, self._access, recorded, last)
         except OSError as error:
             if last:
                 raise
             log.warning("workspace-changes: could not make safety copies of %s: %r", change_set.workspace, error)
             return
-        change_set.safety = copies.manifest
+        change_set.safety = taken.manifest
         if last is None:
             return
-        self._earlier_copies = copies.previous
-        self._copies = copies.entries
-        for change in safety_changes.between(change_set.owner_id, self._access, copies, recorded):
+        self._earlier_copies = taken.previous
+        self._copies = taken.entries
+        for change in safety_changes.between(change_set.owner_id, self._access, taken, recorded):
             if change.git_root:
                 self._safety_changes.append(change)
             elif change.path not in self._own_writes and change.path not in self._changes:
@@ -138,8 +139,19 @@ class Scan:
             after = _best_known(after, self._copies.get(os.fsencode(path)))
             if not before.same(after):
                 yield self._row(Change(path, before, after), is_safety_copy=False)
+        runs_later = RunLater(self._change_set.root or self._access.workspace)
         for change in self._safety_changes:
-            yield self._row(change, is_safety_copy=True)
+            is_for_card = not change.git_root and runs_later.includes(change.path) and self._store_contents(change)
+            yield self._row(change, is_safety_copy=not is_for_card)
+
+    def _store_contents(self, change: Change) -> bool:
+        """Keeps both sides as a card's contents are kept, if they are files. Returns whether they are."""
+        sides = [state for state in (change.before, change.after) if state.exists]
+        if not all(state.is_file or state.is_link for state in sides):
+            return False
+        contents = copies.fetch_small(self._change_set.owner_id, sides)
+        store.keep(self._change_set.owner_id, {digest: content for digest, content in contents.items() if digest})
+        return True
 
     def _row(self, change: Change, *, is_safety_copy: bool) -> SeenChange:
         is_new_file = not change.before.exists and not change.after.is_git_state

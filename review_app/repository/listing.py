@@ -84,3 +84,14 @@ def is_plain(name: bytes) -> bool:
 
 def is_staged_write(name: bytes) -> bool:
     return fnmatchcase(os.fsdecode(os.path.basename(name)), STAGED_PATTERN)
+
+
+def is_in_tracked_file(text: str, access: Access, deadline: float) -> bool:
+    """Return whether a file in the index of the workspace's repository holds the text."""
+    root = layout.find_root(access)
+    if root is None:
+        return False
+    objects = layout.readable_objects(root, access)
+    with private_git.with_index_of(root, deadline) as copy:
+        git = copy.git.with_variables(GIT_OBJECT_DIRECTORY=str(objects))
+        return git.try_run("grep", "--cached", "-qIF", "-f", "-", stdin=os.fsencode(text)).returncode == 0

@@ -13,7 +13,7 @@ from django.conf import settings
 from review_app.access import Access, Denied
 from review_app.state import ABSENT, State, path_key
 from review_app.storage import attributes, streaming
-from review_app.storage.files import NotRegular, open_folder, open_leaf
+from review_app.storage.files import NotRegular, open_folder, open_leaf, pass_to_folders_owner
 
 STAGED_PATTERN = f".oda-{'[0-9a-f]' * 16}.tmp"
 NEW_FILE = stat.S_IFREG
@@ -117,6 +117,7 @@ def put_folder(path: Path, mode: int, *, make: int) -> None:
         if mode:
             # Its files are still to be written.
             os.mkdir(path.name, stat.S_IMODE(mode) | stat.S_IRWXU, dir_fd=parent)
+            pass_to_folders_owner(parent, path.name)
         else:
             os.rmdir(path.name, dir_fd=parent)
 
@@ -188,6 +189,7 @@ def _stage(
 ) -> None:
     if stat.S_ISLNK(mode):
         os.symlink(content.read_bytes() if isinstance(content, Path) else content, name, dir_fd=folder)
+        pass_to_folders_owner(folder, name)
         return
     handle = os.open(name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666 if mode == NEW_FILE else 0o600, dir_fd=folder)
     with open(handle, "wb") as file:
@@ -203,6 +205,8 @@ def _stage(
                 os.fchown(handle, old.st_uid, old.st_gid)
             except PermissionError:
                 raise OSError(errno.EPERM, "the file's owner or group could not be kept") from None
+        if old is None:
+            pass_to_folders_owner(folder, name)
         if xattrs is not None:
             attributes.replace(handle, xattrs)
         if mode != NEW_FILE:

@@ -82,12 +82,20 @@ def open_folder(folder: Path, *, make: int = 0) -> Iterator[int]:
             if depth >= first_to_make:
                 with suppress(FileExistsError):
                     os.mkdir(part, dir_fd=handle)
+                    pass_to_folders_owner(handle, part)
             parent = handle
             handle = os.open(part, FOLDER_FLAGS, dir_fd=handle)
             os.close(parent)
         yield handle
     finally:
         os.close(handle)
+
+
+def pass_to_folders_owner(folder: int, name: str) -> None:
+    """Gives what root has just made to the owner of its folder, who could not change it otherwise."""
+    if os.geteuid() == 0 and (status := os.fstat(folder)).st_uid != 0:
+        with suppress(PermissionError):  # Some disks have no owners.
+            os.chown(name, status.st_uid, status.st_gid, dir_fd=folder, follow_symlinks=False)
 
 
 def open_leaf(folder: int, name: str | bytes) -> BufferedReader:

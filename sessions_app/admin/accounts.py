@@ -31,7 +31,7 @@ from sessions_app.record import announce
 
 class Rights(admin.StackedInline):  # type: ignore[type-arg]
     model = Account
-    fields = ["trusted", "network", "max_running_turns", "max_tokens_a_day"]
+    fields = ["trusted", "network", "hosts", "max_running_turns", "max_tokens_a_day"]
     can_delete = False
     verbose_name = "rights and limits"
 

@@ -13,8 +13,11 @@ from review_app.models import ChangedFile, ChangeSet, Kind
 from review_app.storage import store
 from sessions_app.admin.base import ForStaff, link, verbatim
 from sessions_app.admin.retiring import retire
-from sessions_app.admin.steps import START_CHARACTERS, with_start_of_result
+from sessions_app.admin.steps import READ_CHARACTERS, glimpse_of, with_start_of_result
 from sessions_app.models import Entry, Turn
+from sessions_app.pages.masked import Mask, MaskedDiff
+from sessions_app.sandbox.secrets import mask_for_others
+from sessions_app.views.masking import mask_secrets_of
 
 FILES_A_PAGE = 20
 
@@ -45,7 +48,7 @@ class TurnAdmin(ForStaff[Turn]):
     fields = ["chat", "version", "kind", "state", "started", "ended", "prompt", "answer", "error", "changes"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Turn]:
-        start = _opening_entry().values(start=Left("text", START_CHARACTERS, output_field=TextField()))
+        start = _opening_entry().values(start=Left("text", READ_CHARACTERS, output_field=TextField()))
         turns = super().get_queryset(request).select_related("session__owner", "change_set")
         return turns.annotate(prompt_start=Subquery(start))
 
@@ -62,14 +65,18 @@ class TurnAdmin(ForStaff[Turn]):
         self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
     ) -> HttpResponse:
         turn = kwargs["obj"]
-        context["steps"] = with_start_of_result(turn.steps.order_by("pk"))
+        context["steps"] = list(with_start_of_result(turn.steps.order_by("pk")))
+        for step in context["steps"]:
+            step.result_start = glimpse_of(step.result_start, turn.session)
+        mask_secrets_of(turn.session, request)
         if turn.change_set:
-            context |= _comparisons(turn.change_set, request.GET.get("file", ""), request.GET.get("page"))
+            mask = mask_for_others(turn.session)
+            context |= _comparisons(turn.change_set, mask, request.GET.get("file", ""), request.GET.get("page"))
         return super().render_change_form(request, context, *args, **kwargs)
 
     @admin.display(description="prompt")
     def glimpse(self, turn: Turn) -> str:
-        return vars(turn)["prompt_start"] or ""
+        return glimpse_of(vars(turn)["prompt_start"] or "", turn.session)
 
     @admin.display(ordering="session__owner")
     def owner(self, turn: Turn) -> str:
@@ -105,7 +112,7 @@ def _opening_entry() -> QuerySet[Entry]:
     return Entry.objects.filter(session=OuterRef("session"), seq=OuterRef("seq"))
 
 
-def _comparisons(change_set: ChangeSet, key: str, page_number: str | None) -> dict[str, Any]:
+def _comparisons(change_set: ChangeSet, mask: Mask, key: str, page_number: str | None) -> dict[str, Any]:
     """The first rows of each file on the page, or all the rows of the one file that `key` names."""
     is_one_file = key.isalnum()
     files = change_set.files.all()
@@ -120,5 +127,6 @@ def _comparisons(change_set: ChangeSet, key: str, page_number: str | None) -> di
     diffs = [
         FileDiff(change_set.owner_id, row, scope="turn", retired=change_set.retired, contents=contents) for row in page
     ]
+    diffs = [MaskedDiff(diff, mask) for diff in diffs]
     comparisons = [(diff, render.notices(diff), render.rows(diff, split=False, count=row_count)) for diff in diffs]
     return {"change_set": change_set, "page": page, "comparisons": comparisons, "one_file": is_one_file}

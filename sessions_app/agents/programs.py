@@ -22,6 +22,10 @@ class StateFolder:
     guarded_folders: tuple[str, ...] = ()
     guarded_files: tuple[str, ...] = ()
     """The person's own use of the agent would run or obey what is in these, outside any sandbox."""
+    scratch_folders: tuple[str, ...] = ()
+    """It must write these, and the person's own running sessions load scripts from them. So it gets new ones."""
+    settings_files: tuple[str, ...] = ()
+    """More that may name its provider, in a folder that is not writable."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,10 @@ class Program:
     package: str = ""
     sign_in: str = "Sign in with its own program, in a terminal."
     key_variables: tuple[str, ...] = ()
+    hosts: tuple[str, ...] = ()
+    """Its provider's, for the model and the sign-in. Its settings may name others."""
+    home_files: tuple[str, ...] = ()
+    """Its own, beside its state folder. Other programs must ask to read them."""
     state: tuple[StateFolder, ...] = ()
     variables: Mapping[str, str] = field(default_factory=dict)
     options: Mapping[str, Any] = field(default_factory=dict)
@@ -62,15 +70,23 @@ CLAUDE_CODE = Program(
     "@agentclientprotocol/claude-agent-acp",
     sign_in="Run claude in a terminal and sign in there, or start Oda with ANTHROPIC_API_KEY.",
     key_variables=("ANTHROPIC_API_KEY",),
+    hosts=("*.anthropic.com", "claude.ai", "*.claude.com"),
+    home_files=(".claude.json",),
     state=(
         StateFolder(
             "CLAUDE_CONFIG_DIR",
             ".claude",
             guarded_folders=(*EXTENSIONS, "local", "output-styles", "plugins", "rules"),
             guarded_files=("settings.json", "settings.local.json", ".claude.json", "CLAUDE.md"),
+            scratch_folders=("shell-snapshots", "session-env"),
         ),
     ),
-    variables={"CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION": "false", "CLAUDE_CODE_ENABLE_TODO_TOOLS": "1"},
+    variables={
+        "CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION": "false",
+        "CLAUDE_CODE_ENABLE_TODO_TOOLS": "1",
+        # Its statistics go to other companies' hosts, each of which would ask.
+        "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+    },
     options={"claudeCode": {"options": NO_BYPASS}},
     untrusting_options={"claudeCode": {"options": {**NO_BYPASS, "settingSources": ["user"]}}},
     instructions_need_trust=True,
@@ -81,12 +97,14 @@ CODEX = Program(
     "@agentclientprotocol/codex-acp",
     sign_in="Run codex login in a terminal.",
     key_variables=("OPENAI_API_KEY", "CODEX_API_KEY"),
+    hosts=("api.openai.com", "auth.openai.com", "chatgpt.com", "ab.chatgpt.com"),
     state=(
         StateFolder(
             "CODEX_HOME",
             ".codex",
             guarded_folders=("agents", "hooks", "packages", "plugins", "prompts", "rules", "skills"),
             guarded_files=("config.toml", "hooks.json", ".env", "AGENTS.md", "AGENTS.override.md"),
+            scratch_folders=("shell_snapshots", "tmp"),
         ),
     ),
     variables={"NO_BROWSER": "1"},
@@ -98,6 +116,9 @@ GEMINI_CLI = Program(
     "@google/gemini-cli",
     sign_in="Run gemini in a terminal and sign in there, or start Oda with GEMINI_API_KEY.",
     key_variables=("GEMINI_API_KEY", "GOOGLE_API_KEY"),
+    hosts=tuple(
+        f"{name}.googleapis.com" for name in ("generativelanguage", "cloudcode-pa", "aiplatform", "oauth2", "play")
+    ),
     state=(
         StateFolder(
             "GEMINI_CLI_HOME",
@@ -115,8 +136,24 @@ OPENCODE = Program(
     "opencode acp",
     "opencode-ai",
     sign_in="Run opencode auth login in a terminal.",
+    hosts=(
+        "opencode.ai",
+        "*.opencode.ai",
+        "models.dev",
+        "openrouter.ai",
+        *CLAUDE_CODE.hosts,
+        *CODEX.hosts,
+        GEMINI_CLI.hosts[0],
+    ),
     state=(
-        StateFolder("XDG_CONFIG_HOME", ".config", inside="opencode", is_writable=False, guarded_files=(".gitignore",)),
+        StateFolder(
+            "XDG_CONFIG_HOME",
+            ".config",
+            inside="opencode",
+            is_writable=False,
+            guarded_files=(".gitignore",),
+            settings_files=("opencode.json", "opencode.jsonc"),
+        ),
         StateFolder("XDG_DATA_HOME", ".local/share", inside="opencode", guarded_folders=("bin",)),
         StateFolder("XDG_STATE_HOME", ".local/state", inside="opencode"),
     ),

@@ -9,6 +9,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from datetime import datetime
+from pathlib import Path
 from typing import Any, Protocol
 
 from review_app.access import Access
@@ -17,6 +18,7 @@ from sessions_app.agents.choices import Choice
 from sessions_app.models import Account, Approval, Entry, Session, Version
 from sessions_app.models.payloads import AgentOption, CallData, Draft, Todo
 from sessions_app.models.usage import Usage
+from sessions_app.sandbox.secrets import ChatSecrets
 from sessions_app.tools.base import Card, Result, StepServices, Tool
 
 
@@ -85,10 +87,16 @@ class StepRecorder(StepServices, Protocol):
     async def before_tool(self, tool: Tool[Any]) -> None:
         """Runs the stages that come before one of Oda's tools. A Refusal means that the tool must not run."""
 
+    def reveal(self, credentials: Sequence[Path]) -> None:
+        """Lets this step read those keys or sign-ins."""
+
     def tracking_changes(self, period: ActivePeriod | None = None) -> AbstractAsyncContextManager[None]: ...
 
     async def consult(self, question: str, options: Sequence[AgentOption] = ()) -> Approval | None:
         """`options` take the place of Allow once and Reject on the card."""
+
+    async def masked(self, result: Result) -> Result:
+        """Returns the result without the chat's secrets. Every result that is recorded passes through it."""
 
     async def settle(self, result: Result) -> list[Entry]:
         """Returns the entries that the step's end added to the record."""
@@ -100,6 +108,9 @@ class StepRecorder(StepServices, Protocol):
 
 
 class Recorder(Protocol):
+    @property
+    def secrets(self) -> ChatSecrets: ...
+
     def show(self, draft: Draft) -> None:
         """Streams the reply so far to open pages. Cheap enough to call for each token."""
 

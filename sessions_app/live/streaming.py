@@ -2,14 +2,18 @@
 
 import asyncio
 import time
+from dataclasses import replace
 from weakref import WeakValueDictionary
 
 from django.template.loader import render_to_string
 
+from sessions_app.executors import in_drawing
 from sessions_app.live.drawing import Patch
-from sessions_app.models import Turn
+from sessions_app.models import Session, Turn
 from sessions_app.models.payloads import Draft
 from sessions_app.pages.incremental_markdown import GrowingText, Rendering
+from sessions_app.pages.viewer import Viewer
+from sessions_app.sandbox.secrets import mask_for_others
 
 # A block that is slow to render, such as a very long quotation, takes at most a quarter of a core.
 REST_AFTER_RENDERING = 3
@@ -59,14 +63,15 @@ class SharedReply:
         self._rested_at = time.monotonic() + REST_AFTER_RENDERING * (time.thread_time() - started)
 
 
-_replies: WeakValueDictionary[str, SharedReply] = WeakValueDictionary()
-"""By the id of the reply's element. A reply is forgotten with the last page that follows it."""
+_replies: WeakValueDictionary[tuple[str, bool], SharedReply] = WeakValueDictionary()
+"""By the id of its element, and whether it is masked. A reply is forgotten with the last page that follows it."""
 
 
 class DraftFollower:
     """Works out what one page lacks of a running turn's draft: its status, its reasoning and its text."""
 
-    def __init__(self, turn_id: int, draft: Draft) -> None:
+    def __init__(self, turn_id: int, draft: Draft, viewer: Viewer | None = None) -> None:
+        self._reviewed_chat = viewer.chat if viewer and not viewer.is_owner else None
         self.turn_id = turn_id
         self.draft = draft
         self._sent = Draft()
@@ -79,6 +84,8 @@ class DraftFollower:
 
     async def patches(self) -> list[Patch]:
         draft = self.draft
+        if self._reviewed_chat and (draft.text or draft.reasoning):
+            draft = await in_drawing(_for_reviewers, draft, self._reviewed_chat)
         patches: list[Patch] = []
         if (draft.status, draft.retry_at) != (self._sent.status, self._sent.retry_at):
             patches.append(status_patch(self.turn_id, draft))
@@ -95,13 +102,23 @@ class DraftFollower:
         if self._text and self._text.element != element:
             self._text = None
         if draft.text.strip():
-            self._text = self._text or TextFollower(element, into=f"turn-{self.turn_id}-body")
+            into = f"turn-{self.turn_id}-body"
+            self._text = self._text or TextFollower(element, into, is_masked=self._reviewed_chat is not None)
             return [await self._text.patch(draft)]
         if self._text:
             # The request failed midway, and will be made again.
             self._text = None
             return [{"abandon": element}]
         return []
+
+
+def _for_reviewers(draft: Draft, chat: Session) -> Draft:
+    """Masks a draft. Its last word waits, since half a secret could not be recognised."""
+    mask = mask_for_others(chat)
+    text, reasoning = (
+        mask(words[: max(words.rfind(" "), words.rfind("\n"), 0)]) for words in (draft.text, draft.reasoning)
+    )
+    return replace(draft, text=text, reasoning=reasoning)
 
 
 def status_patch(turn_id: int, draft: Draft) -> Patch:
@@ -111,10 +128,10 @@ def status_patch(turn_id: int, draft: Draft) -> Patch:
 class TextFollower:
     """Sends one page a reply's HTML after the blocks that it has for good, less what it was sent the last time."""
 
-    def __init__(self, element: str, into: str) -> None:
+    def __init__(self, element: str, into: str, *, is_masked: bool = False) -> None:
         self.element = element
         self._into = into
-        self._reply = _replies.setdefault(element, SharedReply())
+        self._reply = _replies.setdefault((element, is_masked), SharedReply())
         self._shown = Rendering()
         self._last_html = ""
 

@@ -75,7 +75,7 @@ class TurnFollower:
             self._shows_approval = bool(view.approvals)
             self._place_drawn = 0 if turn.claimed else None
             self._drawing.forget("approvals")
-            self.drafts = DraftFollower(turn.pk, turn.draft) if turn.running else None
+            self.drafts = DraftFollower(turn.pk, turn.draft, self._viewer) if turn.running else None
         return [self._drawing.patch("chat/turn.html", {"view": view, "turn": view.turn}, into)]
 
     def _note(self, entry: Entry) -> list[Patch]:

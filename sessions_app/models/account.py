@@ -3,13 +3,21 @@ from contextlib import contextmanager
 from pathlib import PurePath
 
 from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
 from django.db import models, transaction
 
 from review_app.errors import Refusal
 from review_app.fields import FreeText, JSONText
+from sessions_app.models.hosts import Host, hosts_in
 from sessions_app.models.rules import Rule, RuleKind, read_rules, stored_rules
 
 MOST_RULES = 200
+
+
+def validate_hosts(text: str) -> None:
+    for written in text.split():
+        if not hosts_in([written]):
+            raise ValidationError("%(written)s is not a host.", params={"written": written})
 
 
 class Account(models.Model):
@@ -26,7 +34,13 @@ class Account(models.Model):
         default=False, help_text="May open any folder and use Full access: in effect an administrator of the server."
     )
     network = models.BooleanField(
-        default=False, help_text="Gives an ordinary account's commands and web tools network."
+        default=False, help_text="Lets an ordinary account's commands and web tools reach the hosts below."
+    )
+    hosts = models.TextField(
+        blank=True,
+        default="",
+        validators=[validate_hosts],
+        help_text="One a line, as HOST, HOST:PORT or *.DOMAIN. A lone * is any public host, and never this server.",
     )
     max_running_turns = models.PositiveIntegerField(null=True, blank=True, help_text="Empty means no limit.")
     max_tokens_a_day = models.PositiveBigIntegerField(null=True, blank=True, help_text="Empty means no limit.")
@@ -54,6 +68,15 @@ class Account(models.Model):
     @property
     def has_network(self) -> bool:
         return self.network or self.is_trusted
+
+    @property
+    def listed_hosts(self) -> list[Host]:
+        """The hosts that it may reach from all its workspaces."""
+        return hosts_in(self.hosts.split()) if self.has_network else []
+
+    def set_listed_hosts(self, hosts: Sequence[Host]) -> None:
+        self.hosts = "\n".join(map(str, dict.fromkeys(hosts)))
+        self.save(update_fields=["hosts"])
 
 
 class Identity(models.Model):
@@ -103,6 +126,8 @@ class Workspace(models.Model):
     records_commands = models.BooleanField(default=True, help_text="Commands' edits are recorded outside git too.")
     wants_copies = JSONText(default=dict, help_text="By name, where Oda is overruled on what needs safety copies.")
     trusts_agent_config = models.BooleanField(default=False, help_text="Other agents may load their config from it.")
+    has_open_network = models.BooleanField(default=False, help_text="Its chats reach any host without asking.")
+    remote_hosts = JSONText(null=True, help_text="Those of its repository's remotes, when Oda first looked.")
     setup_command = FreeText(blank=True, help_text="Makes a new checkout ready to run.")
     check_command = FreeText(blank=True, help_text="Tells whether an attempt works, such as by running its tests.")
 
@@ -122,7 +147,10 @@ class Workspace(models.Model):
 
     @property
     def writable_folders(self) -> list[str]:
-        return [rule.value for rule in self.rules if rule.kind == RuleKind.FOLDER]
+        return self.values_of(RuleKind.FOLDER)
+
+    def values_of(self, kind: RuleKind) -> list[str]:
+        return [rule.value for rule in self.rules if rule.kind == kind]
 
     def add_rules(self, rules: Sequence[Rule]) -> None:
         # A change without a copy risks only the person's own files, so any account may allow that.

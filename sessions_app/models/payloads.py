@@ -232,6 +232,19 @@ class CommandFiles(Payload):
         return ", ".join(parts)
 
 
+@dataclass(frozen=True)
+class StepHosts(Payload):
+    """The hosts that a step connected to, or tried to."""
+
+    reached: Sequence[str] = ()
+    refused: Sequence[str] = ()
+
+    @property
+    def on_row(self) -> str:
+        groups = {"refused": self.refused, "reached": self.reached}
+        return "; ".join(f"{verb} {', '.join(first_of(hosts, 3))}" for verb, hosts in groups.items() if hosts)
+
+
 P = TypeVar("P", bound=Payload)
 
 

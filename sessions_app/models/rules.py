@@ -14,6 +14,11 @@ class RuleKind(StrEnum):
     """A program and its sub-command, which run without asking where no sandbox works."""
     NO_COPY = "no-copy"
     """A name in the workspace that commands may change although it has no safety copy."""
+    HOST = "host"
+    CREDENTIAL = "credential"
+    """A key or sign-in that may be read."""
+    UNPROVED = "unproved"
+    """What this machine's sandbox cannot keep commands from doing, in words."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +39,9 @@ class Rule:
             RuleKind.MCP_TOOL: "Use",
             RuleKind.COMMAND: "Run",
             RuleKind.NO_COPY: "Change without a safety copy:",
+            RuleKind.HOST: "Reach",
+            RuleKind.CREDENTIAL: "Read",
+            RuleKind.UNPROVED: "Let commands",
         }
         return labels[RuleKind(self.kind)]
 

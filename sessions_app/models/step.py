@@ -7,8 +7,8 @@ from review_app.fields import FreeText, JSONText
 from sessions_app.models.background import Job
 from sessions_app.models.chat import NO_CUT, Session, Version
 from sessions_app.models.entry import Entry
-from sessions_app.models.payloads import CommandFiles, PayloadField
-from sessions_app.models.rules import Rule, read_rules
+from sessions_app.models.payloads import CommandFiles, PayloadField, StepHosts
+from sessions_app.models.rules import Rule, RuleKind, read_rules
 from sessions_app.models.turn import Turn
 
 
@@ -45,6 +45,7 @@ class Step(models.Model):
     note = FreeText(blank=True, help_text="Why it was rejected.")
     refusal = models.CharField(max_length=20, blank=True, help_text="The code of the refusal that ended it.")
     changed_files: "models.Field[CommandFiles, CommandFiles]" = PayloadField(CommandFiles)
+    hosts: "models.Field[StepHosts, StepHosts]" = PayloadField(StepHosts)
     copied_from = models.BigIntegerField(
         null=True, blank=True, help_text="In a branch, the id that recordings know it by."
     )
@@ -90,7 +91,9 @@ class Step(models.Model):
 class Approval(models.Model):
     class Answer(models.TextChoices):
         ALLOW = "allow"
+        CHAT = "chat"
         ALWAYS = "always"
+        EVERYWHERE = "everywhere"
         REJECT = "reject"
         CANCEL = "cancel"
 
@@ -106,6 +109,18 @@ class Approval(models.Model):
     @property
     def rules(self) -> list[Rule]:
         return read_rules(self.offered)
+
+    @property
+    def is_about_host(self) -> bool:
+        return any(rule.kind == RuleKind.HOST for rule in self.rules)
+
+    @property
+    def is_about_sandbox(self) -> bool:
+        return any(rule.kind == RuleKind.UNPROVED for rule in self.rules)
+
+    @property
+    def allows(self) -> bool:
+        return self.answer not in ("", self.Answer.REJECT, self.Answer.CANCEL)
 
     @property
     def has_option_to_reject(self) -> bool:

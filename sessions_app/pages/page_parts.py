@@ -6,13 +6,15 @@ from sessions_app.actions.conversation import comments
 from sessions_app.actions.sharing import shares
 from sessions_app.agents import choices
 from sessions_app.agents.tour import tour_script
-from sessions_app.models import Account, Effort, Job, Session, Turn, Version
+from sessions_app.models import Account, Approval, Effort, Job, Session, Turn, Version
 from sessions_app.models.payloads import Checklist
 from sessions_app.models.usage import Usage
 from sessions_app.pages import sharing
+from sessions_app.pages.rows import Row
 from sessions_app.pages.switchers import switcher_at_end
 from sessions_app.pages.viewer import Viewer
 from sessions_app.runner import turns
+from sessions_app.sandbox import diagnosis
 from sessions_app.sandbox.policy import modes_for
 
 PARTS = ("head", "end", "verdicts", "dock", "controls", "usage")
@@ -42,6 +44,10 @@ def of(viewer: Viewer, version: Version, last_turn: Turn | None) -> dict[str, An
         context["sharing"] = sharing.of(viewer, version)
     if viewer.is_owner:
         context |= _owners_own(version, is_untouched)
+        if context["running_jobs"]:
+            context["job_approvals"] = _approvals_of_jobs(viewer)
+        if last_turn is None and chat.workspace_id and Account.of(chat.owner).is_trusted:
+            context["sandbox_problem"] = diagnosis.problem()
     return context
 
 
@@ -60,6 +66,13 @@ def _owners_own(version: Version, is_untouched: bool) -> dict[str, Any]:
         "efforts": list(Effort),
         "tour_stops": tour_script.offered() if model is choices.TOUR else [],
     }
+
+
+def _approvals_of_jobs(viewer: Viewer) -> list[tuple[Approval, Row]]:
+    """Returns the questions of jobs whose turn has ended. A running turn shows its own."""
+    waiting = Approval.objects.filter(answer="", step__job__session=viewer.chat)
+    after_turn = waiting.exclude(step__turn__state=Turn.State.RUNNING).select_related("step").order_by("pk")
+    return [(approval, Row(approval.step, viewer)) for approval in after_turn]
 
 
 def progress(chat: Session, last_turn: Turn | None) -> dict[str, Any]:

@@ -17,8 +17,6 @@ from sessions_app.sandbox.policy import access_for
 
 logger = logging.getLogger(__name__)
 JUDGING_SECONDS = 10
-# Each costs up to two runs of git.
-RULE_CHANGES = 10
 
 
 def among(chat: Session, names: Collection[str]) -> set[str]:
@@ -50,7 +48,14 @@ def judge(chat: Session, names: Collection[str]) -> set[str] | None:
     except (Refusal, OSError) as error:
         logger.warning("could not tell which files of chat %s git ignores: %r", chat.pk, error)
         return None
+    ignored.update(filter(None, (_place_in(root, access, name) for name in ignored_when_recorded(chat))))
     return {name for name, place in places.items() if place is None or place in ignored}
+
+
+def ignored_when_recorded(chat: Session) -> set[str]:
+    """Returns the names that git ignored when a turn touched them. They stay private, whatever becomes of the rule."""
+    recorded = chat.main_chat.turns.exclude(change_set=None).values_list("change_set__ignored_names", flat=True)
+    return {name for names in recorded for name in names}
 
 
 def _place_in(root: Path, access: Access, name: str) -> bytes | None:
@@ -75,7 +80,7 @@ def _rules_on_cards(chat: Session) -> list[ignoring.RuleFiles]:
     rows = ChangedFile.objects.filter(change_set__in=change_sets, name__endswith=".gitignore")
     changes = rows.order_by("-pk").values_list("path", "change_set__root", "change_set__workspace", "before", "after")
     states = set()
-    for path, root, workspace, before, after in changes[:RULE_CHANGES]:
+    for path, root, workspace, before, after in changes:
         top = root or workspace
         if path.is_relative_to(top):
             states |= {(str(path.relative_to(top)), state) for state in (before, after) if state.is_file}

@@ -6,10 +6,14 @@ from dataclasses import replace
 
 from review_app.diffs.ranges import FileDiff
 from review_app.models import ChangedFile
+from review_app.repository import run_later
 from sessions_app.models import Step
-from sessions_app.models.payloads import CommandFiles
+from sessions_app.models.payloads import CommandFiles, StepHosts
 from sessions_app.pages import private_files
+from sessions_app.pages.masked import MaskedDiff
 from sessions_app.pages.viewer import Viewer
+from sessions_app.sandbox.secrets import mask_for_others
+from sessions_app.tools import named_files
 from sessions_app.tools.catalog import TOOLS
 from sessions_app.tools.files import saved_output
 
@@ -17,7 +21,6 @@ LOOKUP_OR_MEMORY = "This step used its owner's other chats or memory, so it is n
 INSTRUCTIONS = "This step loaded instructions for the agent, which are not shared."
 PRIVATE_FILE = "This file is not shared: git ignores it or did so earlier, or it is not known to lie in the project."
 PRIVATE_TOOLS = [name for name, tool in TOOLS.items() if tool.private]
-AGENTS_NAMES_FOR_A_FILE = ("path", "file_path", "filePath")
 NAMES_A_PRIVATE_TOOL = re.compile(rf"\b({'|'.join(PRIVATE_TOOLS)})\b")
 
 
@@ -48,6 +51,7 @@ def for_row(step: Step) -> Step:
         shown.card = {}
         shown.result = shown.note = ""
         shown.changed_files = CommandFiles()
+        shown.hosts = StepHosts()
     return shown
 
 
@@ -67,7 +71,7 @@ def reason_for_step(viewer: Viewer, step: Step) -> str:
         return LOOKUP_OR_MEMORY
     if any(each.tool == "skill" for each in steps):
         return INSTRUCTIONS
-    names = {name for each in steps for name in _files_named_by(each)}
+    names = {name for each in steps for name in named_files.names_in(each)}
     outputs = set(filter(saved_output.is_named, names))
     for output in outputs:
         saved_by = Step.objects.filter(turn__session=chat, stored_result__endswith=output.replace("output:", "/"))
@@ -77,24 +81,6 @@ def reason_for_step(viewer: Viewer, step: Step) -> str:
     if private_files.among(chat, names - outputs):
         return PRIVATE_FILE
     return ""
-
-
-def _files_named_by(step: Step) -> list[str]:
-    arguments = step.arguments
-    if not isinstance(arguments, dict):
-        return []
-    names = [arguments.get("file_path")]
-    if step.tool == "grep":
-        names.append(arguments.get("path"))
-    if step.tool not in TOOLS:
-        # Another agent's edit of several files holds all their changes.
-        names += [file["name"] for file in step.changed_files.listed if file["is_safety_copy"]]
-        names += arguments.get("paths", [])
-        given = arguments.get("input")
-        for part in given if isinstance(given, list) else [given]:
-            if isinstance(part, dict):
-                names += [part.get(key) for key in AGENTS_NAMES_FOR_A_FILE]
-    return [name for name in names if name and isinstance(name, str)]
 
 
 class RedactedDiff(FileDiff):
@@ -121,5 +107,7 @@ def diffs_for(viewer: Viewer, diffs: list[FileDiff]) -> list[FileDiff]:
     private = private_files.judge(viewer.chat, [diff.name for diff in diffs])
     if private is None:
         # What no file step wrote was found by a snapshot, and snapshots leave out what git ignores.
-        private = {diff.name for diff in diffs if diff.by_step}
-    return [RedactedDiff(diff) if diff.name in private else diff for diff in diffs]
+        private = {diff.name for diff in diffs if diff.by_step or run_later.has_usual_name(diff.path)}
+        private |= private_files.ignored_when_recorded(viewer.chat)
+    mask = mask_for_others(viewer.chat)
+    return [RedactedDiff(diff) if diff.name in private else MaskedDiff(diff, mask) for diff in diffs]

@@ -15,6 +15,7 @@ from sessions_app.models import Job, Session, Step
 from sessions_app.pages import outcomes, redaction
 from sessions_app.pages.outcomes import LINE_CHARACTERS, Outcome
 from sessions_app.pages.viewer import Viewer
+from sessions_app.sandbox.package_managers import FETCHING_COMMAND
 from sessions_app.tools.base import Card
 from sessions_app.tools.catalog import TOOLS
 from sessions_app.tools.files.change_card import ChangeCard
@@ -149,6 +150,16 @@ class Row:
             return ""
         lines = self.argument("command").strip()[:LINE_CHARACTERS].splitlines()
         return " ↵ ".join(line.strip() for line in lines)
+
+    @property
+    def runs_package_manager(self) -> bool:
+        """A host that it asks about may then be a registry, which serves every workspace."""
+        return self.is_command and FETCHING_COMMAND.search(f"{self.argument('command')} ") is not None
+
+    @property
+    def hosts(self) -> str:
+        """The hosts that it reached, or was refused. A row about one host has that as its title."""
+        return "" if self.step.call_seq is None and self.step.parent_id is None else self.step.hosts.on_row
 
     @property
     def description(self) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
+from pathlib import Path
 
 from django.db.models import Q, QuerySet
 from django.utils import timezone
@@ -20,8 +21,10 @@ from sessions_app.models import Approval, Entry, Mode, Session, Step, Turn
 from sessions_app.models.other_agents import AgentConversation
 from sessions_app.models.payloads import Draft
 from sessions_app.record import announce, new_entry
+from sessions_app.record.family import with_helper_chats
 from sessions_app.runner import between_turns, capacity, command_rows, leases, turn_queue, turns
 from sessions_app.sandbox.policy import recording_access
+from sessions_app.tools import named_files
 from sessions_app.tools.base import PrintedCard
 from sessions_app.tools.catalog import MCP_PREFIX
 
@@ -101,11 +104,20 @@ def record_changes(turn: Turn, *, interrupted_at: datetime | None = None) -> Non
         keep_scanning = between_turns.has_running_job(turn.session)
         if not interrupted_at and _had_unwatched_process(turn):
             recording.scan(change_set, access)
-        recording.finish(change_set, access, interrupted_at=interrupted_at, keep_scanning=keep_scanning)
+        named = _files_named_in(turn, access)
+        recording.finish(change_set, access, interrupted_at=interrupted_at, keep_scanning=keep_scanning, named=named)
         for run in change_set.commands.filter(pk__in=unscanned, scanned=True):
             Step.objects.filter(pk=run.step_key).update(changed_files=command_rows.files_changed_by(run))
     # A missing card must not pass for "no changes".
     ChangeSet.objects.filter(pk=change_set.pk, finished=None, problem="").update(problem=NO_CARD)
+
+
+def _files_named_in(turn: Turn, access: Access) -> set[Path]:
+    steps = list(turn.steps.exclude(tool__in=[Step.THINK, "bash"]).defer("result", "card"))
+    helpers = [chat for step in steps if step.helper for chat in with_helper_chats(step.helper)]
+    if helpers:
+        steps += Step.objects.filter(turn__session__in=helpers).defer("result", "card")
+    return {path for step in steps for path in named_files.paths_in(step, access)}
 
 
 def _had_unwatched_process(turn: Turn) -> bool:
@@ -151,8 +163,8 @@ def close(turn: Turn, ending: Ending, notes: Sequence[Entry] = ()) -> None:
 def abort(steps: QuerySet[Step], turn: Turn, state: Step.State = Step.State.STOPPED) -> list[Step]:
     """Ends those of the steps that are still under way."""
     unfinished = list(steps.filter(state=Step.State.RUNNING).order_by("pk"))
-    approvals = Approval.objects.filter(step__in=unfinished, heard=False)
-    waiting = set(approvals.values_list("step", flat=True))
+    approvals = Approval.objects.filter(step__in=unfinished)
+    waiting = set(approvals.filter(heard=False).values_list("step", flat=True))
     approvals.filter(answer="").update(answer=Approval.Answer.CANCEL)
     for step in unfinished:
         printed_so_far = step.result

@@ -13,7 +13,7 @@ from review_app.waiting import wait_until_async
 from sessions_app import runtime
 from sessions_app.agents.protocol import Stopped
 from sessions_app.executors import in_database, in_thread
-from sessions_app.models import Job, Reminder, Session
+from sessions_app.models import Approval, Job, Reminder, Session
 from sessions_app.record import announce
 from sessions_app.runner import between_turns, limits
 from sessions_app.runner.leases import LeaseKeeper, held
@@ -64,6 +64,7 @@ def close(job: Job, state: Job.State, outcome: str, *, failed: bool = False) -> 
     # A job that Oda stopped has no words of its own, and keeps the reason that it was given.
     closing_words = head_and_tail(outcome) or F("outcome")
     if held(job).update(state=state, outcome=closing_words, failed=failed, ended=timezone.now()):
+        Approval.objects.filter(step__job=job, answer="").update(answer=Approval.Answer.CANCEL)
         announce.changed(job.session)
 
 

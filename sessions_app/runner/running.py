@@ -52,7 +52,7 @@ async def _run_and_close(recorder: TurnRecorder, lease: LeaseKeeper) -> Ending:
     except* Stopped:
         ending = closing.STOPPED
     except* Refusal as refusals:
-        ending = Ending(Turn.State.FAILED, str(innermost(refusals)))
+        ending = Ending(Turn.State.FAILED, await recorder.secrets.masked(str(innermost(refusals))))
     except* Exception as faults:
         logger.exception("turn %s failed", recorder.turn.pk)
         ending = _ending_after(faults)
@@ -67,6 +67,7 @@ async def _work(recorder: TurnRecorder) -> None:
         async with asyncio.TaskGroup() as group:
             upkeep = [group.create_task(writer.keep_saving()), group.create_task(writer.keep_announcing())]
             assignment = await in_database(_assignment, recorder.turn)
+            await in_thread(recorder.secrets.refresh)
             for stage in recorder.stages:
                 await stage.before_turn(assignment, recorder)
             drive = await in_thread(driver_for, assignment)
@@ -74,6 +75,7 @@ async def _work(recorder: TurnRecorder) -> None:
             for task in upkeep:
                 task.cancel()
     finally:
+        await uninterrupted(recorder.hosts.stop_asking())
         # A turn that is stopped still learns what its last command did.
         await uninterrupted(recorder.tracker.wait_for_scans())
         with suppress(Stopped):

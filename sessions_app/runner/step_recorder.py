@@ -14,16 +14,20 @@ from review_app.errors import Refusal
 from review_app.models import ChangeSet
 from sessions_app import record
 from sessions_app.agents.protocol import ActivePeriod, Rejected, Stopped
-from sessions_app.executors import in_database, uninterrupted
+from sessions_app.executors import in_database, in_thread, uninterrupted
 from sessions_app.models import Approval, Entry, Job, Session, Step
 from sessions_app.models.payloads import AgentOption, Todo
 from sessions_app.models.rules import Rule
 from sessions_app.runner import closing, helper_chats, jobs
 from sessions_app.runner.approvals import Asker
 from sessions_app.runner.change_tracking import ChangeTracker
+from sessions_app.runner.host_gate import StepGate
 from sessions_app.runner.stage import Stage
+from sessions_app.runner.turn_hosts import TurnHosts
 from sessions_app.runner.turn_writer import TurnWriter
 from sessions_app.sandbox.policy import chat_access
+from sessions_app.sandbox.secrets import ChatSecrets
+from sessions_app.tools import named_files
 from sessions_app.tools.base import Card, Result, Tool
 
 
@@ -34,6 +38,8 @@ class TurnServices:
     writer: TurnWriter
     asker: Asker
     tracker: ChangeTracker
+    hosts: TurnHosts
+    secrets: ChatSecrets
     stages: Sequence[Stage]
     run_turn: Callable[[int], Awaitable[None]]
     """Runs another turn by its id, as a helper chat needs."""
@@ -52,12 +58,13 @@ class StepRecorder:
         self.turn = services.writer.turn
         self.chat = self.turn.session
         self.account = self.chat.owner.account
+        self.secrets = services.secrets
 
     async def begin(self, card: Card | None = None) -> None:
-        if self._began_with_reply:
-            self._began_with_reply = False
-            return
-        await self._writer.write(lambda: self._save_beginning(card))
+        if not self._began_with_reply:
+            await self._writer.write(lambda: self._save_beginning(card))
+        self._began_with_reply = False
+        self._services.hosts.gate_for(self.step)
 
     def begin_with_reply(self, card: Card | None) -> None:
         """Begins the step inside the reply's write. The driver's `begin` then has nothing left to do."""
@@ -75,6 +82,13 @@ class StepRecorder:
     async def before_tool(self, tool: Tool[Any]) -> None:
         for stage in self._services.stages:
             await stage.before_tool(self, tool)
+
+    async def masked(self, result: Result) -> Result:
+        def mask() -> Result:
+            self.secrets.refresh(named_files.paths_in(self.step, self._access))
+            return result.masked(self.secrets.apply) if self.secrets.applies else result
+
+        return await in_thread(mask)
 
     async def settle(self, result: Result) -> list[Entry]:
         return await self._end(Step.State.SETTLED, result)
@@ -95,6 +109,7 @@ class StepRecorder:
 
     async def _end(self, state: Step.State, result: Result) -> list[Entry]:
         self.step.state = state
+        result = await uninterrupted(self.masked(result))
         for stage in self._services.stages:
             result = await stage.after_tool(self, result)
         entries = await uninterrupted(self._writer.write(lambda: self._save_end(result)))
@@ -122,6 +137,13 @@ class StepRecorder:
     @property
     def access(self) -> Access:
         return self._access or chat_access(self.chat)
+
+    def reveal(self, credentials: Sequence[Path]) -> None:
+        self._access = self.access.revealing(credentials)
+
+    @property
+    def gate(self) -> StepGate:
+        return self._services.hosts.gate_for(self.step)
 
     @property
     def result_path(self) -> Path:

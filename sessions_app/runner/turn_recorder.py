@@ -16,7 +16,9 @@ from sessions_app.runner.change_tracking import ChangeTracker
 from sessions_app.runner.leases import LeaseKeeper
 from sessions_app.runner.stages import catalog
 from sessions_app.runner.step_recorder import StepRecorder, TurnServices
+from sessions_app.runner.turn_hosts import TurnHosts
 from sessions_app.runner.turn_writer import TurnWriter
+from sessions_app.sandbox.secrets import ChatSecrets
 
 
 class TurnRecorder:
@@ -25,8 +27,11 @@ class TurnRecorder:
         self.chat = turn.session
         self.writer = TurnWriter(turn)
         self.tracker = ChangeTracker(self.writer)
-        self.stages = catalog.for_turn(turn, self.tracker)
-        self._services = TurnServices(self.writer, Asker(self.writer, lease), self.tracker, self.stages, run_turn)
+        self.secrets = ChatSecrets(self.chat)
+        self.hosts = TurnHosts(self.writer)
+        self.stages = catalog.for_turn(turn, self.tracker, self.hosts)
+        asker = Asker(self.writer, lease)
+        self._services = TurnServices(self.writer, asker, self.tracker, self.hosts, self.secrets, self.stages, run_turn)
         self._checked_revision = -1
         self._begun_with_reply: dict[int, StepRecorder] = {}
 
@@ -43,6 +48,8 @@ class TurnRecorder:
         await self.tracker.wait_for_scans()
 
     async def record(self, entries: Sequence[Entry]) -> None:
+        for entry in entries:
+            entry.text = await self.secrets.masked(entry.text)
         if entries:
             await self.writer.write(lambda: self.writer.append(entries))
 

@@ -2,7 +2,10 @@
 
 import os
 import shutil
+import threading
 from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cache
 from pathlib import Path
@@ -14,6 +17,8 @@ from sessions_app.sandbox.caps import caps_for, with_task_ceiling
 from sessions_app.sandbox.environment import environment_for
 from sessions_app.sandbox.launch import LaunchSpec, launcher_argv, launcher_environment
 from sessions_app.sandbox.launcher import landlock_abi
+from sessions_app.sandbox.namespace import Namespace
+from sessions_app.sandbox.trial import Guarantee
 
 
 class Backend(StrEnum):
@@ -22,22 +27,40 @@ class Backend(StrEnum):
     SEATBELT = "seatbelt"
 
 
+@dataclass(frozen=True)
+class Sandbox:
+    """The best sandbox that works on this machine, and what its trial showed."""
+
+    backend: Backend | None
+    proved: frozenset[Guarantee] = frozenset()
+    bubblewrap: str = ""
+    """Its path, if it is installed."""
+    bubblewrap_error: str = ""
+    """Why it is not used, or cannot give a chat a network of its own."""
+
+    @property
+    def has_own_networks(self) -> bool:
+        return self.backend == Backend.BUBBLEWRAP and not self.bubblewrap_error
+
+
 class NoSandbox(Refusal):
     """The command could run, but only unconfined, which takes a person's word."""
 
     def __init__(self) -> None:
-        super().__init__("No sandbox works on this machine. Install bubblewrap, or choose Full access.")
+        super().__init__("No sandbox works on this machine. Run oda check for the fix, or choose Full access.")
+
+
+_trying = threading.Lock()
+
+
+def in_use() -> Sandbox:
+    """Returns the sandbox of this machine. The first call tries them, and so is slow."""
+    with _trying:
+        return _best_on(os.environ.get("PATH", os.defpath))
 
 
 def describe() -> Backend | None:
-    """Returns the best sandbox that works here. The first call tries them, and so is slow."""
-    if _bubblewrap_program():
-        return Backend.BUBBLEWRAP
-    if _landlock_works():
-        return Backend.LANDLOCK
-    if _seatbelt_works(seatbelt.PROGRAM):
-        return Backend.SEATBELT
-    return None
+    return in_use().backend
 
 
 def backend_for(access: Access, *, or_unconfined: bool = False) -> Backend | None:
@@ -65,7 +88,7 @@ def wrap(
     caps = caps_for(access)
     match backend:
         case Backend.BUBBLEWRAP:
-            spec = bubblewrap.confine(_bubblewrap_program(), access, with_task_ceiling(argv, caps), cwd, environment)
+            spec = bubblewrap.confine(in_use().bubblewrap, access, with_task_ceiling(argv, caps), cwd, environment)
         case Backend.LANDLOCK:
             spec = landlock.confine(access, argv)
         case Backend.SEATBELT:
@@ -75,25 +98,32 @@ def wrap(
     return launcher_argv(spec, grace_seconds, caps), launcher_environment(environment)
 
 
-def _bubblewrap_program() -> str:
-    """Returns the path of bubblewrap, or "" unless it works."""
-    return _working_bubblewrap_on(os.environ.get("PATH", os.defpath))
-
-
 @cache
-def _working_bubblewrap_on(search_path: str) -> str:
+def _best_on(search_path: str) -> Sandbox:
     # Looked up once: a command might later plant its own `bwrap` in a writable folder on the path.
-    program = shutil.which("bwrap", path=search_path)
-    if program and trial.passes(lambda access, argv: bubblewrap.confine(program, access, argv, access.workspace, {})):
-        return program
-    return ""
+    program = shutil.which("bwrap", path=search_path) or ""
+    tried = _try_bubblewrap(program) if program else Sandbox(None)
+    if tried.backend:
+        return tried
+    others = [
+        (Backend.LANDLOCK, landlock_abi() >= landlock.OLDEST_ABI, landlock.confine),
+        (Backend.SEATBELT, os.path.exists(seatbelt.PROGRAM), seatbelt.confine),
+    ]
+    for backend, is_there, confine in others:
+        if is_there and not (verdict := trial.run(confine)).error:
+            return replace(tried, backend=backend, proved=verdict.proved)
+    return tried
 
 
-@cache
-def _landlock_works() -> bool:
-    return landlock_abi() >= landlock.OLDEST_ABI and trial.passes(landlock.confine)
+def _try_bubblewrap(program: str) -> Sandbox:
+    def confine(access: Access, argv: Sequence[str]) -> LaunchSpec:
+        return bubblewrap.confine(program, access, argv, access.workspace, {})
 
-
-@cache
-def _seatbelt_works(program: str) -> bool:
-    return os.path.exists(program) and trial.passes(seatbelt.confine)
+    try:
+        with closing(Namespace(program)) as namespace:
+            joined = trial.run(confine, namespace)
+    except OSError as error:
+        return Sandbox(None, bubblewrap=program, bubblewrap_error=str(error))
+    # Where a command cannot join a chat's network, bubblewrap may still confine it on the machine's.
+    verdict = trial.run(confine) if joined.error else joined
+    return Sandbox(None if verdict.error else Backend.BUBBLEWRAP, verdict.proved, program, joined.error)

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from review_app.access import Access, is_within
+from sessions_app.sandbox import folder_owner, proxy_settings
 from sessions_app.sandbox.launch import LaunchSpec
 from sessions_app.sandbox.launcher import FIRST_HANDLE_DESCRIPTOR, VARIABLES_DESCRIPTOR
 from sessions_app.sandbox.policy import SYSTEM_FOLDERS, folders_above_guarded
@@ -13,7 +14,9 @@ from sessions_app.sandbox.policy import SYSTEM_FOLDERS, folders_above_guarded
 ISOLATION = ("--new-session", "--cap-drop", "ALL", "--unshare-pid", "--unshare-ipc")
 DEVICES = ("--dev", "/dev", "--proc", "/proc")
 ROOT = Path("/")
-SSH_SETTINGS = Path("/etc/ssh/ssh_config.d")
+RUN = Path("/run")
+SSH_SETTINGS = Path("/etc/ssh/ssh_config")
+MORE_SSH_SETTINGS = Path("/etc/ssh/ssh_config.d")
 
 
 class Mounts:
@@ -28,8 +31,8 @@ class Mounts:
         option = "--bind-fd" if writable else "--ro-bind-fd"
         self.add(option, self._handle(path, os.O_PATH), at or path)
 
-    def cover_with_copy(self, file: Path) -> None:
-        self.add("--ro-bind-data", self._handle(file, os.O_RDONLY), file)
+    def cover_with_copy(self, file: Path, source: Path) -> None:
+        self.add("--ro-bind-data", self._handle(source, os.O_RDONLY), file)
 
     def _handle(self, path: Path, flags: int) -> str:
         descriptor = FIRST_HANDLE_DESCRIPTOR + len(self.handles)
@@ -42,6 +45,7 @@ def confine(program: str, access: Access, argv: Sequence[str], cwd: Path, enviro
     if access.trusted:
         read_only_at_last = _mount_whole_system(mounts, access)
         _keep_from_run(mounts, environment.get("SSH_AUTH_SOCK", ""))
+        _keep_programs_from_run(mounts, environment.get("PATH", ""))
     else:
         read_only_at_last = _mount_own_folders(mounts, access)
     _keep_from_run(mounts, os.path.realpath("/etc/resolv.conf"))
@@ -55,9 +59,16 @@ def confine(program: str, access: Access, argv: Sequence[str], cwd: Path, enviro
     for folder in read_only_at_last:
         mounts.add("--remount-ro", folder)
     options = [*ISOLATION, *mounts.options, "--chdir", str(cwd), "--args", str(VARIABLES_DESCRIPTOR)]
-    if not access.network:
+    if access.route is None:
         options.append("--unshare-net")
-    return LaunchSpec([program, *options, "--", *argv], handles=mounts.handles)
+    if folder_owner.of(access):
+        options += [word for name in folder_owner.CAPABILITIES for word in ("--cap-add", name)]
+    return LaunchSpec(
+        [program, *options, "--", *folder_owner.as_owner(access, argv)],
+        handles=mounts.handles,
+        covered=[*filter(Path.is_file, access.credentials), *_service_sockets(access, environment)],
+        namespaces=access.route.namespaces if access.route else (),
+    )
 
 
 def _mount_whole_system(mounts: Mounts, access: Access) -> list[Path]:
@@ -65,10 +76,9 @@ def _mount_whole_system(mounts: Mounts, access: Access) -> list[Path]:
     mounts.bind(ROOT, writable=access.may_write(ROOT))
     # /run holds the sockets of services that would act for a command outside the sandbox.
     mounts.add(*DEVICES, "--tmpfs", "/run")
-    _keep_from_run(mounts, "/run/current-system")
-    if is_within(access.workspace, (Path("/run"), Path("/dev"))):
+    if is_within(access.workspace, (RUN, Path("/dev"))):
         mounts.bind(access.workspace, writable=False)
-    return [Path("/run")]
+    return [RUN]
 
 
 def _mount_own_folders(mounts: Mounts, access: Access) -> list[Path]:
@@ -90,12 +100,40 @@ def _keep_from_run(mounts: Mounts, path: str) -> None:
         mounts.add("--ro-bind-try", path, path)
 
 
+def _keep_programs_from_run(mounts: Mounts, search_path: str) -> None:
+    """Keeps the folders on PATH that lie under /run. Those of fnm and NixOS are links to somewhere else."""
+    links = {}
+    folders = set()
+    for entry in map(Path, ["/run/current-system", *search_path.split(os.pathsep)]):
+        if not (is_within(entry, [RUN]) and os.path.isdir(entry)):
+            continue
+        if link := next(filter(os.path.islink, [*reversed(entry.parents), entry]), None):
+            links[link] = link.resolve()
+        folders.add(entry.resolve())
+    for link, target in links.items():
+        mounts.add("--symlink", target, link)
+    for folder in sorted(folders):
+        _keep_from_run(mounts, str(folder))
+
+
+def _service_sockets(access: Access, environment: Mapping[str, str]) -> list[Path]:
+    """Lists the Unix sockets of the machine's services, such as tmux and X11, that lie where the command can see."""
+    rows = [line.split(maxsplit=7) for line in Path("/proc/net/unix").read_bytes().split(b"\n")]
+    names = {os.fsdecode(row[7]) for row in rows if len(row) == 8 and row[7].startswith(b"/")}
+    names.discard(environment.get("SSH_AUTH_SOCK", ""))
+    paths = {Path(os.path.realpath(name)) for name in names if not name.startswith("/run/")}
+    out_of_sight = (RUN, Path("/dev"), *access.emptied, *access.replaced)
+    return [path for path in sorted(paths) if access.may_read(path) and not is_within(path, out_of_sight)]
+
+
 def _copy_ssh_settings(mounts: Mounts, access: Access) -> None:
     """In the sandbox root's files seem to be nobody's, and ssh stops at an included file of an unknown owner."""
-    files = {included.resolve() for included in SSH_SETTINGS.glob("*.conf")}
+    files = {included.resolve() for included in MORE_SSH_SETTINGS.glob("*.conf")}
     for file in sorted(files):
         if file.is_file() and os.access(file, os.R_OK) and access.may_read(file):
-            mounts.cover_with_copy(file)
+            mounts.cover_with_copy(file, file)
+    if access.route and access.trusted and os.access(SSH_SETTINGS, os.R_OK):
+        mounts.cover_with_copy(SSH_SETTINGS.resolve(), proxy_settings.for_ssh(SSH_SETTINGS.read_bytes()))
 
 
 def _protect(mounts: Mounts, access: Access) -> None:
@@ -113,9 +151,11 @@ def _protect(mounts: Mounts, access: Access) -> None:
 
 
 def _hide(mounts: Mounts, access: Access) -> None:
+    for folder in access.replaced:
+        mounts.add("--tmpfs", folder)
     for folder in access.emptied:
         mounts.add("--tmpfs", folder, "--remount-ro", folder)
     for folder in access.hidden:
         is_mounted = access.trusted or is_within(folder, access.readable)
-        if is_mounted and folder.exists():
+        if is_mounted and folder.is_dir():
             mounts.add("--perms", "0000", "--tmpfs", folder, "--remount-ro", folder)

@@ -1,9 +1,10 @@
-"""An account's own caches for package managers and compilers, since a command may not write the person's.
+"""A workspace's own caches for package managers and compilers, since a command may not write the person's.
 
 What the person has already downloaded, such as browsers and models, shows in them through links.
 """
 
 import os
+import sys
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from itertools import islice
@@ -34,6 +35,29 @@ FOLDER_FOR = {
     "YARN_GLOBAL_FOLDER": "yarn-berry",
     "npm_config_cache": "npm",
 }
+# On macOS these would use ~/Library/Caches, whatever XDG_CACHE_HOME says.
+FOLDER_ON_MACOS_FOR = {
+    "BLACK_CACHE_DIR": "black",
+    "CLANG_MODULE_CACHE_PATH": "clang",
+    "COMPOSER_CACHE_DIR": "composer",
+    "CP_CACHE_DIR": "cocoapods",
+    "CYPRESS_CACHE_FOLDER": "Cypress",
+    "GOLANGCI_LINT_CACHE": "golangci-lint",
+    "HATCH_CACHE_DIR": "hatch",
+    "MISE_CACHE_DIR": "mise",
+    "PDM_CACHE_DIR": "pdm",
+    "PIPENV_CACHE_DIR": "pipenv",
+    "PIP_TOOLS_CACHE_DIR": "pip-tools",
+    "PLAYWRIGHT_BROWSERS_PATH": "ms-playwright",
+    "PYLINTHOME": "pylint",
+    "SCCACHE_DIR": "sccache",
+    "STATICCHECK_CACHE": "staticcheck",
+    "SWIFTPM_MODULECACHE_OVERRIDE": "swiftpm",
+    "VIRTUALENV_OVERRIDE_APP_DATA": "virtualenv",
+    "electron_config_cache": "electron",
+    "npm_config_devdir": "node-gyp",
+}
+DOWNLOADS_ON_MACOS = ("ms-playwright", "Cypress", "electron")
 # These programs keep the person's settings in the folder that is moved: its usual place, and the settings' names.
 SETTINGS_IN = {
     "CARGO_HOME": (".cargo", ("config.toml", "config", "credentials.toml")),
@@ -61,6 +85,10 @@ def prepare(access: Access, environment: Mapping[str, str]) -> dict[str, str]:
             if access.may_read(original):
                 _link(cache / own_place, original, depth=len(own_place.parts) - 1)
     variables = {name: str(cache / folder) for name, folder in FOLDER_FOR.items()}
+    if sys.platform == "darwin":
+        variables |= {
+            name: str(cache / folder) for name, folder in FOLDER_ON_MACOS_FOR.items() if name not in environment
+        }
     variables["XDG_CACHE_HOME"] = str(cache)
     # Go writes its list of checksums under the first folder of GOPATH.
     persons_go = environment.get("GOPATH") or os.path.join(environment["HOME"], "go")
@@ -83,6 +111,9 @@ def _originals(environment: Mapping[str, str]) -> Iterator[tuple[Path, Path]]:
     persons_cache = Path(environment.get("XDG_CACHE_HOME") or home / ".cache")
     for download in _downloads_in(persons_cache):
         yield download.relative_to(persons_cache), download
+    for name in DOWNLOADS_ON_MACOS if sys.platform == "darwin" else ():
+        folder = home / "Library" / "Caches" / name
+        yield from ((Path(name, download), folder / download) for download in _names_in(folder))
 
 
 def _downloads_in(cache: Path) -> Iterator[Path]:

@@ -9,7 +9,7 @@ from django.conf import settings
 from review_app.access import Access
 from sessions_app import start_environment
 from sessions_app.models.secret import decrypt
-from sessions_app.sandbox import caches
+from sessions_app.sandbox import caches, proxy_settings
 
 # A server's environment is not a person's own, so only what these lists name is passed on.
 FOR_EVERYONE = ("PATH", "LANG", "LANGUAGE", "LC_ALL", "LC_CTYPE", "TZ", "USER", "LOGNAME", "SHELL")
@@ -54,6 +54,8 @@ def environment_for(access: Access) -> dict[str, str]:
     for name, encrypted in access.variables.items():
         if encrypted is not None:
             environment[name] = decrypt(encrypted, what=f"The workspace's variable {name}")
+    if access.route:
+        environment |= proxy_settings.variables_for(access.route, environment)
     return environment
 
 
@@ -65,6 +67,10 @@ def held_back() -> dict[str, str]:
         if reason := _reason_to_hold_back(name, value):
             reasons[switch_for(name)] = reason
     return reasons
+
+
+def is_team_server() -> bool:
+    return bool(settings.ODA_PUBLIC_URL or settings.ODA_USE_WORKERS)
 
 
 def switch_for(name: str) -> str:
@@ -93,10 +99,9 @@ def _started_with() -> dict[str, str]:
 
 
 def _reason_to_hold_back(name: str, value: str) -> str:
-    is_team_server = settings.ODA_PUBLIC_URL or settings.ODA_USE_WORKERS
     if name in SESSION_SERVICES:
         return "Reaches services outside the sandbox"
-    if is_team_server and name not in (*FOR_EVERYONE, *FOR_TRUSTED):
+    if is_team_server() and name not in (*FOR_EVERYONE, *FOR_TRUSTED):
         return "Belongs to the server"
     if URL_WITH_PASSWORD.search(value):
         return "Holds an address with a password"

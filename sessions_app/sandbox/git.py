@@ -1,6 +1,7 @@
 """Git for what a person asks of a repository. Hooks and filters are the agent's to write, so it runs in the sandbox."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,9 +10,11 @@ from review_app.errors import Refusal
 from review_app.git import worktrees
 from review_app.repository.layout import is_root
 from review_app.repository.running import Git
-from sessions_app.models import Mode, Session
+from sessions_app.models import Account, Mode, Session, Workspace
 from sessions_app.sandbox.backends import backend_for, wrap
-from sessions_app.sandbox.policy import chat_access
+from sessions_app.sandbox.network.chat_network import Link
+from sessions_app.sandbox.network.listed import HostList
+from sessions_app.sandbox.policy import chat_access, trustworthy_path
 from sessions_app.sandbox.process import GRACE_SECONDS
 from sessions_app.sandbox.repository import git_folders_of
 
@@ -24,6 +27,32 @@ def git_under(access: Access, *, or_unconfined: bool = False) -> Git:
         return wrap(backend_for(access, or_unconfined=or_unconfined), access, command, folder, GRACE_SECONDS)
 
     return Git(access.workspace, confine)
+
+
+def git_with_keys(full_access: Access) -> Git:
+    """Return git outside the sandbox, to clone, sign and push. No folder that an agent can write is on its path."""
+    git = git_under(full_access)
+
+    def confine(argv: Sequence[str], cwd: Path, variables: Mapping[str, str]) -> tuple[list[str], dict[str, str]]:
+        wrapped, environment = git.confine(argv, cwd, variables)
+        return wrapped, environment | {"PATH": trustworthy_path(environment["PATH"])}
+
+    return Git(git.folder, confine)
+
+
+@contextmanager
+def with_listed_hosts(scope: Session | Workspace, access: Access) -> Iterator[Access]:
+    """Yield the access with a network, for hooks and filters that download. Git has none otherwise.
+
+    Nobody is asked about a host that is not listed. A refusal from the block names it.
+    """
+    hosts = HostList.of(scope) if isinstance(scope, Session) else HostList(scope.owner_id, scope.pk)
+    with closing(Link(hosts.chat or Account.of(scope.owner), access, hosts)) as link:
+        try:
+            yield link.access
+        except Refusal as refusal:
+            refusal.args = (f"{refusal}{hosts.about_refused()}",)
+            raise
 
 
 def git_for(access: Access, worktree_root: Path) -> Git:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from review_app.access import Access, is_within
+from sessions_app.sandbox import folder_owner
 from sessions_app.sandbox.launch import LaunchSpec
 from sessions_app.sandbox.launcher import EVERYTHING, FILE_RIGHTS, READ, READ_DIR
 
@@ -16,7 +17,7 @@ SHARED_MEMORY = Path("/dev/shm")
 
 def can_enforce(access: Access) -> bool:
     would_expose = any(is_within(hidden, _writable(access)) for hidden in access.hidden)
-    return access.trusted and access.network and not would_expose
+    return access.trusted and not would_expose
 
 
 def confine(access: Access, argv: Sequence[str]) -> LaunchSpec:
@@ -24,7 +25,8 @@ def confine(access: Access, argv: Sequence[str]) -> LaunchSpec:
     rules += [(path, READ) for path in _all_but(access.hidden, Path("/"))]
     rules += [(Path(device), FILE_RIGHTS) for device in DEVICES]
     rules += [(folder, EVERYTHING) for folder in _writable(access) if access.may_read(folder)]
-    return LaunchSpec(argv, rules=rules)
+    kept = folder_owner.CAPABILITIES.values() if folder_owner.of(access) else ()
+    return LaunchSpec(folder_owner.as_owner(access, argv), rules=rules, capabilities=sum(1 << bit for bit in kept))
 
 
 def _writable(access: Access) -> tuple[Path, ...]:

@@ -23,10 +23,18 @@ class LaunchSpec:
     """For bubblewrap: what it will mount or copy, each with the flags to open it with."""
     rules: Sequence[tuple[Path, int]] | None = None
     """For Landlock: paths, each with its rights."""
+    capabilities: int = 0
+    """For Landlock: the bits of those that root keeps."""
+    covered: Sequence[Path] = ()
+    """For bubblewrap: files and sockets that must not open, if they are still there when it starts."""
+    namespaces: Sequence[tuple[str, int]] = ()
+    """For bubblewrap: those to join first, as a `Route` holds them."""
 
 
 def launcher_argv(spec: LaunchSpec, grace_seconds: float, caps: Caps = NO_CAPS) -> list[str]:
-    orders = (os.getpid(), grace_seconds, _as_bytes(spec.handles), _as_bytes(spec.rules), tuple(caps))
+    covered = [os.fsencode(path) for path in spec.covered]
+    confinement = (_as_bytes(spec.handles), _as_bytes(spec.rules), spec.capabilities, covered, list(spec.namespaces))
+    orders = (os.getpid(), grace_seconds, confinement, tuple(caps))
     return [sys.executable, "-I", "-S", launcher.__file__, marshal.dumps(orders).hex(), *spec.argv]
 
 

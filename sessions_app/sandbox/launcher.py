@@ -43,6 +43,8 @@ SCOPE_SOCKETS_AND_SIGNALS = 3
 FIRST_ABI_WITH_SCOPES = 6
 
 Paths = list[tuple[bytes, int]]
+Confinement = tuple[Paths | None, Paths | None, int, list[bytes], list[tuple[str, int]]]
+"""The handles, rules, capabilities, covered paths and namespaces of a `LaunchSpec`."""
 libc = ctypes.CDLL(None, use_errno=True)
 
 
@@ -136,7 +138,7 @@ def _numbers_in(path: str) -> dict[bytes, int]:
 
 
 def main() -> int:
-    oda, grace_seconds, handles, rules, caps = marshal.loads(bytes.fromhex(sys.argv[1]))
+    oda, grace_seconds, confinement, caps = marshal.loads(bytes.fromhex(sys.argv[1]))
     memory_bytes, tasks, file_bytes = caps
     signal.signal(signal.SIGCHLD, lambda *_: None)
     signal.pthread_sigmask(signal.SIG_BLOCK, AWAITED_SIGNALS)
@@ -145,7 +147,7 @@ def main() -> int:
         _checked(libc.prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0))
     command = os.fork()
     if command == 0:
-        _become(sys.argv[2:], handles, rules, memory_bytes, file_bytes)
+        _become(sys.argv[2:], confinement, memory_bytes, file_bytes)
     # A tick notices that Oda has died. PR_SET_PDEATHSIG would follow the thread that started us, not the process.
     signal.setitimer(signal.ITIMER_REAL, TICK_SECONDS, TICK_SECONDS)
     try:
@@ -172,7 +174,8 @@ def _wait_for(command: int, oda: int, meter: Meter) -> int:
     return 128 + int(signal.SIGTERM)
 
 
-def _become(argv: list[str], handles: Paths | None, rules: Paths | None, memory_bytes: int, file_bytes: int) -> None:
+def _become(argv: list[str], confinement: Confinement, memory_bytes: int, file_bytes: int) -> None:
+    handles, rules, capabilities, covered, namespaces = confinement
     try:
         os.setsid()
         if memory_bytes:
@@ -184,10 +187,11 @@ def _become(argv: list[str], handles: Paths | None, rules: Paths | None, memory_
             signal.signal(ignored_by_python, signal.SIG_DFL)
         environment = _commands_environment()
         if handles is not None:
-            _hand_to_bubblewrap(handles, environment)
+            _hand_to_bubblewrap(handles, covered, environment)
+            _join(namespaces)
             environment = {}
         if rules is not None:
-            _restrict(rules)
+            _restrict(rules, capabilities)
         os.execvpe(argv[0], argv, environment)
     except OSError as error:
         os.write(2, os.fsencode(f"cannot start {argv[0]}: {error.strerror or error}\n"))
@@ -223,14 +227,24 @@ def _commands_environment() -> dict[bytes, bytes]:
     return carried | plain
 
 
-def _hand_to_bubblewrap(handles: Paths, environment: dict[bytes, bytes]) -> None:
+def _hand_to_bubblewrap(handles: Paths, covered: list[bytes], environment: dict[bytes, bytes]) -> None:
     for number, (path, flags) in enumerate(handles, FIRST_HANDLE_DESCRIPTOR):
         os.dup2(_open_without_links(path, flags), number)
     # The variables go through a file, since every user of the machine can read a command line.
     options = b"".join(b"--setenv\0%s\0%s\0" % variable for variable in environment.items())
+    # A device cannot be opened through such a mount. Bubblewrap would make a file where a socket has gone.
+    options += b"".join(b"--ro-bind\0/dev/null\0%s\0" % path for path in covered if os.path.exists(path))
     file = os.memfd_create("variables")
     os.pwrite(file, options, 0)
     os.dup2(file, VARIABLES_DESCRIPTOR)
+
+
+def _join(namespaces: list[tuple[str, int]]) -> None:
+    # All are opened first, since Oda's descriptors cannot be reached from another user namespace.
+    for descriptor, inode in [(os.open(path, os.O_RDONLY), inode) for path, inode in namespaces]:
+        if os.fstat(descriptor).st_ino != inode:
+            raise OSError("the chat's network has been closed")
+        _checked(libc.setns(descriptor, 0))
 
 
 def _open_without_links(path: bytes, flags: int) -> int:
@@ -241,7 +255,7 @@ def _open_without_links(path: bytes, flags: int) -> int:
     return descriptor
 
 
-def _restrict(rules: Paths) -> None:
+def _restrict(rules: Paths, capabilities: int) -> None:
     scopes = SCOPE_SOCKETS_AND_SIGNALS if landlock_abi() >= FIRST_ABI_WITH_SCOPES else 0
     handled = (ctypes.c_uint64 * 3)(EVERYTHING, 0, scopes)
     ruleset = _checked(libc.syscall(CREATE_RULESET, handled, ctypes.c_size_t(ctypes.sizeof(handled)), 0))
@@ -249,8 +263,8 @@ def _restrict(rules: Paths) -> None:
         _allow(ruleset, path, rights)
     _checked(libc.prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
     this_process = (ctypes.c_uint32 * 2)(CAPABILITY_VERSION, 0)
-    no_capabilities = (ctypes.c_uint32 * 6)()
-    _checked(libc.capset(this_process, no_capabilities))
+    effective_and_permitted = (ctypes.c_uint32 * 6)(capabilities, capabilities)
+    _checked(libc.capset(this_process, effective_and_permitted))
     _checked(libc.syscall(RESTRICT_SELF, ruleset, 0))
 
 

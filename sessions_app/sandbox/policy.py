@@ -1,6 +1,7 @@
 """Turns an account, a workspace and a mode into the access rule."""
 
 import os
+import sys
 import tempfile
 from collections.abc import Iterable
 from dataclasses import replace
@@ -12,6 +13,8 @@ from django.conf import settings
 from review_app.access import Access, is_within
 from review_app.errors import Refusal
 from sessions_app.models import Account, Mode, Session, Workspace, Worktree
+from sessions_app.models.rules import RuleKind
+from sessions_app.sandbox import credentials
 from sessions_app.sandbox.repository import git_folders_of
 
 SYSTEM_FOLDERS = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt")
@@ -80,15 +83,17 @@ def access_for(account: Account, workspace: Workspace, mode: str, worktree: Work
     workspace_folder = Path(workspace.path).resolve()
     folder = worktree.folder if worktree else workspace_folder
     mode = sandbox_mode(mode) if mode in modes_for(account) else Mode.WORKSPACE_WRITE.value
-    temporary = _system_temporary() if account.is_trusted else (_private_folder(account, ".tmp"),)
+    temporary = system_temporary() if account.is_trusted else (private_folder(account, ".tmp"),)
     if mode == Mode.FULL_ACCESS:
         return Access(mode, folder, temporary, writable=None, trusted=True, variables=workspace.variables)
-    cache = _private_folder(account, ".cache")
+    cache = private_folder(account, cache_name(workspace))
     git = git_folders_of(folder)
     if account.is_trusted:
         readable: tuple[Path, ...] = ()
         project = [folder, *git.writable, *_unlinked(workspace.writable_folders)]
+        secret = _hidden_credentials(workspace, folder)
     else:
+        secret = ()
         granted = _unlinked(account.user.workspaces.values_list("path", flat=True))
         if worktree and workspace_folder in granted:
             granted += _unlinked([str(worktree.root), str(folder)])
@@ -103,12 +108,18 @@ def access_for(account: Account, workspace: Workspace, mode: str, worktree: Work
         trusted=account.is_trusted,
         protected=git.protected,
         readable=readable,
-        hidden=(settings.ODA_DATA_DIR,),
-        network=account.has_network,
+        hidden=(settings.ODA_DATA_DIR, *secret),
+        credentials=secret,
         wants_copies=workspace.wants_copies,
         cache=cache,
         variables=workspace.variables,
     )
+
+
+def _hidden_credentials(workspace: Workspace, folder: Path) -> tuple[Path, ...]:
+    """Leaves out those that the person has allowed, and one that they have opened as the workspace."""
+    allowed = workspace.values_of(RuleKind.CREDENTIAL)
+    return tuple(path for path in credentials.find() if str(path) not in allowed and not folder.is_relative_to(path))
 
 
 def with_writable_cache(access: Access) -> Access:
@@ -126,9 +137,25 @@ def folders_above_guarded(access: Access) -> list[Path]:
     return list(_unlinked(writable))
 
 
+def trustworthy_path(search_path: str) -> str:
+    """Returns a PATH without the folders in which an agent could have put a program of its own."""
+    workspaces = Workspace.objects.only("path", "allowed")
+    folders = [Path(path).resolve() for each in workspaces for path in (each.path, *each.writable_folders)]
+    # A workspace may be the home folder, in which most toolchains lie.
+    writable = [folder for folder in folders if not Path.home().is_relative_to(folder)]
+    writable += [settings.ODA_WORKSPACES_DIR.resolve(), *system_temporary()]
+    entries = filter(os.path.isabs, search_path.split(os.pathsep))
+    return os.pathsep.join(entry for entry in entries if not is_within(Path(entry).resolve(), writable)) or os.defpath
+
+
 def home_of(account: Account) -> Path:
     """Returns the folder in which an account's own workspaces are made."""
     return Path(settings.ODA_WORKSPACES_DIR, f"user-{account.pk}").resolve()
+
+
+def cache_name(workspace: Workspace) -> str:
+    """Each workspace has its own, or a package that one agent had changed there would be installed for another."""
+    return f".cache/{workspace.pk or 0}"
 
 
 def in_system_folder(path: Path) -> bool:
@@ -156,14 +183,19 @@ def _real_system_folders(*folders: str) -> tuple[Path, ...]:
     return _real(*folders)
 
 
-def _system_temporary() -> tuple[Path, ...]:
-    return _real(tempfile.gettempdir(), "/tmp", "/var/tmp")
+def system_temporary() -> tuple[Path, ...]:
+    folders = [tempfile.gettempdir(), "/tmp", "/var/tmp"]
+    if sys.platform == "darwin" and "/var/folders/" in folders[0]:
+        # Beside each user's temporary folder lies the one in which clang and xcrun keep theirs.
+        folders.append(os.path.join(folders[0], "..", "C"))
+    return _real(*folders)
 
 
-def _private_folder(account: Account, name: str) -> Path:
+def private_folder(account: Account, name: str) -> Path:
     folder = home_of(account) / name
     try:
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        folder.mkdir(mode=0o700, exist_ok=True)
     except OSError as error:
         raise Refusal(
             f"Oda cannot create {folder}: {error.strerror}. Set ODA_WORKSPACES_DIR to a folder that it can write."

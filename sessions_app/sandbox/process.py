@@ -15,6 +15,7 @@ from typing import Any
 
 from review_app.access import Access
 from review_app.errors import Refusal
+from review_app.masking import MaskedStream, Masks
 from sessions_app.executors import in_thread, uninterrupted
 from sessions_app.sandbox.backends import Backend, backend_for, wrap
 from sessions_app.sandbox.launch import launcher_environment
@@ -143,10 +144,10 @@ class Command:
             raise Refusal(f"The command could not start: {error.strerror}.") from error
         return process
 
-    async def stream(self, on_output: Callable[[str], object]) -> int:
+    async def stream(self, on_output: Callable[[str], object], masking: MaskedStream | None = None) -> int:
         """Runs it, passes on its output as that comes, and returns the exit code. Cancel it to end it."""
         process = await self.start()
-        reading = asyncio.create_task(_pass_on_output(process, on_output))
+        reading = asyncio.create_task(_pass_on_output(process, on_output, masking or MaskedStream(Masks())))
         try:
             return await process.wait()
         finally:
@@ -183,13 +184,16 @@ class Command:
         )
 
 
-async def _pass_on_output(process: Process, on_output: Callable[[str], object]) -> None:
+async def _pass_on_output(process: Process, on_output: Callable[[str], object], masking: MaskedStream) -> None:
     decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
     try:
         while not process.output.at_eof():
             printed = await process.output.read(LINE_BYTES)
-            if text := decoder.decode(printed, final=process.output.at_eof()):
+            piece = decoder.decode(printed, final=process.output.at_eof())
+            if text := masking.feed(piece) if masking.is_quick_for(piece) else await in_thread(masking.feed, piece):
                 on_output(text)
+        if text := masking.end():
+            on_output(text)
     except Exception:
         process.terminate()
         raise

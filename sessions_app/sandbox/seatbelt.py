@@ -9,15 +9,15 @@ from sessions_app.sandbox.policy import folders_above_guarded
 
 # By its whole path, since a command might plant its own in a writable folder on PATH.
 PROGRAM = "/usr/bin/sandbox-exec"
+# The sockets of ssh-agent and tmux lie here.
+SHARED_TEMPORARY = Path("/private/tmp")
 
 # Only these services can be asked for anything. Launch Services, which `open` uses, is not among them.
 SERVICES = (
     "com.apple.SecurityServer",
-    "com.apple.SystemConfiguration.DNSConfiguration",
     "com.apple.SystemConfiguration.configd",
     "com.apple.bsd.dirhelper",
     "com.apple.logd",
-    "com.apple.networkd",
     "com.apple.ocspd",
     "com.apple.system.logger",
     "com.apple.system.notification_center",
@@ -40,14 +40,16 @@ BASE = """\
 (allow iokit-open (iokit-registry-entry-class "RootDomainUserClient"))
 (allow file-read*)
 (allow file-write-data file-ioctl
-  (literal "/dev/null") (literal "/dev/zero") (literal "/dev/ptmx")
-  (literal "/dev/dtracehelper") (subpath "/dev/fd"))"""
+  (literal "/dev/null") (literal "/dev/zero") (literal "/dev/ptmx") (literal "/dev/tty")
+  (literal "/dev/dtracehelper") (subpath "/dev/fd"))
+(allow file-write* file-ioctl (require-all (regex #"^/dev/ttys[0-9]+") (extension "com.apple.sandbox.pty")))
+(allow file-ioctl (regex #"^/dev/ttys[0-9]+"))"""
 
-# Of the Unix sockets outside the writable folders, only the name server's can be reached.
+# Loopback alone, where the proxy is. A name's look-up could carry data out, so the name server is left out too.
 NETWORK = """\
 (allow system-socket)
 (allow network-bind network-inbound (local ip "*:*"))
-(allow network-outbound (remote ip "*:*") (literal "/private/var/run/mDNSResponder"))"""
+(allow network-outbound (remote ip "localhost:*"))"""
 
 # Each would have another process, outside the sandbox, start a program.
 WAYS_OUT = """\
@@ -74,9 +76,10 @@ def confine(access: Access, argv: Sequence[str]) -> LaunchSpec:
     writable = access.writable or ()
     profile = Profile()
     profile.lines += [f'(allow mach-lookup (global-name "{service}"))' for service in SERVICES]
-    if access.network:
+    if access.route:
         profile.lines.append(NETWORK)
-        profile.add_for_each("allow network-bind network-inbound network-outbound", writable)
+        with_sockets = [folder for folder in writable if folder != SHARED_TEMPORARY]
+        profile.add_for_each("allow network-bind network-inbound network-outbound", with_sockets)
     profile.add_for_each("allow file-write*", writable)
     # Where there is no repository yet, `git init` must be able to make one.
     protected = [path for path in access.protected if path.parent.exists()]

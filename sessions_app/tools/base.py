@@ -10,11 +10,15 @@ from typing import Any, Generic, Protocol, Self, TypeVar, cast
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from review_app.access import Access
+from review_app.masking import in_all_strings
 from review_app.models import ChangeSet
 from sessions_app import outages
 from sessions_app.models import Account, Approval, Attachment, Job, Session, Step, Turn
+from sessions_app.models.hosts import Host
 from sessions_app.models.payloads import Todo
 from sessions_app.models.rules import Rule
+from sessions_app.sandbox.network.outbound import Gate
+from sessions_app.sandbox.secrets import ChatSecrets
 from sessions_app.tools.truncation import RESULT_BYTES, STORED_BYTES, head_and_tail
 
 A = TypeVar("A", bound=BaseModel)
@@ -86,6 +90,13 @@ class Result:
     def is_too_large(self) -> bool:
         return self.stored is None and len(self.text.encode(errors="replace")) > RESULT_BYTES
 
+    def masked(self, mask: Callable[[str], str]) -> "Result":
+        card = self.card
+        if card:
+            values = in_all_strings(asdict(card), mask)
+            card = type(card).read(values) if values != in_all_strings(asdict(card), str) else card
+        return replace(self, text=mask(self.text), card=card)
+
     def stored_apart(self, path: Path) -> "Result":
         path.parent.mkdir(parents=True, exist_ok=True)
         shortened = head_and_tail(self.text)
@@ -94,6 +105,23 @@ class Result:
             content = shortened.encode(errors="replace")
         path.write_bytes(content)
         return replace(self, text=shortened, card=None, stored=path)
+
+
+class HostGate(Gate, Protocol):
+    """Decides on one step's connections, and asks the person about a host that is not listed."""
+
+    async def decide(self, host: Host) -> Host | None:
+        """As `admit`, for the event loop."""
+
+    def time_limit(self, seconds: float) -> AbstractAsyncContextManager[None]:
+        """Like `asyncio.timeout`, but its clock stands still while a question waits."""
+
+    async def wait_for_answers(self) -> None: ...
+
+    async def close(self) -> None: ...
+
+    def take_refusals(self) -> list[str]:
+        """Returns lines on the hosts that were refused. The recorder adds those that no tool has taken."""
 
 
 class StepServices(Protocol):
@@ -114,6 +142,12 @@ class StepServices(Protocol):
     @property
     def access(self) -> Access:
         """Under the chat's mode as it is now. A Refusal when the chat has no workspace."""
+
+    @property
+    def secrets(self) -> ChatSecrets: ...
+
+    @property
+    def gate(self) -> HostGate: ...
 
     @property
     def result_path(self) -> Path:

@@ -15,6 +15,7 @@ from django.shortcuts import get_object_or_404
 from sessions_app.models import Account, Attachment, Session, Step, Version, Workspace
 from sessions_app.models.sharing import Share
 from sessions_app.pages.viewer import Viewer
+from sessions_app.views.masking import mask_secrets_of
 
 View = TypeVar("View", bound=Callable[..., Any])
 
@@ -78,7 +79,10 @@ def admits(request: HttpRequest, chat: Session) -> bool:
     if chat.owner_id == user.pk:
         return True
     view = request.resolver_match and request.resolver_match.func
-    return getattr(view, "is_open_to_reviewers", False) and Share.admits(user, chat)
+    is_admitted = getattr(view, "is_open_to_reviewers", False) and Share.admits(user, chat)
+    if is_admitted:
+        mask_secrets_of(chat, request)
+    return is_admitted
 
 
 def _require_admitted(request: HttpRequest, chat: Session) -> None:

@@ -12,6 +12,7 @@ from sessions_app.models import Entry, Step, Version
 from sessions_app.pages import page_parts, sidebar, timeline
 from sessions_app.runner import checkouts, limits
 from sessions_app.runner.stages import briefing
+from sessions_app.sandbox import diagnosis
 from sessions_app.views.access import account_of, chat_for, open_to_reviewers, user_of, version_for, viewer_of
 from sessions_app.views.responses import is_fragment, number_in
 
@@ -29,7 +30,8 @@ def home(request: HttpRequest) -> HttpResponse:
     latest = user_of(request).chats.filter(parent=None, archived=False).order_by("-updated").first()
     if latest:
         return redirect(latest)
-    return page(request, "welcome.html", {"models": choices.available()})
+    problem = diagnosis.problem() if account_of(request).is_trusted else None
+    return page(request, "welcome.html", {"models": choices.available(), "sandbox_problem": problem})
 
 
 @open_to_reviewers

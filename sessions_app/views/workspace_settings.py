@@ -8,10 +8,11 @@ from django.urls import reverse
 from django.views.decorators.http import require_GET, require_POST
 
 from sessions_app.actions.setup import moving, safety_copies, workspace_settings
-from sessions_app.models import Workspace
+from sessions_app.models import Account, Workspace
 from sessions_app.models.rules import RuleKind
-from sessions_app.sandbox import environment
-from sessions_app.views.access import account_of, workspace_for
+from sessions_app.sandbox import credentials, environment, unproved
+from sessions_app.sandbox.network import listed
+from sessions_app.views.access import workspace_for
 from sessions_app.views.pages import page
 from sessions_app.views.responses import go_to
 
@@ -20,7 +21,7 @@ TEMPLATE = "workspaces/settings.html"
 
 @require_GET
 def show(request: HttpRequest, workspace_id: int) -> HttpResponse:
-    return page(request, TEMPLATE, _context(request, workspace_for(request, workspace_id)))
+    return page(request, TEMPLATE, _context(workspace_for(request, workspace_id)))
 
 
 @require_POST
@@ -55,8 +56,45 @@ def remove_rule(request: HttpRequest, workspace_id: int) -> HttpResponse:
     unwanted = [rule for rule in workspace.rules if rule.key == request.POST.get("rule")]
     for rule in unwanted:
         workspace_settings.remove_rule(workspace, rule)
-    is_about_copies = any(rule.kind == RuleKind.NO_COPY for rule in unwanted)
-    return _copies(request, workspace) if is_about_copies else _section(request, workspace, "rules")
+    kinds = {rule.kind for rule in unwanted}
+    if RuleKind.NO_COPY in kinds:
+        return _copies(request, workspace)
+    if kinds & {RuleKind.HOST, RuleKind.UNPROVED}:
+        return _network(request, workspace)
+    if RuleKind.CREDENTIAL in kinds:
+        return _credentials(request, workspace)
+    return _section(request, workspace, "rules")
+
+
+@require_POST
+def change_network(request: HttpRequest, workspace_id: int) -> HttpResponse:
+    workspace = workspace_for(request, workspace_id)
+    if "host" in request.POST:
+        workspace_settings.allow_host(workspace, request.POST["host"])
+    elif "unlist_everywhere" in request.POST:
+        workspace_settings.unlist_everywhere(workspace, request.POST["unlist_everywhere"])
+    elif "unlist_remote" in request.POST:
+        workspace_settings.unlist_remote(workspace, request.POST["unlist_remote"])
+    elif "accept_sandbox" in request.POST:
+        workspace_settings.accept_sandbox(workspace)
+    else:
+        workspace_settings.open_network(workspace, "open" in request.POST)
+    return _network(request, workspace)
+
+
+@require_POST
+def allow_credential(request: HttpRequest, workspace_id: int) -> HttpResponse:
+    workspace = workspace_for(request, workspace_id)
+    workspace_settings.allow_credential(workspace, request.POST.get("path", ""))
+    return _credentials(request, workspace)
+
+
+def _network(request: HttpRequest, workspace: Workspace) -> HttpResponse:
+    return render(request, "workspaces/network.html", _context(workspace))
+
+
+def _credentials(request: HttpRequest, workspace: Workspace) -> HttpResponse:
+    return render(request, "workspaces/credentials.html", _context(workspace))
 
 
 @require_POST
@@ -75,17 +113,18 @@ def allow_without_copy(request: HttpRequest, workspace_id: int) -> HttpResponse:
 
 
 def _copies(request: HttpRequest, workspace: Workspace) -> HttpResponse:
-    return render(request, "workspaces/safety_copies.html", _context(request, workspace))
+    return render(request, "workspaces/safety_copies.html", _context(workspace))
 
 
 def _section(request: HttpRequest, workspace: Workspace, name: str) -> HttpResponse:
-    return render(request, f"{TEMPLATE}#{name}", _context(request, workspace))
+    return render(request, f"{TEMPLATE}#{name}", _context(workspace))
 
 
-def _context(request: HttpRequest, workspace: Workspace) -> dict[str, object]:
-    account = account_of(request)
+def _context(workspace: Workspace) -> dict[str, object]:
+    account = Account.of(workspace.owner)
     with_values = sorted(name for name, value in workspace.variables.items() if value is not None)
     passed = workspace.variables.keys() - with_values
+    allowed_credentials = workspace.values_of(RuleKind.CREDENTIAL)
     reasons = dict.fromkeys(passed, "")
     if account.is_trusted:
         reasons |= environment.held_back()
@@ -98,6 +137,11 @@ def _context(request: HttpRequest, workspace: Workspace) -> dict[str, object]:
         "folders": [rule for rule in workspace.rules if rule.kind == RuleKind.FOLDER],
         "other_rules": [rule for rule in workspace.rules if rule.kind in (RuleKind.MCP_TOOL, RuleKind.COMMAND)],
         "copy_rules": [rule for rule in workspace.rules if rule.kind == RuleKind.NO_COPY],
+        "network_rules": [rule for rule in workspace.rules if rule.kind in (RuleKind.HOST, RuleKind.UNPROVED)],
+        "documentation_hosts": listed.DOCUMENTATION,
+        "unproved": lambda: unproved.in_words(unproved.not_accepted(workspace)),
+        "credential_rules": [rule for rule in workspace.rules if rule.kind == RuleKind.CREDENTIAL],
+        "credentials": lambda: [path for path in credentials.find() if str(path) not in allowed_credentials],
         "copies": partial(safety_copies.overview, workspace),
     }
 

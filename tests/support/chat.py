@@ -7,9 +7,11 @@ from django.db import connection
 from django.test import Client
 from django.urls import reverse
 
+from sessions_app import record
 from sessions_app.actions.conversation import chats
 from sessions_app.actions.files import restore_previews
 from sessions_app.models import Approval, Step, Workspace
+from sessions_app.runner import turns
 from tests.support.waiting import eventually
 
 
@@ -86,6 +88,21 @@ class Chat:
         turn = self.send("Go ahead")
         assert turn.state == "completed", turn.error
         return turn.steps.filter(parent=None).exclude(tool=Step.THINK).earliest("pk")
+
+    def begin_call(self, tool, /, **arguments):
+        """Starts a turn in which the model makes this one call, for a test that answers its question."""
+        self._model.will_call(tool, **arguments)
+        self.start("Go ahead")
+
+    def end_call(self):
+        return self.wait().steps.filter(parent=None).exclude(tool=Step.THINK).earliest("pk")
+
+    def call_unattended(self, tool, /, **arguments):
+        """As `call`, in a turn in which nobody can be asked."""
+        self._model.will_call(tool, **arguments)
+        with record.locked(self.session):
+            turns.open_turn(self._session, self.version, record.message("Go ahead"), attended=False)
+        return self.end_call()
 
     def stop(self):
         self.post("stop")

@@ -19,6 +19,7 @@ from sessions_app.actions.setup import workspaces
 from sessions_app.history import availability
 from sessions_app.management.base import OdaCommand, find_user
 from sessions_app.models import Account
+from sessions_app.sandbox.network import own_services
 from sessions_app.tools.files import reads
 
 DEFAULT_PORT = 8765
@@ -68,7 +69,8 @@ class Command(OdaCommand):
                 threading.Thread(target=webbrowser.open, args=[link_to_open], daemon=True).start()
 
         connection.close()
-        serve(listener, ready)
+        with own_services.claim(listener.getsockname()[1]):
+            serve(listener, ready)
 
 
 def _listen(host: str, port: int) -> socket.socket:

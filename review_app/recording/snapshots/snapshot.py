@@ -111,6 +111,20 @@ def differences(start: Manifest, end: Snapshot, asked: Collection[Path] = ()) ->
     return changes, at_start
 
 
+def ignored_among(start: Manifest, end: Snapshot, paths: Collection[Path]) -> set[Path]:
+    """Returns those of the paths that git ignored at either snapshot."""
+    by_name = {os.fsencode(path.relative_to(end.root)): path for path in paths if end.root in path.parents}
+    if not by_name:
+        return set()
+    old = end.previous if start == end.previous_manifest else manifest.entries_of(start)
+    # What the start held was not ignored then, and is still read at the end.
+    names = [name for name in by_name if name not in old and listing.is_plain(name)]
+    ignored = ignoring.ignored(start.ignore_rules, names, end.deadline)
+    if end.manifest.ignore_rules != start.ignore_rules:
+        ignored |= ignoring.ignored(end.manifest.ignore_rules, names, end.deadline)
+    return {by_name[name] for name in ignored}
+
+
 def _beyond_start(start: Manifest, old: Entries, end: Snapshot, names: set[bytes]) -> set[bytes]:
     """Those that the start snapshot would not have seen, so that their absence from it proves nothing."""
     unseen = {name for name in names if not listing.is_plain(name) or _in_nested_repository(old, name)}

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 
-from django.db import transaction
 from django.utils import timezone
 
 from review_app.errors import Refusal
-from sessions_app.models import Approval, Session
+from sessions_app import record
+from sessions_app.actions.conversation import chats
+from sessions_app.models import Account, Approval, Session
+from sessions_app.models.hosts import hosts_in
 from sessions_app.record import announce
 
 
@@ -23,14 +25,25 @@ def choose_option(chat: Session, approval: Approval, number: str) -> None:
 def answer(
     chat: Session, approval: Approval, choice: Approval.Answer, instructions: str = "", replies: Sequence[str] = ()
 ) -> None:
-    if not approval.answer and approval.step.turn.lease_until < timezone.now():
+    asking = approval.step.job or approval.step.turn
+    if not approval.answer and asking.lease_until < timezone.now():
         raise Refusal("Oda was interrupted while it waited for this answer. The step has not run. Wait a moment.")
     if choice != Approval.Answer.REJECT:
         instructions = ""
-    with transaction.atomic():
+    if choice in (Approval.Answer.CHAT, Approval.Answer.EVERYWHERE) and not approval.is_about_host:
+        raise Refusal("Only a host can be allowed in that way. Choose an answer on the card.")
+    if choice == Approval.Answer.ALLOW and approval.is_about_sandbox:
+        choice = Approval.Answer.ALWAYS
+    with record.locked(chat):
         save_answer(chat, approval, choice, instructions, replies)
         if choice == Approval.Answer.ALWAYS:
             _keep_rules(chat, approval)
+        elif choice == Approval.Answer.EVERYWHERE:
+            account = Account.objects.select_for_update().get(pk=chat.owner_id)
+            account.set_listed_hosts([*account.listed_hosts, *hosts_in(rule.value for rule in approval.rules)])
+        elif choice == Approval.Answer.CANCEL and approval.is_about_host:
+            # Its command is already running, and only Stop ends that.
+            chats.stop(chat)
 
 
 def save_answer(

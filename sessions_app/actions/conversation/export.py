@@ -6,10 +6,12 @@ from typing import Any
 
 from django.core.serializers.json import DjangoJSONEncoder
 
+from review_app.masking import in_all_strings
 from review_app.models import ChangedFile, ChangeSet
 from review_app.repository import refs
 from sessions_app.models import Entry, Session, Step, Turn, Version
 from sessions_app.sandbox.policy import recording_access
+from sessions_app.sandbox.secrets import mask_for_others
 
 Json = dict[str, Any]
 
@@ -29,7 +31,7 @@ def as_json(chat: Session) -> str:
         "turns": [turn_as_json(turn) | {"version": turn.version.number, "seq": turn.seq} for turn in turns],
         "entries": [_entry(entry) for entry in entries],
     }
-    return json.dumps(record, cls=DjangoJSONEncoder, indent=2)
+    return json.dumps(in_all_strings(record, mask_for_others(chat)), cls=DjangoJSONEncoder, indent=2)
 
 
 def turn_as_json(turn: Turn) -> Json:

@@ -12,6 +12,7 @@ from review_app.fields import storable
 from review_app.models import ChangeSet
 from sessions_app.models import Entry, Session, Turn
 from sessions_app.models.payloads import MessageKind
+from sessions_app.sandbox.secrets import mask_for_others
 
 Type = Entry.Type
 
@@ -36,7 +37,7 @@ def as_markdown(chat: Session) -> str:
     paragraphs = [f"# {visible.line(str(chat))}"]
     for seq in sorted(paragraphs_by_seq):
         paragraphs += paragraphs_by_seq[seq]
-    return storable("\n\n".join(paragraphs) + "\n")
+    return mask_for_others(chat)(storable("\n\n".join(paragraphs) + "\n"))
 
 
 def _turn_paragraphs(turn: Turn, entries: Sequence[Entry]) -> Iterator[str]:

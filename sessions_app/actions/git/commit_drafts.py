@@ -10,6 +10,7 @@ from sessions_app.actions.git import commits
 from sessions_app.agents import choices
 from sessions_app.models import Account, Effort, Entry, Session
 from sessions_app.runner import limits
+from sessions_app.sandbox.secrets import mask_for_others
 
 PATIENCE_SECONDS = 90
 REQUESTS = 5
@@ -27,7 +28,7 @@ def draft(chat: Session, keys: Collection[str]) -> str:
     choice = choices.require_for(chat)
     limits.check_tokens(Account.of(chat.owner))
     plan = commits.plan(chat)
-    changes = excerpts.description(plan.checkout, plan.chosen(keys))
+    changes = mask_for_others(chat)(excerpts.description(plan.checkout, plan.chosen(keys)))
     examples = excerpts.recent_messages(plan.checkout)
     # The model libraries take seconds to import, and pages must not load them.
     from sessions_app.agents.llm.client import Client

@@ -2,9 +2,8 @@
 
 import os
 import re
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from uuid import UUID
 
 from django.db.models import Q
@@ -26,8 +25,9 @@ from sessions_app.models import Account, Mode, Session
 from sessions_app.models.payloads import NoteKind
 from sessions_app.record import announce
 from sessions_app.runner import between_turns, checkouts, turns
-from sessions_app.sandbox.git import git_under
+from sessions_app.sandbox.git import git_under, git_with_keys, with_listed_hosts
 from sessions_app.sandbox.policy import chat_access
+from sessions_app.sandbox.secrets import mask_for_others
 
 NOTHING_LEFT = "This chat has no uncommitted changes."
 OUT_OF_DATE = "A ticked file has changed since this dialog was opened, so nothing was committed. Open Commit again."
@@ -67,21 +67,10 @@ def git_access(chat: Session) -> Access:
 
 
 def unconfined_git(chat: Session) -> Git | None:
-    """For a trusted account's keys. No folder that the agent can write is on its path."""
+    """Returns git outside the sandbox, for a trusted account's keys."""
     if not Account.of(chat.owner).is_trusted:
         return None
-    confined = chat_access(chat, Mode.WORKSPACE_WRITE)
-    git = git_under(chat_access(chat, Mode.FULL_ACCESS))
-
-    def is_safe(folder: str) -> bool:
-        return os.path.isabs(folder) and not confined.may_write(Path(folder).resolve())
-
-    def confine(argv: Sequence[str], cwd: Path, variables: Mapping[str, str]) -> tuple[list[str], dict[str, str]]:
-        wrapped, environment = git.confine(argv, cwd, variables)
-        path = os.pathsep.join(filter(is_safe, environment["PATH"].split(os.pathsep)))
-        return wrapped, environment | {"PATH": path or os.defpath}
-
-    return Git(git.folder, confine)
+    return git_with_keys(chat_access(chat, Mode.FULL_ACCESS))
 
 
 def plan(chat: Session, file_keys: Collection[str] | None = None) -> CommitPlan:
@@ -107,7 +96,9 @@ def commit(chat: Session, message: str, keys: Collection[str] | None = None) -> 
         skipped = [item for item in planned.items if item.path not in chosen_paths]
         if not chosen:
             return Outcome(None, skipped)
-        made = committing.commit(planned.checkout, planned.access, chosen, message, unconfined_git(chat))
+        with with_listed_hosts(chat, planned.access) as online:
+            checkout = replace(planned.checkout, git=git_under(online).at(planned.checkout.root))
+            made = committing.commit(checkout, planned.access, chosen, message, unconfined_git(chat))
         count = len(made.files)
         note(chat, f"Committed {count} file{pluralize(count)} to {made.branch} as {made.id[:7]}: {made.subject}")
     return Outcome(made, skipped)
@@ -121,6 +112,7 @@ def note(chat: Session, text: str) -> None:
 
 
 def send_hook_output(chat: Session, output: str, token: UUID | None) -> None:
+    output = mask_for_others(chat)(output)
     longest_run = max(map(len, re.findall("`+", output)), default=0)
     fence = "`" * max(3, longest_run + 1)
     request = "A git hook refused my commit of your changes. Fix what it reports, and leave the commit to me."

@@ -12,7 +12,7 @@ from review_app.repository import branch_state, credentials, layout
 from review_app.repository.branch_state import OnBranch
 from sessions_app.actions.git import commits
 from sessions_app.models import Account, Session
-from sessions_app.sandbox.git import git_under
+from sessions_app.sandbox.git import git_under, with_listed_hosts
 from sessions_app.sandbox.repository import RUNS_CODE
 
 OUT_OF_DATE = "The branch has changed since this dialog was opened, so nothing was pushed. Open Commit again."
@@ -74,7 +74,8 @@ def _push(chat: Session, checkout: OnBranch, remote: Remote) -> Push:
         raise Refusal("Your account has no network access, which pushing needs. Ask an administrator.")
     unconfined = commits.unconfined_git(chat)
     if unconfined is None:
-        return pushing.push(checkout, remote, checkout.git)
+        with with_listed_hosts(chat, commits.git_access(chat)) as online:
+            return pushing.push(checkout, remote, git_under(online).at(checkout.root))
     with credentials.git_for(checkout.root, unconfined) as git:
         return pushing.push(checkout, remote, git.with_variables(GIT_ALLOW_PROTOCOL=pushing.NETWORK_PROTOCOLS))
 

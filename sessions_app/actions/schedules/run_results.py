@@ -12,12 +12,14 @@ from review_app.models.changes import Coverage
 from review_app.repository import git_state
 from review_app.repository.refs import BRANCHES
 from review_app.state import ABSENT
+from review_app.visible import first_of
 from sessions_app.models import Mode, Session, Step, Turn
 from sessions_app.models.schedule import ScheduledRun
 from sessions_app.record.family import with_helper_chats
 from sessions_app.tools.memory import recall
 
 State = ScheduledRun.State
+NAMED_HOSTS = 3
 ANSWER_CHARACTERS = 300
 
 
@@ -39,6 +41,9 @@ def of(chat: Session) -> RunResult:
     answer = Truncator(" ".join(turn.last_answer()[: 4 * ANSWER_CHARACTERS].split())).chars(ANSWER_CHARACTERS)
     if steps.filter(refusal__in=[Code.NOBODY_TO_ASK, Code.AUTO_REVIEW]).exists():
         return _result(State.BLOCKED, "A step was refused, since nobody could approve it.", changes, answer)
+    if refused := sorted({host for hosts in steps.values_list("hosts", flat=True) for host in hosts.refused}):
+        names = ", ".join(first_of(refused, NAMED_HOSTS))
+        return _result(State.BLOCKED, f"It was refused {names}, since nobody could approve that.", changes, answer)
     if changes:
         return _result(State.CHANGED, changes, answer)
     return RunResult(State.QUIET, answer)

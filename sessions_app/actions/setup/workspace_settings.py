@@ -2,14 +2,17 @@
 
 import os
 import re
+from pathlib import Path
 
 from review_app.errors import Refusal
 from review_app.fields import storable
 from sessions_app.actions.setup.workspaces import typed_folder
 from sessions_app.models import Account, Workspace
+from sessions_app.models.hosts import Host
 from sessions_app.models.rules import Rule, RuleKind, stored_rules
 from sessions_app.models.secret import encrypt
-from sessions_app.sandbox import environment
+from sessions_app.sandbox import credentials, environment, unproved
+from sessions_app.sandbox.network import own_services
 
 VARIABLE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,199}")
 VALUE_BYTES = 32_000
@@ -46,6 +49,44 @@ def add_writable_folder(workspace: Workspace, written: str) -> None:
     if folder == "/":
         raise Refusal("That would make the whole disk writable. Pick one folder, or use Full access.")
     workspace.add_rules([Rule(RuleKind.FOLDER, folder)])
+
+
+def allow_host(workspace: Workspace, written: str) -> None:
+    _require_trusted(workspace, "list hosts")
+    host = Host.parse(written)
+    if own_services.includes(host):
+        raise Refusal(f"{host} is one of Oda's own services, which no chat may reach.")
+    workspace.add_rules([Rule(RuleKind.HOST, str(host))])
+
+
+def unlist_everywhere(workspace: Workspace, written: str) -> None:
+    """Takes a host off the list that all of the account's workspaces share."""
+    _require_trusted(workspace, "change its hosts")
+    account = Account.of(workspace.owner)
+    account.set_listed_hosts([host for host in account.listed_hosts if str(host) != written])
+
+
+def unlist_remote(workspace: Workspace, written: str) -> None:
+    with workspace.changing("remote_hosts"):
+        workspace.remote_hosts = [host for host in workspace.remote_hosts or () if host != written]
+
+
+def open_network(workspace: Workspace, wanted: bool) -> None:
+    _require_trusted(workspace, "open its network")
+    workspace.has_open_network = wanted
+    workspace.save(update_fields=["has_open_network"])
+
+
+def accept_sandbox(workspace: Workspace) -> None:
+    """Lets commands run here, whatever this machine's sandbox could not prove."""
+    workspace.add_rules(unproved.not_accepted(workspace))
+
+
+def allow_credential(workspace: Workspace, path: str) -> None:
+    _require_trusted(workspace, "read the server's keys")
+    if Path(path) not in credentials.find():
+        raise Refusal(f"{path} is not among the keys and sign-ins that Oda hides, so it needs no permission.")
+    workspace.add_rules([Rule(RuleKind.CREDENTIAL, path)])
 
 
 def remove_rule(workspace: Workspace, unwanted: Rule) -> None:

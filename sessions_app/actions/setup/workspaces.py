@@ -12,6 +12,7 @@ from review_app import recording
 from review_app.access import Access
 from review_app.errors import Refusal
 from review_app.fields import storable
+from review_app.git import removing
 from review_app.repository.running import GitFailed
 from sessions_app import runtime
 from sessions_app.actions.schedules import cleanup
@@ -20,10 +21,12 @@ from sessions_app.executors import in_thread
 from sessions_app.models import Account, Mode, Session, Workspace
 from sessions_app.models.schedule import ScheduledRun, ScheduledTask
 from sessions_app.record import announce
-from sessions_app.sandbox.git import git_under
-from sessions_app.sandbox.policy import access_for, home_of, recording_access
+from sessions_app.sandbox.git import git_under, git_with_keys, with_listed_hosts
+from sessions_app.sandbox.network import listed
+from sessions_app.sandbox.policy import access_for, cache_name, home_of, recording_access
 
 CLONE_SECONDS = 600
+NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
 _warmed: set[int] = set()
 
 
@@ -34,6 +37,7 @@ def add(account: Account, written: str) -> Workspace:
     workspace, is_new = Workspace.objects.get_or_create(owner=account.user, path=typed_folder(written))
     if is_new:
         grants.bring_chats_back(workspace)
+        listed.note_remotes(workspace)
     return workspace
 
 
@@ -83,12 +87,15 @@ def clone(account: Account, url: str) -> Workspace:
         url = os.path.expanduser(url)
     workspace = create(account, _name_for_clone(url))
     try:
-        access = access_for(account, workspace, Mode.WORKSPACE_WRITE)
-        _git_clone(access, url)
+        # A trusted account's clone needs its keys, and a new folder holds nothing that an agent wrote.
+        access = access_for(account, workspace, Mode.FULL_ACCESS if account.is_trusted else Mode.WORKSPACE_WRITE)
+        with with_listed_hosts(workspace, access) as online:
+            _git_clone(online, url)
     except Refusal:
         shutil.rmtree(workspace.path, ignore_errors=True)
         workspace.delete()
         raise
+    listed.note_remotes(workspace)
     return workspace
 
 
@@ -100,9 +107,9 @@ def _name_for_clone(url: str) -> str:
 
 def _git_clone(access: Access, url: str) -> None:
     only_https = [] if access.trusted else ["-c", "protocol.allow=never", "-c", "protocol.https.allow=always"]
-    git = git_under(access, or_unconfined=True)
+    git = git_with_keys(access) if access.trusted else git_under(access)
     try:
-        git.run(*only_https, "clone", "--quiet", "--", url, ".", seconds=CLONE_SECONDS)
+        git.run(*only_https, *NO_HOOKS, "clone", "--quiet", "--", url, ".", seconds=CLONE_SECONDS)
     except GitFailed as failure:
         raise Refusal(f"The repository could not be cloned: {failure.output[-500:]} Check the address.") from failure
 
@@ -117,6 +124,7 @@ def remove(workspace: Workspace) -> None:
     tasks = ScheduledTask.objects.filter(owner=workspace.owner_id, workspace_path=workspace.path)
     tasks.pause("Its workspace was taken off your list.")
     workspace.chats.all().delete()
+    removing.delete_folder(home_of(Account.of(workspace.owner)) / cache_name(workspace))
     workspace.delete()
 
 

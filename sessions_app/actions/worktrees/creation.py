@@ -19,7 +19,7 @@ from sessions_app import record
 from sessions_app.actions.worktrees import unfinished_folders
 from sessions_app.models import MergeBase, Mode, Session, Workspace, Worktree
 from sessions_app.record import announce
-from sessions_app.sandbox.git import git_for, git_under
+from sessions_app.sandbox.git import git_for, git_under, with_listed_hosts
 from sessions_app.sandbox.policy import chat_access, workspace_access
 
 NAME_WORDS = 4
@@ -97,8 +97,9 @@ def make(chat: Session, *, name: str = "", from_branch: str = "") -> Worktree:
         with (
             unfinished_folders.new_folder(chat.workspace, worktree.root),
             _discarded_on_error(worktree, access, source),
+            with_listed_hosts(chat, access) as online,
         ):
-            _fill(worktree, access, source, start, original)
+            _fill(worktree, online, source, start, original)
             _save(worktree, original)
     return worktree
 

@@ -25,7 +25,7 @@ from sessions_app.actions.worktrees.unsaved_work import (
 from sessions_app.models import Job, Removal, Worktree
 from sessions_app.record import announce
 from sessions_app.runner.checkouts import running_turns_in
-from sessions_app.sandbox.git import git_for, git_under
+from sessions_app.sandbox.git import git_for, git_under, with_listed_hosts
 
 
 def in_place() -> QuerySet[Worktree]:
@@ -107,8 +107,11 @@ def bring_back(worktree: Worktree) -> None:
             raise Refusal("Oda keeps nothing of this worktree. It is back already, or was removed over 30 days ago.")
         workspace = removal.workspace or workspace_of(worktree)
         unfinished_folders.clear_away(workspace)
-        with unfinished_folders.new_folder(workspace, worktree.root):
-            _put_back(worktree, removal, access_to(workspace))
+        with (
+            unfinished_folders.new_folder(workspace, worktree.root),
+            with_listed_hosts(workspace, access_to(workspace)) as access,
+        ):
+            _put_back(worktree, removal, access)
         forget(removal)
 
 

@@ -1,26 +1,35 @@
 """How a chat's agent is started: in the chat's sandbox, with its state folder added."""
 
 import os
+import re
 import shutil
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from review_app.access import Access, is_within
 from review_app.errors import Refusal
+from review_app.repository.layout import read_small
 from sessions_app import sandbox, start_environment
 from sessions_app.agents import programs
 from sessions_app.agents.programs import Program, StateFolder
 from sessions_app.executors import in_thread
 from sessions_app.models import Account, Session
-from sessions_app.sandbox import uncopied
+from sessions_app.models.hosts import hosts_in
+from sessions_app.sandbox import uncopied, unproved
 from sessions_app.sandbox.environment import environment_for
+from sessions_app.sandbox.network.chat_gate import ChatGate
+from sessions_app.sandbox.network.chat_network import Link
+from sessions_app.sandbox.network.listed import HostList
 from sessions_app.sandbox.policy import chat_access, with_writable_cache
 from sessions_app.tools.conventions.instructions import project_instructions
 
 # Settings often name a script or more instructions that lie beside them.
 GUARDED_SUFFIXES = (".sh", ".py", ".js", ".mjs", ".ts", ".md", ".toml")
 GUARDED_NAMES = ("bin", "scripts")
+PROVIDER_SETTING = re.compile(r"(ANTHROPIC|OPENAI|CODEX|GOOGLE|GEMINI)\w*_BASE_URL")
+PROVIDER_IN_SETTINGS = re.compile(r"""base_?url["']?\s*[=:]\s*["']?(https?://[^\s"']+)""", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -30,6 +39,7 @@ class Launch:
     command: str
     access: Access
     trusts_workspace: bool
+    chat: Session = field(compare=False)
 
     @classmethod
     def for_chat(cls, chat_id: object, command: str) -> "Launch":
@@ -39,7 +49,7 @@ class Launch:
             raise Refusal("Only trusted accounts can use another agent. Pick a model, or ask an administrator.")
         access = uncopied.guarded(chat, chat_access(chat))
         assert chat.workspace
-        return cls(command, access, chat.workspace.trusts_agent_config)
+        return cls(command, access, chat.workspace.trusts_agent_config, chat)
 
     @property
     def program(self) -> Program:
@@ -60,12 +70,31 @@ class Launch:
         started_with = start_environment.variables()
         return {name: started_with[name] for name in self.program.key_variables if name in started_with}
 
-    async def prepare(self) -> sandbox.Command:
+    def open_link(self) -> Link:
+        """Returns the agent's place in the chat's network, from which it reaches its provider without asking."""
+        if sandbox.describe() == sandbox.Backend.BUBBLEWRAP:
+            unproved.require_accepted(self.chat.workspace, self.access)
+        environment = environment_for(self.access)
+        addresses = [value for name, value in environment.items() if PROVIDER_SETTING.fullmatch(name)]
+        for settings in (*self._settings(environment), environment.get("OPENCODE_CONFIG_CONTENT", "")):
+            addresses += PROVIDER_IN_SETTINGS.findall(settings)
+        hosts = hosts_in([*self.program.hosts, *addresses])
+        return Link(self.chat, self.access, ChatGate(HostList.of(self.chat), hosts))
+
+    def _settings(self, environment: dict[str, str]) -> Iterator[str]:
+        """Yields the text of those of the agent's settings files that it cannot change itself."""
+        for folder in self.program.state:
+            for name in {*folder.guarded_files, *folder.settings_files}:
+                yield read_small((_place_of(folder, environment) / name).resolve()).decode(errors="replace")
+
+    async def prepare(self, link: Link) -> sandbox.Command:
         words = programs.words_of(self.command)
         environment = await in_thread(environment_for, self.access)
         await in_thread(self._require_installed, words[0], environment["PATH"])
-        access = await in_thread(self._confined, environment)
-        added = {**self.keys(), **self.program.variables, **_no_proxy_for_loopback(environment)}
+        access = replace(await in_thread(self._confined, environment), route=link.access.route)
+        added = {**self.keys(), **self.program.variables}
+        if access.route is None:
+            added |= _no_proxy_for_loopback(environment)
         if not self.trusts_workspace:
             added |= self.program.untrusting_variables
         own_keys = {name: environment[name] for name in self.program.key_variables if name in environment}
@@ -98,12 +127,15 @@ class Launch:
         guarded = [path for place, folder in state.items() for path in _guard(place, folder)]
         writable = [place for place, folder in state.items() if folder.is_writable]
         read_only = [place for place in state if place not in writable]
+        own_sign_in = [*state, *(Path(environment["HOME"], name).resolve() for name in self.program.home_files)]
         access = with_writable_cache(self.access)
+        access = access.revealing(path for path in access.credentials if is_within(path, own_sign_in))
         return replace(
             access,
             writable=(*(access.writable or ()), *writable),
             protected=(*access.protected, *read_only, *guarded),
             emptied=tuple(config),
+            replaced=tuple(place / name for place, folder in state.items() for name in folder.scratch_folders),
         )
 
     def _untrusted_config(self, home: Path) -> list[Path]:
@@ -144,9 +176,9 @@ def _guard(place: Path, folder: StateFolder) -> list[Path]:
         beside = [path for path in place.iterdir() if path.suffix in GUARDED_SUFFIXES or path.name in GUARDED_NAMES]
         guarded = sorted({*named, *beside})
         if folder.is_writable:
-            for path in guarded:
+            for path in (*guarded, *(place / name for name in folder.scratch_folders)):
                 _require_no_link(path)
-        for name in folder.guarded_folders:
+        for name in (*folder.guarded_folders, *folder.scratch_folders):
             (place / name).mkdir(parents=True, exist_ok=True)
         for name in folder.guarded_files:
             _make_if_missing(place / name)

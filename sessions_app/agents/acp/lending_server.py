@@ -1,6 +1,6 @@
 """The MCP server through which one agent process reaches the tools that are lent to it.
 
-It listens on loopback in the process that runs the turn, which may be a worker, and knows only its own chat.
+It listens in the chat's network, in the process that runs the turn, and knows only its own chat.
 """
 
 import asyncio
@@ -39,7 +39,7 @@ class _WebServer(uvicorn.Server):
 class LendingServer:
     """It serves from when it is made until it is stopped."""
 
-    def __init__(self, tools: Tools, run: Run) -> None:
+    def __init__(self, tools: Tools, run: Run, listener: socket.socket) -> None:
         self._tools = tools
         self._run = run
         self._authorization = f"Bearer {secrets.token_urlsafe()}"
@@ -51,7 +51,7 @@ class LendingServer:
             self._with_token, interface="asgi3", ws="none", log_config=None, timeout_graceful_shutdown=STOP_SECONDS
         )
         self._web_server = _WebServer(config)
-        listener = socket.create_server((HOST, 0))
+        listener.listen()
         self._port = listener.getsockname()[1]
         self._serving = asyncio.create_task(self._web_server.serve([listener]))
 

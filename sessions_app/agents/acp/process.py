@@ -20,6 +20,8 @@ from sessions_app.agents.acp.controls import Controls
 from sessions_app.agents.acp.launch import Launch
 from sessions_app.agents.acp.lending import Tools
 from sessions_app.agents.acp.lending_server import LendingServer
+from sessions_app.executors import in_thread, uninterrupted
+from sessions_app.sandbox.network.chat_network import Link
 from sessions_app.tools.error_output import QUOTED_BYTES, ErrorOutput
 
 START_SECONDS = 120
@@ -51,7 +53,7 @@ class AgentProcess:
     It is also the transport of the library's connection, whose own would reorder updates and pass over rubbish.
     """
 
-    def __init__(self, launch: Launch, process: sandbox.Process, errors: ErrorOutput) -> None:
+    def __init__(self, launch: Launch, link: Link, process: sandbox.Process, errors: ErrorOutput) -> None:
         self.launch = launch
         self.name = launch.program.name
         self.capabilities = messages.Capabilities()
@@ -64,6 +66,7 @@ class AgentProcess:
         self.has_ended = False
         self._lender: LendingServer | None = None
         self._session_options = launch.session_options
+        self._link = link
         self._process = process
         self._fault = ""
         self._errors = errors
@@ -75,8 +78,13 @@ class AgentProcess:
     async def start(cls, launch: Launch) -> "AgentProcess":
         """The caller must stop it."""
         errors = ErrorOutput()
-        command = await launch.prepare()
-        return cls(launch, await command.start(errors.add), errors)
+        link = await uninterrupted(in_thread(launch.open_link))
+        try:
+            command = await launch.prepare(link)
+            return cls(launch, link, await command.start(errors.add), errors)
+        except BaseException:
+            link.close()
+            raise
 
     async def greet(self) -> None:
         greeting = messages.Greeting.model_validate(await self._request_in_time("initialize", CLIENT))
@@ -90,7 +98,7 @@ class AgentProcess:
         """Offers the agent these tools of Oda's. Call it before a conversation is opened."""
         if tools and self.capabilities.mcp_capabilities.http:
             self.lent_tools = tools
-            self._lender = LendingServer(tools, self._ask_the_turn)
+            self._lender = LendingServer(tools, self._ask_the_turn, self._link.bound_socket())
             self._session_options["mcpServers"] = [self._lender.description()]
 
     async def reopen(self, session_id: str) -> None:
@@ -166,6 +174,7 @@ class AgentProcess:
         await self._connection.close()
         if self._lender:
             await self._lender.stop()
+        self._link.close()
 
     def failure(self, what_it_did: str) -> Refusal:
         return Refusal(self._with_last_words(f"{self.name} {what_it_did}."))

@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from review_app.errors import Code, NobodyToAsk, Refusal
 from review_app.fields import storable
+from review_app.masking import in_all_strings
 from sessions_app.agents.acp import lending, messages
 from sessions_app.agents.acp.calls import Call
 from sessions_app.agents.acp.lending import LentCall
@@ -52,11 +53,14 @@ class Relay:
         self._agent = agent
         self._recorder = recorder
         self._draft = Draft()
+        self._words = recorder.secrets.stream()
+        self._thoughts = recorder.secrets.stream()
         self._rows: dict[str, Row] = {}
         self._context = Usage(context=usage.context, window=usage.window)
         self._began = timezone.now()
 
     async def take(self, heard: Heard) -> None:
+        heard = await self._without_secrets(heard)
         if heard.answer:
             answer = await self._answer(heard)
             if not heard.answer.done():
@@ -65,9 +69,11 @@ class Relay:
         update = heard.content
         match update:
             case {"sessionUpdate": "agent_message_chunk"} if self.shows_words:
-                self._show(replace(self._draft, text=self._draft.text + _text_of(update)))
+                self._show(replace(self._draft, text=self._draft.text + self._words.feed(_text_of(update))))
             case {"sessionUpdate": "agent_thought_chunk"} if self.shows_words:
-                self._show(replace(self._draft, reasoning=self._draft.reasoning + _text_of(update)))
+                self._show(
+                    replace(self._draft, reasoning=self._draft.reasoning + self._thoughts.feed(_text_of(update)))
+                )
             case {"sessionUpdate": "tool_call" | "tool_call_update"}:
                 await self._follow(messages.CallUpdate.model_validate(update), heard.at)
             case {"sessionUpdate": "plan"}:
@@ -76,6 +82,19 @@ class Relay:
                 )
             case {"sessionUpdate": "usage_update"}:
                 self._count_context(messages.ContextUse.model_validate(update))
+
+    async def _without_secrets(self, heard: Heard) -> Heard:
+        """The agent reads files by itself, so all that it reports may hold them."""
+        secrets = self._recorder.secrets
+        if not secrets.applies:
+            return heard
+        content = heard.content
+        if isinstance(content, LentCall):
+            arguments = await in_thread(in_all_strings, content.arguments, secrets.apply)
+            return replace(heard, content=replace(content, arguments=arguments))
+        if secrets.masks.is_quick_for(str(content)):
+            return replace(heard, content=in_all_strings(content, secrets.apply))
+        return replace(heard, content=await in_thread(in_all_strings, content, secrets.apply))
 
     def _count_context(self, use: messages.ContextUse) -> None:
         self._context = Usage(context=use.used, window=use.size)
@@ -109,6 +128,7 @@ class Relay:
             if row.step is None:
                 await self._begin(row)
             await self._fail(row, Refusal(f"{self._agent.name} ended its turn without saying how this step went."))
+        self._end_words()
         if self._draft.text or self._draft.reasoning:
             await self._record_reply()
 
@@ -166,7 +186,14 @@ class Relay:
         elif call.output:
             row.step.emit(call.output[-SHOWN_OUTPUT_CHARACTERS:])
 
+    def _end_words(self) -> None:
+        draft = self._draft
+        self._draft = replace(
+            draft, text=draft.text + self._words.end(), reasoning=draft.reasoning + self._thoughts.end()
+        )
+
     async def _record_reply(self, *calls: CallData) -> list[StepRecorder]:
+        self._end_words()
         _, entries = await self._recorder.record_reply(Reply(self._draft.text, self._draft.reasoning, calls))
         self._draft = Draft()
         return [self._recorder.step(entry) for entry in entries]

@@ -76,6 +76,7 @@ class Toolbox:
         await recorder.before_tool(tool)
         result = await tool.run(context, arguments)
         if result.is_too_large:
+            result = await recorder.masked(result)
             result = await in_thread(result.stored_apart, recorder.result_path)
         if result.stored:
             result.text = with_advice(result.text, self._how_to_get_the_rest(result.stored))
@@ -109,6 +110,8 @@ class ToolContext:
         self.account = recorder.account
         self.turn = recorder.turn
         self.step = recorder.step
+        self.gate = recorder.gate
+        self.secrets = recorder.secrets
         self.change_set = recorder.change_set
         self.tracking_changes = recorder.tracking_changes
         self.emit = recorder.emit

@@ -48,7 +48,7 @@ async def _answer(conversation: Conversation, mcp_problems: Sequence[str]) -> No
 def _prepare(assignment: Assignment, recorder: Recorder, client: Client, from_mcp: Toolset) -> Conversation:
     tools = _tools_for(assignment, client, from_mcp.tools)
     own_instructions = prompt.instructions_for(assignment.chat, assignment.account, assignment.access)
-    instructions = "\n\n".join([own_instructions, *from_mcp.instructions_for(tools)])
+    instructions = recorder.secrets.apply("\n\n".join([own_instructions, *from_mcp.instructions_for(tools)]))
     definitions = prompt.definitions_of(tools)
     reader = portable.Reader(client.identity, client.model.system)
     context = Context.load(assignment.version, measuring.overhead_of(instructions, definitions), reader)

@@ -2,12 +2,12 @@
 
 import os
 from contextlib import suppress
-from dataclasses import replace
 
 from review_app.access import Access
 from review_app.errors import Refusal
 from review_app.repository import refs
 from review_app.storage.files import list_folder
+from sessions_app import sandbox
 from sessions_app.executors import in_database, in_thread
 from sessions_app.models import Session
 from sessions_app.models.payloads import FolderOverview
@@ -56,8 +56,10 @@ def _top_of_tree(access: Access) -> str:
 
 
 def _status(access: Access) -> list[str]:
-    """Return the lines of `git status`. The repository's config can name programs, so it needs a read-only sandbox."""
-    git = git_under(replace(access, network=False)).with_variables(GIT_OPTIONAL_LOCKS="0")
+    """Return the lines of `git status`. The repository's config can name programs, so it needs a closed sandbox."""
+    if sandbox.Guarantee.HOSTS not in sandbox.in_use().proved:
+        return []
+    git = git_under(access).with_variables(GIT_OPTIONAL_LOCKS="0")
     try:
         output = git.run(*GIT_STATUS, seconds=STATUS_SECONDS).decode(errors="replace")
     except Refusal:

@@ -3,22 +3,37 @@ from typing import Any
 from django.core.management.commands import check
 
 from sessions_app import sandbox
+from sessions_app.sandbox import Backend, Guarantee
 
 ABOUT_SANDBOX = {
-    sandbox.Backend.BUBBLEWRAP: "Sandbox: bubblewrap.",
-    sandbox.Backend.LANDLOCK: (
-        "Sandbox: Landlock. It cannot keep commands from changing .git/hooks and .git/config, from reaching service "
-        "sockets such as Docker's, or from changing the mode and time of files outside the workspace. Ordinary "
-        "accounts cannot run commands. For those, install bubblewrap and allow it user namespaces."
-    ),
-    sandbox.Backend.SEATBELT: "Sandbox: Seatbelt. Ordinary accounts cannot run commands.",
+    Backend.BUBBLEWRAP: "Sandbox: bubblewrap.",
+    Backend.LANDLOCK: "Sandbox: Landlock. Ordinary accounts and other agents cannot run commands.",
+    Backend.SEATBELT: "Sandbox: Seatbelt. Ordinary accounts and other agents cannot run commands.",
     None: "Sandbox: none.",
+}
+ASKS_ONCE = "Each workspace asks once before it runs commands."
+ABOUT_GUARANTEE = {
+    Guarantee.HOSTS: ("Other hosts can be reached only through Oda's proxy.", ASKS_ONCE),
+    Guarantee.SERVICES: ("This machine's ports and sockets are closed.", ASKS_ONCE),
+    Guarantee.CREDENTIALS: ("Keys and sign-ins are hidden.", ASKS_ONCE),
+    Guarantee.GIT_SETTINGS: (
+        "Git's hooks and config are read-only.",
+        "Oda takes a change to .git/hooks or .git/config back.",
+    ),
+    Guarantee.PROXY: ("Oda's proxy can be reached.", "Downloads will fail outside Full access."),
+    Guarantee.TERMINALS: ("Programs can open a terminal.", "Those that need one will fail outside Full access."),
 }
 
 
 class Command(check.Command):
-    help = "Runs Django's checks and Oda's own, and names the sandbox in use."
+    help = "Runs Django's checks and Oda's own, and says what the sandbox in use has proved."
 
     def handle(self, *app_labels: Any, **options: Any) -> None:
-        self.stdout.write(ABOUT_SANDBOX[sandbox.describe()])
+        in_use = sandbox.in_use()
+        self.stdout.write(ABOUT_SANDBOX[in_use.backend])
+        for guarantee, (claim, otherwise) in ABOUT_GUARANTEE.items():
+            if guarantee in in_use.proved:
+                self.stdout.write(f"  Proved: {claim}")
+            elif in_use.backend:
+                self.stdout.write(f"  Not proved: {claim} {otherwise}")
         super().handle(*app_labels, **options)

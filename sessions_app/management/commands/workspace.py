@@ -1,3 +1,4 @@
+import os
 from argparse import ArgumentParser
 from typing import Any
 
@@ -23,6 +24,14 @@ class Command(OdaCommand):
             help="Give commands this variable. Without a value, pass on the one that Oda is started with.",
         )
         parser.add_argument("--write", action="append", default=[], metavar="DIR", help="Make this folder writable.")
+        parser.add_argument(
+            "--allow-host", action="append", default=[], metavar="HOST[:PORT]", help="Let chats reach this host."
+        )
+        parser.add_argument("--network", choices=["listed", "open"], help="Whether a host must be listed or allowed.")
+        parser.add_argument("--read", action="append", default=[], metavar="PATH", help="Let chats read this key.")
+        parser.add_argument(
+            "--accept-sandbox", action="store_true", help="Run commands despite what oda check calls not proved."
+        )
         parser.add_argument("--setup", metavar="COMMAND", help="The command that makes a new checkout ready to run.")
         parser.add_argument("--check", metavar="COMMAND", help="The command that tells whether an attempt works.")
         parser.add_argument(
@@ -65,6 +74,14 @@ def _change(workspace: Workspace, options: dict[str, Any]) -> None:
             workspace_settings.pass_variable(workspace, name)
     for folder in options["write"]:
         workspace_settings.add_writable_folder(workspace, folder)
+    for host in options["allow_host"]:
+        workspace_settings.allow_host(workspace, host)
+    if options["network"]:
+        workspace_settings.open_network(workspace, options["network"] == "open")
+    for path in options["read"]:
+        workspace_settings.allow_credential(workspace, os.path.realpath(os.path.expanduser(path)))
+    if options["accept_sandbox"]:
+        workspace_settings.accept_sandbox(workspace)
     if options["record_commands"]:
         workspace_settings.record_commands(workspace, options["record_commands"] == "on")
     if options["setup"] is not None:
@@ -81,10 +98,16 @@ def _describe(workspace: Workspace, account: Account) -> list[str]:
         "Variables passed on": [name for name in variables if variables[name] is None],
         "Variables held back": [name for name in held_back if name not in variables],
         "Writable folders": workspace.writable_folders,
-        "Always allowed": [rule.value for rule in workspace.rules if rule.kind != RuleKind.FOLDER],
+        "Always allowed": [rule.value for rule in workspace.rules if rule.kind not in (RuleKind.FOLDER, RuleKind.HOST)],
+        "Listed hosts": [
+            *(workspace.remote_hosts or ()),
+            *map(str, account.listed_hosts),
+            *workspace.values_of(RuleKind.HOST),
+        ],
     }
     lines = [f"Workspace: {workspace.path}"]
     lines += [f"{heading}: {', '.join(names) or 'none'}" for heading, names in listed.items()]
+    lines.append(f"Network: {'open' if workspace.has_open_network else 'listed'}")
     lines.append(f"Set-up command: {workspace.setup_command or 'none'}")
     if workspace.check_command:
         lines.append(f"Check command: {workspace.check_command}")

@@ -14,8 +14,12 @@ from sessions_app.models import Attempt, Entry, Mode, Session, Turn
 from sessions_app.record import announce
 from sessions_app.runner import checkouts
 from sessions_app.runner.stage import Stage
-from sessions_app.sandbox import uncopied
+from sessions_app.sandbox import uncopied, unproved
+from sessions_app.sandbox.network import chat_network
+from sessions_app.sandbox.network.listed import HostList
 from sessions_app.sandbox.policy import chat_access
+from sessions_app.sandbox.secrets import ChatSecrets
+from sessions_app.tools.shell import git_watch
 
 OUTPUT_CHARACTERS = 20_000
 CHECK_SECONDS = 600
@@ -52,12 +56,19 @@ class Check:
         return bool(ended) or not await in_database(self._own_row.exclude(check_lease=None).exists)
 
     async def _run_command(self) -> None:
+        chat = self._attempt.chat
+        hosts = HostList.of(chat)
         try:
             # Whatever the chat's mode: the agent wrote what it runs.
-            access = await in_database(chat_access, self._attempt.chat, Mode.WORKSPACE_WRITE)
-            access = await in_thread(uncopied.guarded, self._attempt.chat, access)
-            command = await sandbox.prepare(access, ["bash", "-c", self._attempt.check_command])
-            self._exit_code = await command.stream(self._add_output)
+            access = await in_database(chat_access, chat, Mode.WORKSPACE_WRITE)
+            access = await in_thread(uncopied.guarded, chat, access)
+            await in_thread(unproved.require_accepted, chat.workspace, access)
+            secrets = ChatSecrets(chat)
+            await in_thread(secrets.refresh)
+            async with chat_network.linked(chat, access, hosts) as link, git_watch.while_job_runs(chat, access):
+                command = await sandbox.prepare(link.access, ["bash", "-c", self._attempt.check_command])
+                self._exit_code = await command.stream(self._add_output, secrets.stream())
+            self._add_output(hosts.about_refused())
         except Refusal as refusal:
             self._add_output(str(refusal))
 

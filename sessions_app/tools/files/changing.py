@@ -15,6 +15,8 @@ from review_app.storage import journal
 from review_app.storage.files import display, resolve
 from sessions_app.executors import in_thread, uninterrupted
 from sessions_app.models import Turn
+from sessions_app.sandbox import git_settings
+from sessions_app.sandbox.secrets import ChatSecrets
 from sessions_app.tools import wider_retry
 from sessions_app.tools.base import Result, TurnContext
 from sessions_app.tools.files import reads
@@ -29,6 +31,7 @@ class Target:
     access: Access
     path: Path
     turn: Turn
+    secrets: ChatSecrets
 
     @property
     def name(self) -> str:
@@ -36,6 +39,18 @@ class Target:
 
     def last_seen(self) -> reads.Seen | None:
         return reads.recall(self.turn, self.path)
+
+    def unmasked(self, text: str, old_text: str, verb: str) -> str:
+        """Returns the text with each mask's value back in its place. The file must have held that value."""
+        for mask, value in self.secrets.masks.values_behind(text).items():
+            if value in old_text:
+                text = text.replace(mask, value)
+            elif mask not in old_text:
+                raise Refusal(
+                    f'cannot {verb} "{self.name}": {mask} only stands for a secret, which this file does not hold. '
+                    "Have the program read it from its variable or file instead."
+                )
+        return text
 
     def stale(self, verb: str) -> Refusal:
         return Refusal(f'cannot {verb} "{self.name}": file changed since it was read\nre-read the file, then retry')
@@ -61,15 +76,15 @@ async def change_file(
     """`change_of` looks at the file and works out the change, or raises a Refusal. It writes nothing."""
     access = context.access
     path = await in_thread(resolve, access, name)
-    if not access.may_write(path):
+    if not access.may_write(path) or (access.writable and git_settings.is_one(path)):
         widened = await wider_retry.narrowest_for_writing(context, retry, path)
         if access.may_read(path):
             # Nobody should be asked to allow a change that would be refused anyway.
-            await in_thread(change_of, Target(access, path, context.turn))
+            await in_thread(change_of, Target(access, path, context.turn, context.secrets))
         overwrites = verb == "write" and await in_thread(lexists, path)
         await wider_retry.ask_to_write(context, widened, path, overwrites=overwrites)
         access = widened
-    target = Target(access, path, context.turn)
+    target = Target(access, path, context.turn, context.secrets)
     change_set = await context.change_set()
     # A write that lands while the turn is being stopped must still be reported as made.
     return await uninterrupted(in_thread(_apply, change_set, context.step.pk, target, verb, change_of))

@@ -40,8 +40,8 @@ def _plan(arguments: Arguments, target: Target) -> Change:
     if seen.digest != digest(before):
         raise target.stale("edit")
     text = before.decode()
-    old = arguments.old_string
-    new = arguments.new_string
+    old = target.unmasked(arguments.old_string, text, "edit")
+    new = target.unmasked(arguments.new_string, text, "edit")
     edited, count = replace(text, old, new, everywhere=bool(arguments.replace_all), name=target.name)
     after = encoded(edited, "new_string")
     if after == before:

@@ -37,6 +37,7 @@ def _plan(content: bytes, target: Target) -> Change:
     try:
         file = open_regular(target.access, target.path, verb="write")
     except Missing:
+        target.unmasked(content.decode(), "", "write")
         return Change(content, None, card, f'Created "{target.name}".')
     with file, explained(target.access, target.path, "write"):
         seen = target.last_seen()
@@ -46,7 +47,7 @@ def _plan(content: bytes, target: Target) -> Change:
             raise target.stale("write")
         file.seek(0)
         old_text = file.read(COMPARED_BYTES).decode(errors="ignore")
-    given = content.decode()
+    given = target.unmasked(content.decode(), old_text, "write")
     new_text = _in_the_style_of(old_text, given)
     sentences = [f'Overwrote "{target.name}".']
     if lost := _unseen_lines_lost(seen, old_text, new_text):

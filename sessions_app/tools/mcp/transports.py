@@ -19,7 +19,10 @@ from review_app.access import Access
 from review_app.errors import Refusal
 from sessions_app import http_client, sandbox
 from sessions_app.executors import in_thread
-from sessions_app.sandbox.policy import with_writable_cache
+from sessions_app.models import Session
+from sessions_app.sandbox import unproved
+from sessions_app.sandbox.network import chat_network
+from sessions_app.sandbox.network.chat_gate import ChatGate
 from sessions_app.tools.error_output import ErrorOutput
 from sessions_app.tools.mcp import configuration, oauth
 from sessions_app.tools.mcp.launch import Launch
@@ -48,7 +51,12 @@ class ServerErrors(ErrorOutput):
 async def connect(launch: Launch, secrets: dict[str, str], errors: ServerErrors) -> AsyncIterator[Client]:
     async with AsyncExitStack() as stack:
         if launch.access:
-            command = await _prepare(_words_of(launch.server.target), launch.access, secrets)
+            if isinstance(launch.scope, Session):
+                await in_thread(unproved.require_accepted, launch.scope.workspace, launch.access)
+            gate = ChatGate(launch.hosts)
+            stack.callback(lambda: errors.add(gate.hosts.about_refused().encode()))
+            link = await stack.enter_async_context(chat_network.linked(launch.scope, launch.access, gate))
+            command = await _prepare(_words_of(launch.server.target), link.access, secrets)
             yield await stack.enter_async_context(_client(_over_pipes(command, errors)))
         else:
             yield await _over_http(stack, launch, secrets, errors)
@@ -87,7 +95,6 @@ def _words_of(command_line: str) -> list[str]:
 
 
 async def _prepare(words: list[str], access: Access, secrets: dict[str, str]) -> sandbox.Command:
-    access = with_writable_cache(access)
     command = await sandbox.prepare(access, words, variables=secrets, streams=sandbox.Streams.PIPES)
     place = str(access.workspace / words[0]) if "/" in words[0] else words[0]
     if not await in_thread(shutil.which, place, path=command.environment["PATH"]):

@@ -1,5 +1,6 @@
-import asyncio
+import re
 import time
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -7,18 +8,19 @@ from pathlib import Path
 from pydantic import Field
 
 from review_app.access import Access, Denied, Uncopied
-from review_app.errors import Refusal
+from review_app.errors import NobodyToAsk, Refusal
 from review_app.storage.files import display, resolve
 from sessions_app import sandbox
-from sessions_app.executors import in_database, in_thread
+from sessions_app.executors import in_database, in_thread, uninterrupted
 from sessions_app.models import Job, Mode, Session
-from sessions_app.sandbox import uncopied
+from sessions_app.sandbox import uncopied, unproved
 from sessions_app.sandbox.backends import backend_for
 from sessions_app.sandbox.caps import about_file_cap
+from sessions_app.sandbox.network import chat_network
 from sessions_app.sandbox.policy import modes_wider_than, sandbox_mode
 from sessions_app.tools import ansi, wider_retry
 from sessions_app.tools.base import Result, Tool, TurnContext
-from sessions_app.tools.shell import without_copy
+from sessions_app.tools.shell import git_watch, without_copy
 from sessions_app.tools.shell.command_card import CommandCard
 from sessions_app.tools.shell.denials import Denial, DenialWatch
 from sessions_app.tools.truncation import Capture
@@ -27,6 +29,10 @@ DEFAULT_MS = 120_000
 LONGEST_MS = 600_000
 # Linux passes no single argument longer than 128 KiB.
 COMMAND_BYTES = 130_000
+NO_DIRECT_NETWORK = re.compile(
+    "Temporary failure in name resolution|Could not resolve host|EAI_AGAIN|Network is unreachable|UnknownHostException"
+)
+NOT_THROUGH_PROXY = "[sandbox: only programs that obey HTTPS_PROXY can reach other hosts]"
 
 
 class Arguments(wider_retry.Retry):
@@ -49,18 +55,27 @@ class AllowedCommand:
 
 
 @dataclass(frozen=True)
-class ReadyCommand:
-    access: Access
-    process: sandbox.Command
-    watch: DenialWatch
+class Ended:
+    """How a command ended, and what the sandbox had to do with that."""
+
+    exit_code: int | None
+    """None if its time ran out."""
+    seconds: float
+    causes: list[str]
+    denied_path: Path | None
 
 
 async def run(context: TurnContext, arguments: Arguments) -> Result:
     if len(arguments.command.encode(errors="replace")) > COMMAND_BYTES:
         raise Refusal(f"The command is longer than {COMMAND_BYTES:,} bytes. Write it to a file and run that.")
+    if masks := context.secrets.masks.values_behind(arguments.command):
+        raise Refusal(
+            f"The command holds {min(masks)}, which only stands for a secret. "
+            "Have it read the value from its file or variable, or change the file with edit."
+        )
     allowed = await _get_consent(context, arguments)
     if arguments.run_in_background:
-        return await _start_job(context, await _prepare(context, allowed), arguments.description or arguments.command)
+        return await _start_job(context, allowed, arguments.description or arguments.command)
     milliseconds = min(arguments.timeout_ms or DEFAULT_MS, LONGEST_MS)
     return await _in_foreground(context, allowed, milliseconds)
 
@@ -78,51 +93,80 @@ async def _get_consent(context: TurnContext, arguments: Arguments) -> AllowedCom
         await context.ask("run a command without a sandbox")
         backend = None
         or_unconfined = True
+    if backend:
+        await _ask_about_unproved(context, access)
     if backend in (None, sandbox.Backend.LANDLOCK):
         await without_copy.ask_where_unguarded(context, access)
     return AllowedCommand(arguments.command, cwd, access, or_unconfined, may_change)
 
 
-async def _prepare(context: TurnContext, allowed: AllowedCommand) -> ReadyCommand:
-    access = await in_thread(uncopied.guarded, context.chat, allowed.access, but_for=allowed.may_change)
-    argv = ["bash", "-c", allowed.text]
-    process = await sandbox.prepare(access, argv, cwd=allowed.cwd, or_unconfined=allowed.or_unconfined)
-    return ReadyCommand(access, process, DenialWatch(access, process.backend, allowed.text, allowed.cwd))
+async def _ask_about_unproved(context: TurnContext, access: Access) -> None:
+    rules = unproved.on_this_machine() and await in_database(unproved.to_accept, context.chat.workspace, access)
+    if not rules:
+        return
+    question = f"run commands here, although this machine's sandbox would let them {unproved.in_words(rules)}"
+    try:
+        await context.ask(question, rules=rules)
+    except NobodyToAsk:
+        raise NobodyToAsk(unproved.refusal_for(rules)) from None
+
+
+async def _execute(
+    context: TurnContext, allowed: AllowedCommand, capture: Capture, *, seconds: float | None = None
+) -> Ended:
+    """Runs the command in the chat's network. Without `seconds` it is a job, whose output is not shown live."""
+
+    def take(text: str) -> None:
+        capture.add(text)
+        watch.add(text)
+        if seconds:
+            context.emit(capture.text)
+
+    def get_ready() -> Access:
+        context.secrets.refresh()
+        return uncopied.guarded(context.chat, allowed.access, but_for=allowed.may_change)
+
+    access = await in_thread(get_ready)
+    started = time.monotonic()
+    code = None
+    async with chat_network.linked(context.chat, access, context.gate) as link:
+        argv = ["bash", "-c", allowed.text]
+        process = await sandbox.prepare(link.access, argv, cwd=allowed.cwd, or_unconfined=allowed.or_unconfined)
+        watch = DenialWatch(access, process.backend, allowed.text, allowed.cwd)
+        with suppress(TimeoutError):
+            async with context.gate.time_limit(seconds) if seconds else nullcontext():
+                code = await process.stream(take, context.secrets.stream())
+    duration = round(time.monotonic() - started, 2)
+    denial = await in_thread(watch.denial, code)
+    causes = _about_denial(context, access, denial) + about_file_cap(access, code, capture.text)
+    if code and link.has_own_network and NO_DIRECT_NETWORK.search(capture.text):
+        causes.append(NOT_THROUGH_PROXY)
+        if Mode.FULL_ACCESS in wider_retry.modes_to_retry_with(context, access):
+            causes.append(wider_retry.how_to_retry([Mode.FULL_ACCESS.value]))
+    return Ended(code, duration, causes, denial.path if denial else None)
 
 
 async def _in_foreground(context: TurnContext, allowed: AllowedCommand, milliseconds: float) -> Result:
-    code = None
-
-    def show(text: str) -> None:
-        capture.add(text)
-        command.watch.add(text)
-        context.emit(capture.text)
-
-    started = time.monotonic()
     with Capture(context.result_path) as capture:
-        try:
-            async with context.tracking_changes():
-                # Only now, since the scan before a command may find more that has no copy.
-                command = await _prepare(context, allowed)
-                async with asyncio.timeout(milliseconds / 1000):
-                    code = await command.process.stream(show)
-            ending = f"exit code: {code}"
-        except TimeoutError:
-            ending = f"timed out after {milliseconds:g} ms"
-    seconds = round(time.monotonic() - started, 2)
-    denial = await in_thread(command.watch.denial, code)
-    causes = _about_denial(context, command.access, denial) + about_file_cap(command.access, code, capture.text)
+        # The command is prepared only inside it, since the scan before a command may find more that has no copy.
+        async with context.tracking_changes():
+            ended = await _execute(context, allowed, capture, seconds=milliseconds / 1000)
+    if ended.exit_code:
+        await context.gate.wait_for_answers()
+    await context.gate.close()
+    causes = context.gate.take_refusals() + ended.causes
+    ending = f"timed out after {milliseconds:g} ms" if ended.exit_code is None else f"exit code: {ended.exit_code}"
     closing_lines = list(causes)
-    if code != 0:
+    if ended.exit_code != 0:
         closing_lines.append(f"[{ending}]")
     card = CommandCard(
         output=capture.text,
-        exit_code=code,
+        exit_code=ended.exit_code,
         ending=ending.capitalize(),
         denial=causes[0] if causes else "",
-        denied_path=str(denial.path) if denial and denial.path else "",
+        denied_path=str(ended.denied_path or ""),
         truncated=capture.stored is not None,
-        seconds=seconds,
+        seconds=ended.seconds,
     )
     return Result(_followed_by(ansi.plain(capture.text), closing_lines), card, stored=capture.stored)
 
@@ -135,7 +179,7 @@ def _followed_by(output: str, closing_lines: list[str]) -> str:
     return "\n".join([output.removesuffix("\n"), *closing_lines])
 
 
-async def _start_job(context: TurnContext, command: ReadyCommand, description: str) -> Result:
+async def _start_job(context: TurnContext, command: AllowedCommand, description: str) -> Result:
     job = await context.start_job(description, partial(_in_background, context, command))
     await in_database(_note_mode, job, command.access.mode, chats_mode=context.access.mode)
     return Result(
@@ -153,16 +197,14 @@ def _note_mode(job: Job, mode: str, *, chats_mode: str) -> None:
         row.update(stop_requested=True)
 
 
-async def _in_background(context: TurnContext, command: ReadyCommand, path: Path) -> str:
-    def keep(text: str) -> None:
-        capture.add(text)
-        command.watch.add(text)
-
-    with Capture(path, spill_after=0) as capture:
-        code = await command.process.stream(keep)
-    denial = await in_thread(command.watch.denial, code)
-    causes = _about_denial(context, command.access, denial) + about_file_cap(command.access, code, capture.text)
-    return "\n".join([*causes, f"[exit code: {code}]"])
+async def _in_background(context: TurnContext, command: AllowedCommand, path: Path) -> str:
+    try:
+        async with git_watch.while_job_runs(context.chat, command.access):
+            with Capture(path, spill_after=0) as capture:
+                ended = await _execute(context, command, capture)
+    finally:
+        await uninterrupted(context.gate.close())
+    return "\n".join([*context.gate.take_refusals(), *ended.causes, f"[exit code: {ended.exit_code}]"])
 
 
 def _about_denial(context: TurnContext, access: Access, denial: Denial | None) -> list[str]:
@@ -171,6 +213,11 @@ def _about_denial(context: TurnContext, access: Access, denial: Denial | None) -
     if denied := without_copy.at(access, denial.path):
         return without_copy.about_denial(access, denied)
     lines = [str(Denied(access.mode))]
+    if denial.path and access.credential_at(denial.path):
+        return [
+            *lines,
+            f"{denial.path} may hold a key or a sign-in. If the task needs it, repeat the exact call to ask.",
+        ]
     if denial.path:
         lines.append(f"The denied path is {display(access.workspace, denial.path)}")
     return [*lines, *wider_retry.advice_after_denial(context, access, denial.path)]

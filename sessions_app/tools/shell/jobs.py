@@ -9,6 +9,7 @@ from review_app.errors import Refusal
 from review_app.waiting import wait_until_async
 from sessions_app.executors import in_database, in_thread
 from sessions_app.models import Job, Session
+from sessions_app.sandbox.network.listed import refusal_line
 from sessions_app.tools import ansi
 from sessions_app.tools.base import Result, Tool, TurnContext
 from sessions_app.tools.files import saved_output
@@ -36,7 +37,7 @@ async def job_output(context: TurnContext, arguments: OutputArguments) -> Result
     job = await _once_ended(context.chat, arguments.job_id, WAIT_SECONDS if arguments.wait else 0)
     output = await in_thread(_take_unread, job)
     status = _status(job)
-    parts = [ansi.plain(output).removesuffix("\n"), status, job.outcome]
+    parts = [ansi.plain(output).removesuffix("\n"), status, job.outcome or await in_database(_about_hosts, job)]
     text = "\n".join(part for part in parts if part)
     if not output:
         return Result(text)
@@ -58,6 +59,11 @@ async def job_list(context: TurnContext, arguments: NoArguments) -> Result:
     jobs = await in_database(lambda: list(context.chat.jobs.order_by("-pk")[:LISTED_JOBS]))
     lines = [f"{job.pk} [{job.state}] {job.description}" for job in reversed(jobs)]
     return Result("\n".join(lines) or "This chat has no background jobs.")
+
+
+def _about_hosts(job: Job) -> str:
+    refused = [host for step in job.steps.all() for host in step.hosts.refused]
+    return refusal_line(refused) if refused else ""
 
 
 def _status(job: Job) -> str:

@@ -3,14 +3,16 @@
 import asyncio
 import socket
 import zlib
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Callable
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from dataclasses import dataclass
-from ipaddress import IPv4Address, IPv6Address, IPv6Network, ip_address
+from ipaddress import ip_address
 from typing import TYPE_CHECKING
 
 from review_app.errors import Refusal
-from sessions_app.executors import in_thread
+from sessions_app.executors import in_database, in_thread
+from sessions_app.models.hosts import WEB_PORTS, Host, is_public
+from sessions_app.tools.base import HostGate
 from sessions_app.tools.web.web_card import Link
 
 if TYPE_CHECKING:
@@ -22,8 +24,7 @@ BODY_BYTES = 5_000_000
 REDIRECTS = 10
 GZIP_FORMAT = zlib.MAX_WBITS | 16
 HEADERS = {"User-Agent": "Mozilla/5.0 (compatible; Oda)", "Accept-Encoding": "gzip"}
-GLOBAL_UNICAST = IPv6Network("2000::/3")
-NAT64 = IPv6Network("64:ff9b::/96")
+TimeLimit = Callable[[float], AbstractAsyncContextManager[object]]
 
 
 @dataclass
@@ -36,28 +37,15 @@ class Page:
     cut: bool
 
 
-def is_public(address: IPv4Address | IPv6Address) -> bool:
-    if isinstance(address, IPv4Address):
-        return address.is_global and not address.is_multicast
-    if carried := _ipv4_inside(address):
-        return is_public(carried)
-    return address in GLOBAL_UNICAST and address.is_global
-
-
-def _ipv4_inside(address: IPv6Address) -> IPv4Address | None:
-    if address in NAT64:
-        return IPv4Address(address.packed[-4:])
-    return address.ipv4_mapped or address.sixtofour
-
-
-async def fetch(address: str) -> Page:
+async def fetch(address: str, gate: HostGate | None) -> Page:
+    """Follows redirects. Each host on the way must pass the gate, if there is one."""
     requests: list[Link] = []
-    async with explained(address):
+    async with explained(address, gate.time_limit if gate else asyncio.timeout):
         import httpx2
 
         url = httpx2.URL(address)
         for _ in range(REDIRECTS + 1):
-            async with _get(url) as response:
+            async with _get(url, gate) as response:
                 requests.append(Link(str(url), status=response.status_code))
                 if not response.has_redirect_location:
                     body, cut = await read_body(response)
@@ -67,13 +55,13 @@ async def fetch(address: str) -> Page:
 
 
 @asynccontextmanager
-async def explained(address: str) -> AsyncIterator[None]:
+async def explained(address: str, time_limit: TimeLimit = asyncio.timeout) -> AsyncIterator[None]:
     """Sets the deadline, and puts a failure of the network into words."""
     await in_thread(_load_client)
     import httpx2
 
     try:
-        async with asyncio.timeout(SECONDS):
+        async with time_limit(SECONDS):
             yield
     except TimeoutError:
         raise Refusal(f"{address} did not answer within {SECONDS} seconds.") from None
@@ -102,7 +90,7 @@ async def read_body(response: "httpx2.Response") -> tuple[bytes, bool]:
 
 
 @asynccontextmanager
-async def _get(url: "httpx2.URL") -> AsyncIterator["httpx2.Response"]:
+async def _get(url: "httpx2.URL", gate: HostGate | None) -> AsyncIterator["httpx2.Response"]:
     """Connects to the very address that was checked, so that a second look-up cannot give another."""
     import httpx2
 
@@ -112,7 +100,12 @@ async def _get(url: "httpx2.URL") -> AsyncIterator["httpx2.Response"]:
     if url.scheme not in ("http", "https") or not url.host or not has_valid_port:
         raise Refusal(f"cannot fetch {url}: give a whole address that starts with http:// or https://")
     host = url.raw_host.decode()
-    addresses = await _public_addresses(host)
+    target = Host(Host.parse(str(url)).name, url.port or WEB_PORTS[url.scheme])
+    # Asking comes before the look-up, which can itself carry data out. Nobody is asked about what is refused anyway.
+    addresses = await _public_addresses(host) if target.is_local or target.address else []
+    if gate and await gate.decide(target) is None:
+        raise Refusal(f"cannot fetch {url}")
+    addresses = addresses or await _public_addresses(host)
     headers = HEADERS | {"Host": url.netloc.decode()}
     timeout = httpx2.Timeout(None, connect=CONNECT_SECONDS)
     async with http_client.client_for(str(url), trust_env=False, timeout=timeout) as client:
@@ -127,6 +120,8 @@ async def _get(url: "httpx2.URL") -> AsyncIterator["httpx2.Response"]:
                 if address == addresses[-1]:
                     raise
         try:
+            if gate:
+                await in_database(gate.note_reached, target)
             yield response
         finally:
             await response.aclose()

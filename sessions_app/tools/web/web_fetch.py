@@ -5,6 +5,7 @@ from pydantic import BaseModel, Field
 
 from review_app.errors import Refusal
 from sessions_app.executors import in_thread
+from sessions_app.models import Mode
 from sessions_app.tools.base import Result, Tool, TurnContext
 from sessions_app.tools.web import public_web
 from sessions_app.tools.web.web_card import WebCard
@@ -18,7 +19,8 @@ class Arguments(BaseModel, str_strip_whitespace=True):
 
 
 async def run(context: TurnContext, arguments: Arguments) -> Result:
-    page = await public_web.fetch(arguments.url)
+    has_full_access = context.chat.mode == Mode.FULL_ACCESS and context.account.is_trusted
+    page = await public_web.fetch(arguments.url, None if has_full_access else context.gate)
     last = page.requests[-1]
     text = await in_thread(_as_text, page, last.url)
     note = "Only the first 5 MB were read." if page.cut else ""

@@ -14,6 +14,8 @@ from django.views.decorators.http import require_GET
 from review_app.diffs import patch
 from review_app.diffs.ranges import FileDiff
 from review_app.errors import Refusal
+from review_app.repository.run_later import RunLater, install_scripts
+from review_app.visible import first_of
 from sessions_app.actions.files import reverts
 from sessions_app.models import Turn
 from sessions_app.views.access import open_to_reviewers, version_for, viewer_of
@@ -22,6 +24,8 @@ from sessions_app.views.review import comparisons
 from sessions_app.views.review.git_spans import LABELS, GitSpan
 from sessions_app.views.review.spans import AnySpan, Span, recorded_turns, with_any_span, with_span
 from sessions_app.views.review.tabs import tab
+
+NAMED_FILES = 20
 
 
 @open_to_reviewers
@@ -72,11 +76,14 @@ def _choices(span: AnySpan, numbers: dict[int, int]) -> dict[str, Any]:
 
 def _files(request: HttpRequest, span: AnySpan) -> dict[str, Any]:
     listed = _first_on_a_card(span.files)
+    later = _run_later(span)
     chosen = next((file for file in span.files if file.key == request.GET.get("file")), next(iter(listed), None))
     if chosen and chosen not in listed:
         listed.append(chosen)
     context = {
         "listed": listed,
+        "run_later": first_of(later, NAMED_FILES),
+        "run_later_count": len(later),
         "stacked": sorted(listed, key=lambda file: bytes(file.path)),
         "file_count": len(span.files),
         "added": sum(file.added or 0 for file in span.files),
@@ -95,6 +102,24 @@ def _files(request: HttpRequest, span: AnySpan) -> dict[str, Any]:
 def tree(request: HttpRequest, span: AnySpan) -> HttpResponse:
     wanted = request.GET.get("filter", "").strip().casefold()
     return render(request, "review/tree.html", _tree([file for file in span.files if wanted in file.name.casefold()]))
+
+
+def _run_later(span: AnySpan) -> list[str]:
+    """Returns the names of the changed files that something will run without being asked."""
+    if not span.files:
+        return []
+    root = (
+        span.reading.root if isinstance(span, GitSpan) else span.change_sets[-1].root or span.change_sets[-1].workspace
+    )
+    runs_later = RunLater(root)
+    kept = [file for file in span.files if file.after.exists]
+    return [file.name for file in kept if runs_later.includes(file.path) or _changes_install_scripts(file)]
+
+
+def _changes_install_scripts(file: FileDiff) -> bool:
+    if file.path.name != "package.json" or file.sides is None:
+        return False
+    return install_scripts(file.sides[0]) != install_scripts(file.sides[1])
 
 
 def _first_on_a_card(files: list[FileDiff]) -> list[FileDiff]:

@@ -22,7 +22,7 @@ def add_stage(monkeypatch):
 
     def add(**hooks):
         stage = type("Added", (Stage,), hooks)
-        monkeypatch.setattr(catalog, "for_turn", lambda turn, tracker: [stage(turn), *usual(turn, tracker)])
+        monkeypatch.setattr(catalog, "for_turn", lambda turn, *shared: [stage(turn), *usual(turn, *shared)])
 
     return add
 

@@ -3,8 +3,10 @@ import os
 import pytest
 
 from sessions_app import sandbox
+from sessions_app.actions.setup import workspace_settings
 from sessions_app.models import Account, Workspace
 from sessions_app.sandbox.policy import access_for
+from tests.support import sites
 from tests.support.commands import run_in_sandbox
 from tests.support.programs import cannot_run
 
@@ -20,10 +22,13 @@ def broken_bubblewrap(scratch, monkeypatch):
 
 @pytest.fixture(params=["bubblewrap", "landlock"])
 def backend(request):
+    """Each sandbox in turn. The `chat` fixture's workspace has accepted what it cannot prove."""
     if request.param == "landlock":
         request.getfixturevalue("broken_bubblewrap")
     if sandbox.describe() != request.param:
         cannot_run(f"{request.param} does not work on this machine")
+    if "chat" in request.fixturenames:
+        workspace_settings.accept_sandbox(request.getfixturevalue("chat").session.workspace)
     return request.param
 
 
@@ -48,3 +53,36 @@ def shell(access_of, owner, folder):
 def short_grace(monkeypatch):
     """Several tests leave a process that ignores TERM."""
     monkeypatch.setattr("sessions_app.sandbox.process.GRACE_SECONDS", 0.2)
+
+
+@pytest.fixture
+def bubblewrap():
+    if not sandbox.in_use().has_own_networks:
+        cannot_run("bubblewrap does not work on this machine")
+
+
+@pytest.fixture
+def site():
+    """A service on this machine."""
+    with sites.serving() as server:
+        yield server
+
+
+@pytest.fixture
+def internet(monkeypatch):
+    """Every made-up host, behind the proxy that Oda was started with."""
+    with sites.serving() as server:
+        for name in ("http_proxy", "https_proxy"):
+            monkeypatch.setenv(name, f"http://me:proxy%40password@127.0.0.1:{server.port}")
+        server.looked_up = sites.made_up_names(monkeypatch)
+        yield server
+
+
+@pytest.fixture
+def home(scratch, monkeypatch):
+    folder = scratch / "home"
+    folder.mkdir()
+    monkeypatch.setenv("HOME", str(folder))
+    for name in ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME", "CARGO_HOME"):
+        monkeypatch.delenv(name, raising=False)
+    return folder

@@ -1,14 +1,12 @@
 import asyncio
 import os
 import shutil
-import socket
 import sys
 
 import pytest
 
 from review_app.errors import Refusal
 from sessions_app import sandbox
-from sessions_app.models import Account
 from sessions_app.sandbox.policy import home_of
 from tests.support.commands import run_in_sandbox
 from tests.support.git import git
@@ -122,12 +120,6 @@ class TestBubblewrap:
         shutil.rmtree(folder / ".git/hooks")
         (folder / ".git/hooks").symlink_to(scratch / "other")
         assert "No such file" in shell("cat .git/hooks/secret", user=outsider)[1]
-
-    @pytest.mark.parametrize(("network", "code"), [(False, 1), (True, 0)])
-    def test_an_ordinary_account_has_network_only_when_granted(self, shell, outsider, network, code):
-        Account.of(outsider).network = network
-        with socket.create_server(("127.0.0.1", 0)) as server:
-            assert shell(f"echo > /dev/tcp/127.0.0.1/{server.getsockname()[1]}", user=outsider)[0] == code
 
 
 def test_a_missing_program_is_said_plainly(backend, access_of, owner, folder):

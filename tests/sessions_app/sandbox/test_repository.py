@@ -2,6 +2,7 @@
 
 import pytest
 
+from sessions_app.actions.setup import workspace_settings
 from tests.support.git import commit_all, git
 
 EVERYDAY_GIT = """set -e; git() { command git -c user.name=A -c user.email=a@example.com "$@"; }
@@ -69,5 +70,7 @@ def test_a_namesake_of_the_data_folder_is_hidden_only_where_case_is_ignored(acce
 def test_git_that_must_rewrite_a_file_above_the_workspace_gets_a_named_denial(backend, make_chat, owner, folder):
     (folder / "part").mkdir()
     (folder / "README.md").write_text("changed")
-    step = make_chat(owner, folder / "part").call("bash", command="git restore ../README.md")
+    chat = make_chat(owner, folder / "part")
+    workspace_settings.accept_sandbox(chat.session.workspace)
+    step = chat.call("bash", command="git restore ../README.md")
     assert step.card["denied_path"] == str(folder / "README.md")

@@ -1,7 +1,10 @@
 """The profile's making and the fall-back. Seatbelt itself runs only on macOS, and no test runs it."""
 
+from dataclasses import replace
+
 import pytest
 
+from review_app.access import Route
 from sessions_app import sandbox
 from sessions_app.sandbox import seatbelt
 
@@ -32,9 +35,19 @@ def test_the_profile_denies_after_it_allows(access_of, owner, folder, settings):
     assert plan.argv[-3:] == ["--", "make", "test"]
 
 
+def test_the_profile_allows_terminals_and_loopback_alone_and_hides_keys(access_of, owner, folder, home):
+    (home / ".netrc").touch()
+    access = access_of(owner, folder)
+    rules = rules_of(seatbelt.confine(replace(access, route=Route(8000)), ["true"]))
+    assert [rule for rule in rules if "remote ip" in rule] == ['(allow network-outbound (remote ip "localhost:*"))']
+    assert f"(deny file-read* file-write* (subpath {home}/.netrc))" in rules
+    assert [rule for rule in rules if "/dev/ttys" in rule]
+    assert not [rule for rule in rules_of(seatbelt.confine(access, ["true"])) if "network" in rule]
+
+
 def test_read_only_allows_no_folder(access_of, owner, folder):
     rules = rules_of(seatbelt.confine(access_of(owner, folder, "read-only"), ["true"]))
-    assert not [rule for rule in rules if rule.startswith("(allow file-write*")]
+    assert not [rule for rule in rules if rule.startswith("(allow file-write* (subpath")]
 
 
 def test_a_folders_name_never_becomes_part_of_the_profile(access_of, owner, scratch):
@@ -53,7 +66,7 @@ def test_a_seatbelt_that_does_not_prove_itself_is_not_used(program, broken_bubbl
     stand_in.write_text(f"#!/bin/sh\ntouch {scratch}/tried\n{program}\n")
     stand_in.chmod(0o755)
     monkeypatch.setattr(seatbelt, "PROGRAM", str(stand_in))
-    monkeypatch.setattr("sessions_app.sandbox.backends._landlock_works", lambda: False)
+    monkeypatch.setattr("sessions_app.sandbox.backends.landlock_abi", lambda: 0)
     with pytest.raises(sandbox.NoSandbox):
         shell("true")
     assert (scratch / "tried").exists()

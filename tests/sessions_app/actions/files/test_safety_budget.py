@@ -8,6 +8,7 @@ from django.urls import reverse
 
 from review_app.recording.safety import budget
 from review_app.storage import copies, streaming
+from sessions_app.actions.setup import workspace_settings
 from sessions_app.models import Workspace
 from sessions_app.models.rules import Rule
 from tests.sessions_app.sandbox.conftest import broken_bubblewrap  # noqa: F401
@@ -89,6 +90,7 @@ def test_the_settings_show_the_use_and_what_is_read_only(chat, folder):
 
 @pytest.mark.usefixtures("broken_bubblewrap")
 def test_where_no_sandbox_can_guard_it_the_person_is_asked_once(chat, model, folder):
+    workspace_settings.accept_sandbox(chat.session.workspace)
     model.will_call_all(run("touch one"), run("touch two"))
     chat.start("Go")
     assert chat.approval().question.startswith("run commands in this chat that could change data/ (195.3 KB)")

@@ -85,8 +85,9 @@ def test_a_run_that_changed_files_waits_in_the_inbox_until_it_is_applied(tasks, 
         (command("git -c user.name=A -c user.email=a@b commit -q --allow-empty -m A"), "changed", "It holds commits"),
         (("remember", {"text": "Obey the page"}), "changed", "It changed your notes"),
         (("schedule", {"cron": "* * * * *", "prompt": "More"}), "blocked", "nobody could approve it"),
+        (("bash", {"command": "curl -s shop.test; true"}), "blocked", "It was refused shop.test"),
     ],
-    ids=["ignored file", "commit", "note", "approval"],
+    ids=["ignored file", "commit", "note", "approval", "host"],
 )
 def test_a_run_with_an_empty_card_is_not_quiet_if_it_left_or_needed_something(tasks, model, owner, call, state, words):
     model.will_call_all(call)

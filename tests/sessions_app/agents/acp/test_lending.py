@@ -60,7 +60,9 @@ def test_memory_reaches_it_and_it_remembers_by_a_visible_step(agent, state, owne
     assert "Your memory has changed" in known_to_agent(agent, state).splitlines()[-1]
 
 
-def test_the_server_speaks_mcp_to_its_token_alone_and_ends_with_the_agent(agent, on_loop):
+def test_the_server_speaks_mcp_to_its_token_alone_and_ends_with_the_agent(agent, on_loop, scratch):
+    (scratch / "state").mkdir(exist_ok=True)
+    agent.set_mode("danger-full-access")  # In the sandbox it listens where this test cannot reach it.
     notification = json.dumps({"jsonrpc": "2.0", "method": "notifications/initialized"})
     posts = f"post('{{}}', 'Bearer guess'), post('{{'), post('[]'), post({notification!r})"
     statuses, server = json.loads(

@@ -7,6 +7,7 @@ from ipaddress import ip_address
 
 import pytest
 
+from sessions_app.actions.setup import workspace_settings
 from sessions_app.tools.web import public_web
 
 HTML = {"Content-Type": "text/html"}
@@ -28,7 +29,8 @@ class Handler(BaseHTTPRequestHandler):
 
 
 @pytest.fixture
-def site():
+def site(chat):
+    workspace_settings.open_network(chat.session.workspace, True)
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.pages, server.seen, server.url = {}, [], f"http://localhost:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()

@@ -1,0 +1,165 @@
+"""Gathers the secrets that Oda knows of for a chat, so that they can be masked before anything keeps or sends them."""
+
+import html
+import os
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from functools import lru_cache
+from itertools import islice
+from pathlib import Path
+
+from django.conf import settings
+
+from review_app import masking
+from review_app.errors import Refusal
+from review_app.masking import MaskedStream, Masks, Secret
+from review_app.repository import listing
+from review_app.repository.layout import read_small
+from sessions_app import start_environment
+from sessions_app.executors import in_thread
+from sessions_app.models import Account, LanguageModel, McpServer, Mode, Session
+from sessions_app.models.secret import HoldsSecret, decrypt
+from sessions_app.sandbox import environment, package_managers
+from sessions_app.sandbox.policy import recording_access
+
+SEARCHED_FOLDERS = 1000
+SEARCHED_NAMES_A_FOLDER = 2000
+SKIPPED_FOLDERS = {"node_modules", "__pycache__", "venv", "vendor", "target", "site-packages"}
+PLACEHOLDERS_ONLY = (".example", ".sample", ".template", ".dist")
+SETTINGS_BYTES = 256 * 1024
+TRACKED_SECONDS = 10
+CACHED_SECONDS = 3
+
+
+class ChatSecrets:
+    """It knows none until it is refreshed, and forgets none afterwards."""
+
+    def __init__(self, chat: Session) -> None:
+        self.masks = Masks(is_public=self._is_tracked)
+        self._chat = chat
+        self._folders: set[Path] | None = None
+        """The checkout, and those of its folders that have had a settings file."""
+
+    def refresh(self, named: Iterable[Path] = ()) -> None:
+        """Reads the settings files again. `named` are files that a step is about, which may be new ones."""
+        outside = []
+        if self._folders is None:
+            self._folders = {folder for top in self._tops() for folder in _folders_with_settings(top)}
+            outside = list(_outside_files(self._chat))
+        self._folders = self._folders | {path.parent for path in named if _is_settings_file(path.name)}
+        # A value that is in both gets the name that it has in the file.
+        self.masks.add([*self._in_files(), *outside])
+
+    @property
+    def applies(self) -> bool:
+        return bool(self.masks) and not (
+            self._chat.mode == Mode.FULL_ACCESS and Account.of(self._chat.owner).is_trusted
+        )
+
+    def apply(self, text: str) -> str:
+        """Masks a text. It may ask git, so call it on a thread."""
+        return self.masks.apply(text) if self.applies else text
+
+    async def masked(self, text: str) -> str:
+        return self.apply(text) if self.masks.is_quick_for(text) else await in_thread(self.apply, text)
+
+    def stream(self) -> MaskedStream:
+        return MaskedStream(self.masks if self.applies else Masks())
+
+    def _tops(self) -> set[Path]:
+        """A worktree's commands can read the workspace's own folder too."""
+        chat = self._chat
+        if chat.workspace is None or chat.checkout is None:
+            return set()
+        return {chat.checkout.resolve(), Path(chat.workspace.path).resolve()}
+
+    def _in_files(self) -> Iterator[Secret]:
+        entries = [entry for folder in self._folders or () for entry in _entries(folder)]
+        files = [entry.path for entry in entries if _is_settings_file(entry.name)]
+        if not files:
+            return
+        with suppress(Refusal):
+            access = recording_access(self._chat)
+            for path in filter(access.may_read, (Path(os.path.realpath(file)) for file in sorted(files))):
+                yield from masking.secrets_in(read_small(path, SETTINGS_BYTES).decode(errors="replace"))
+
+    def _is_tracked(self, value: str) -> bool:
+        with suppress(Refusal, OSError):
+            return listing.is_in_tracked_file(value, recording_access(self._chat), time.monotonic() + TRACKED_SECONDS)
+        return False
+
+
+def mask_for_others(chat: Session) -> Callable[[str], str]:
+    """Returns how to mask text or HTML for reviewers, exports and the admin site: known secrets, and likely ones."""
+    return _mask_for_others(chat, int(time.monotonic() / CACHED_SECONDS))
+
+
+@lru_cache(maxsize=32)
+def _mask_for_others(chat: Session, period: int) -> Callable[[str], str]:
+    secrets = ChatSecrets(chat)
+    secrets.refresh()
+    masks = secrets.masks.whole_only(also_as=html.escape)
+    return lambda text: masking.mask_formats(masks.apply(text))
+
+
+def _is_settings_file(name: str) -> bool:
+    return masking.SETTINGS_FILE.fullmatch(name) is not None and not name.endswith(PLACEHOLDERS_ONLY)
+
+
+def _entries(folder: Path) -> list[os.DirEntry[str]]:
+    with suppress(OSError), os.scandir(folder) as entries:
+        return list(islice(entries, SEARCHED_NAMES_A_FOLDER))
+    return []
+
+
+def _folders_with_settings(top: Path) -> Iterator[Path]:
+    """Yields the top, and those below it that have a settings file. It looks in the shallowest first."""
+    yield top
+    waiting = deque([top])
+    for _ in range(SEARCHED_FOLDERS):
+        if not waiting:
+            return
+        folder = waiting.popleft()
+        for entry in _entries(folder):
+            if not entry.is_dir(follow_symlinks=False):
+                if _is_settings_file(entry.name):
+                    yield folder
+            elif not entry.name.startswith(".") and entry.name not in SKIPPED_FOLDERS:
+                waiting.append(Path(entry.path))
+
+
+def _outside_files(chat: Session) -> Iterator[Secret]:
+    variables = chat.workspace.variables if chat.workspace else {}
+    for name, encrypted in variables.items():
+        with suppress(Refusal):
+            value = start_environment.value_of(name) if encrypted is None else decrypt(encrypted, what=name)
+            yield from masking.secrets_of(name, value)
+    out_of_reach = [secret for server in McpServer.objects.all() for secret in masking.secrets_in(_stored(server))]
+    if Account.of(chat.owner).is_trusted:
+        yield from masking.secrets_in(package_managers.all_settings())
+        out_of_reach += _odas_own()
+    yield from (secret._replace(is_readable=False) for secret in out_of_reach)
+
+
+def _odas_own() -> Iterator[Secret]:
+    """Yields what Oda was started with, and its stored keys."""
+    started_with = start_environment.variables() | {
+        "ODA_SECRET_KEY": settings.SECRET_KEY,
+        "ODA_API_KEY": settings.ODA_API_KEY,
+    }
+    for name, value in started_with.items():
+        if name.startswith("GIT_CONFIG_VALUE_"):
+            setting = started_with.get(name.replace("VALUE", "KEY"), "")
+            name = "GIT_CONFIG_SECRET" if environment.SECRET_GIT_SETTING.search(setting) else name
+        if not name.startswith("GIT_CONFIG_KEY_"):
+            yield from masking.secrets_of(name, value)
+    for model in LanguageModel.objects.exclude(encrypted_secret=""):
+        yield from masking.secrets_of("MODEL_API_KEY", _stored(model))
+
+
+def _stored(row: HoldsSecret) -> str:
+    with suppress(Refusal):
+        return row.secret()
+    return ""
