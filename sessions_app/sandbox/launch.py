@@ -12,6 +12,12 @@ from sessions_app.sandbox.caps import NO_CAPS, Caps
 
 # These cannot change what the launcher or bubblewrap loads.
 HARMLESS_VARIABLES = ("HOME", "LOGNAME", "PATH", "SHELL", "TERM", "USER")
+# It is imported, since Python would compile a script again for each command.
+START_LAUNCHER = (
+    "-c",
+    "import os, sys; sys.path.append(sys.argv.pop(1)); import launcher; os._exit(launcher.main())",
+    os.path.dirname(launcher.__file__),
+)
 
 
 @dataclass(frozen=True)
@@ -35,7 +41,7 @@ def launcher_argv(spec: LaunchSpec, grace_seconds: float, caps: Caps = NO_CAPS) 
     covered = [os.fsencode(path) for path in spec.covered]
     confinement = (_as_bytes(spec.handles), _as_bytes(spec.rules), spec.capabilities, covered, list(spec.namespaces))
     orders = (os.getpid(), grace_seconds, confinement, tuple(caps))
-    return [sys.executable, "-I", "-S", launcher.__file__, marshal.dumps(orders).hex(), *spec.argv]
+    return [sys.executable, "-I", "-S", *START_LAUNCHER, marshal.dumps(orders).hex(), *spec.argv]
 
 
 def launcher_environment(environment: Mapping[str, str]) -> dict[str, str]:

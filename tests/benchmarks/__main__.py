@@ -21,6 +21,7 @@ USUAL = {
     "start": ["start"],
     "snapshot": ["snapshot 5000", "snapshot 50000"],
     "safety": ["safety"],
+    "sandbox": ["sandbox"],
     "review": ["review"],
     "many_files": ["many_files"],
     "search": ["search 100000"],

@@ -45,6 +45,16 @@ def safety(figures):
     yield "Safety copies that those turns added, KiB", figures["stored_since_kib"], 0
 
 
+def sandbox(figures):
+    times = round(figures["command_ms"] / figures["plain_command_ms"], 2)
+    yield "A command, times the same as 0.2.0 starts it", times, 1.1
+    for kind, speed in (("download", "at 1 Gbit/s"), ("flood", "at loopback's speed")):
+        lost = round(100 - 100 * figures[f"direct_{kind}_ms"] / figures[f"{kind}_ms"])
+        yield f"A download {speed}, percent lost to the proxy", lost, 20
+    times = round(figures["masking_50_mb_ms"] / figures["masking_5_mb_ms"], 1)
+    yield "Masking 50 MB of output, times 5 MB", times, 12
+
+
 def scans(figures):
     yield "20 commands at 5,000 files, percent slower for the scans", figures["percent_slower"], 5
 

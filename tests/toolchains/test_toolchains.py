@@ -1,9 +1,12 @@
+import socket
+
 import pytest
 
 from sessions_app.models import McpServer
+from tests.support import sites
 from tests.support.git import commit_all, git
 from tests.support.programs import require_program
-from tests.toolchains.registries import publish_crate, publish_go_module, serving, write_files
+from tests.toolchains.registries import publish_crate, publish_go_module, publish_private_packages, serving, write_files
 
 pytestmark = pytest.mark.timeout(900)
 
@@ -25,6 +28,36 @@ def test_npm_and_npx(run, folder):
     assert {"true", "1.3.0"} <= set(printed.split())
 
 
+def test_behind_a_companys_proxy(run, monkeypatch):
+    require_program("npm")
+    with sites.serving() as company:
+        company.open_tunnel = lambda target: socket.create_connection((target.partition(":")[0], 443))
+        monkeypatch.setenv("HTTPS_PROXY", f"http://me:password@127.0.0.1:{company.port}")
+        run("python3 -m venv .venv; .venv/bin/pip install -q six==1.16.0; npm install is-number@7.0.0")
+    assert len({target for _, target, *_ in company.seen}) >= 2
+    assert all("Proxy-Authorization" in headers for _, _, headers, _ in company.seen)
+
+
+def test_private_registries_behind_a_proxy_in_the_persons_settings(run, home, monkeypatch):
+    require_program("npm")
+    sites.made_up_names(monkeypatch)
+    with sites.serving() as company:
+        publish_private_packages(company, "http://registry.test", downloads="http://files.test")
+        proxy = f"http://127.0.0.1:{company.port}"
+        pip = f"proxy = {proxy}\nindex-url = http://me:of-the-person@registry.test/simple"
+        pip += "\ntrusted-host = registry.test files.test"
+        npm = f"proxy={proxy}\n@shop:registry=http://registry.test/\n//registry.test/:_authToken=of-the-person\naudit=false"
+        write_files(home, {".config/pip/pip.conf": f"[global]\n{pip}\n", ".npmrc": f"{npm}\nupdate-notifier=false\n"})
+        printed = run("""python3 -m venv .venv; .venv/bin/pip install -q greeting; npm install @shop/greeting
+            .venv/bin/python -c 'import greeting; print(greeting.WORDS)'; node -e 'require("@shop/greeting")'""")
+    assert {"hello from a wheel", "hello from npm"} <= set(printed.splitlines())
+
+
+def test_cargo_with_its_own_registry(run):
+    require_program("cargo")
+    assert "itoa" in run("cargo init -q --name shop; cargo add -q itoa@1; cargo fetch")
+
+
 def test_cargo_with_the_persons_registry_setting(run, folder, scratch, home):
     require_program("cargo")
     manifest = '[package]\nname = "shop"\nversion = "0.1.0"\nedition = "2021"\n[dependencies]\ngreeting = "1"\n'
@@ -36,8 +69,9 @@ def test_cargo_with_the_persons_registry_setting(run, folder, scratch, home):
         assert "hello from a crate" in run("cargo build; target/debug/shop")
 
 
-def test_go_with_the_persons_proxy_setting(run, folder, scratch, monkeypatch):
+def test_go_with_the_persons_proxy_setting(run, folder, scratch, home, monkeypatch):
     require_program("go")
+    (home / ".netrc").write_text("machine forge.test login me password hidden\n")
     publish_go_module(scratch / "proxy")
     program = 'package main\nimport "example.com/greeting"\nfunc main() { println(greeting.Words) }\n'
     write_files(folder, {"go.mod": "module shop\ngo 1.20\nrequire example.com/greeting v1.0.0\n", "main.go": program})

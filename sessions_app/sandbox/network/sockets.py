@@ -94,10 +94,9 @@ def relay(client: socket.socket, server: socket.socket) -> None:
 
 def copy(source: socket.socket, target: socket.socket) -> None:
     """Copies until the source ends, and passes that end on. A failure ends both directions."""
-    buffer = memoryview(bytearray(CHUNK_BYTES))
     try:
-        while size := source.recv_into(buffer):
-            target.sendall(buffer[:size])
+        while received := source.recv(CHUNK_BYTES):
+            target.sendall(received)
         target.shutdown(socket.SHUT_WR)
     except OSError:
         for end in (source, target):
