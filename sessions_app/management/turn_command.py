@@ -81,7 +81,8 @@ class TurnCommand(OdaCommand):
         if row.is_think:
             return
         counts = f"+{row.change.added} -{row.change.removed}" if row.change else ""
-        words = filter(None, [row.verb, row.title, counts, row.problem, row.state_words and f"({row.state_words})"])
+        remarks = [f"({remark})" for remark in (row.state_words, step.hosts.on_row) if remark]
+        words = filter(None, [row.verb, row.title, counts, row.problem, *remarks])
         self.say(("    " if step.parent_id else "  ") + label + " ".join(words))
 
     def summarise(self, outcome: dict[str, Any], worktree: Worktree | None) -> None:

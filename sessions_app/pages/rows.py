@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -154,12 +154,15 @@ class Row:
     @property
     def runs_package_manager(self) -> bool:
         """A host that it asks about may then be a registry, which serves every workspace."""
-        return self.is_command and FETCHING_COMMAND.search(f"{self.argument('command')} ") is not None
+        return self.is_command and FETCHING_COMMAND.search(self.argument("command")) is not None
 
     @property
     def hosts(self) -> str:
-        """The hosts that it reached, or was refused. A row about one host has that as its title."""
-        return "" if self.step.call_seq is None and self.step.parent_id is None else self.step.hosts.on_row
+        """The hosts that it reached or was refused, unless the row names them already."""
+        hosts = self.step.hosts
+        if self.step.call_seq is None and self.step.parent_id is None:
+            return ""
+        return replace(hosts, refused=[host for host in hosts.refused if host not in self.cause]).on_row
 
     @property
     def description(self) -> str:

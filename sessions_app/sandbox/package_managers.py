@@ -18,8 +18,9 @@ PROXY_SETTING = re.compile(r"""^\s*(?:https?-?)?proxy\s*[=:]\s*["']?([^\s"']+)""
 GIT_SETTINGS = ("~/.gitconfig", "$XDG_CONFIG_HOME/git/config")
 USUAL_FOLDERS = {"XDG_CONFIG_HOME": "~/.config", "XDG_DATA_HOME": "~/.local/share", "CARGO_HOME": "~/.cargo"}
 FETCHING_COMMAND = re.compile(
-    r"\b(pip3?|pipx|uvx?|poetry|pdm|conda|mamba|npm|npx|pnpm|yarn|bunx?|deno|cargo|go|mvnw?|gradlew?|sbt|gem|bundle"
-    r"|composer|dotnet|nuget|mix|dart|flutter|pod|swift|cabal|stack)\s"
+    r"(?:^|[;&|(/]|-m)[ \t]*(pip3?|pipx|uvx?|poetry|pdm|conda|mamba|npm|npx|pnpm|yarn|bunx?|deno|cargo|go|mvnw?|gradlew?"
+    r"|sbt|gem|bundle|composer|dotnet|nuget|mix|dart|flutter|pod|swift|cabal|stack)(?!\S)",
+    re.MULTILINE,
 )
 
 

@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from uuid import UUID
 
@@ -26,6 +27,7 @@ from sessions_app.models.payloads import NoteKind
 from sessions_app.record import announce
 from sessions_app.runner import between_turns, checkouts, turns
 from sessions_app.sandbox.git import git_under, git_with_keys, with_listed_hosts
+from sessions_app.sandbox.git_settings import GitGuard
 from sessions_app.sandbox.policy import chat_access
 from sessions_app.sandbox.secrets import mask_for_others
 
@@ -96,12 +98,23 @@ def commit(chat: Session, message: str, keys: Collection[str] | None = None) -> 
         skipped = [item for item in planned.items if item.path not in chosen_paths]
         if not chosen:
             return Outcome(None, skipped)
-        with with_listed_hosts(chat, planned.access) as online:
+        with _guarding_git(chat, planned.access), with_listed_hosts(chat, planned.access) as online:
             checkout = replace(planned.checkout, git=git_under(online).at(planned.checkout.root))
             made = committing.commit(checkout, planned.access, chosen, message, unconfined_git(chat))
         count = len(made.files)
         note(chat, f"Committed {count} file{pluralize(count)} to {made.branch} as {made.id[:7]}: {made.subject}")
     return Outcome(made, skipped)
+
+
+@contextmanager
+def _guarding_git(chat: Session, access: Access) -> Iterator[None]:
+    """Takes back what a hook does to git's own hooks and config, as for a command."""
+    guard = GitGuard(chat.owner_id, access)
+    try:
+        yield
+    finally:
+        if said := guard.take_back():
+            note(chat, f"While the commit's hooks ran: {said}")
 
 
 def note(chat: Session, text: str) -> None:

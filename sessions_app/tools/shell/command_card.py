@@ -13,4 +13,4 @@ class CommandCard(PrintedCard):
     denied_path: str = ""
     truncated: bool = False
     seconds: float | None = None
-    """How long it ran, which leaves out any wait for approval."""
+    """How long it ran, which leaves out any wait for approval before it began."""

@@ -34,6 +34,7 @@ def test_a_command_reads_everything_but_them(backend, shell):
         ("bash", {"command": 'cat "$HOME"/.ssh/id_*'}),
     ],
 )
+@pytest.mark.slow
 def test_reading_one_asks_first(chat, model, folder, home, tool, arguments):
     (folder / "link").symlink_to(home / ".ssh/id_ed25519")
     refused = chat.call_unattended(tool, **arguments)
@@ -57,6 +58,7 @@ def test_a_program_that_is_denied_one_can_ask_by_repeating_and_gets_no_other(cha
     assert Approval.objects.count() == 1
 
 
+@pytest.mark.slow
 def test_a_search_a_mention_and_a_preview_pass_them_by(chat, model, home):
     assert chat.call("grep", pattern="gooseberr[y]", path="~").result == "No matches found."
     chat.send(f"Look at @{home}/.netrc")
@@ -64,6 +66,7 @@ def test_a_search_a_mention_and_a_preview_pass_them_by(chat, model, home):
     assert b"gooseberry" not in chat.client.get(chat.url("file_content"), {"path": home / ".netrc"}).getvalue()
 
 
+@pytest.mark.slow
 def test_text_that_speaks_of_one_does_not_ask(chat):
     assert chat.call_unattended("bash", command="cat > doc.md <<END\nSee ~/.netrc\nEND\nls ~/* >/dev/null").settled
 

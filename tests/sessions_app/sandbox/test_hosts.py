@@ -26,9 +26,10 @@ def test_a_host_that_is_not_listed_is_refused_where_nobody_can_answer(chat, inte
     assert "[sandbox: network access to shop.test was refused]" in step.result
     assert step.result.endswith("[exit code: 22]")
     assert (internet.seen, internet.looked_up) == ([], [])
-    assert "refused shop.test" in chat.page()
+    assert "shop.test was refused" in chat.page()
 
 
+@pytest.mark.slow
 def test_a_host_asks_while_its_connection_waits_and_the_clock_stands_still(chat, internet):
     chat.begin_call("bash", command=f"{POST} && {POST}", timeoutMs=1000)
     assert chat.approval().question == "connect to shop.test"
@@ -57,7 +58,7 @@ def test_retries_make_one_question(chat, internet):
 )
 def test_an_answer_holds_as_far_as_it_says(chat, make_chat, owner, folder, scratch, internet, answer, reached):
     (scratch / "other").mkdir()
-    chat.begin_call("bash", command=f"echo npm install; {POST}")
+    chat.begin_call("bash", command=f"{POST} || npm install")
     chat.approval()
     assert "Always allow in all workspaces" in chat.page()
     chat.answer(answer)
@@ -81,6 +82,7 @@ def test_a_question_outlasts_a_command_that_gave_up_but_not_one_that_succeeded(c
 
 
 @pytest.mark.parametrize("how", ["stop", "cancel"])
+@pytest.mark.slow
 def test_stopping_takes_the_question_back(chat, internet, how):
     chat.begin_call("bash", command=POST)
     chat.approval()
@@ -89,6 +91,7 @@ def test_stopping_takes_the_question_back(chat, internet, how):
     assert (Approval.objects.filter(answer="").exists(), internet.seen) == (False, [])
 
 
+@pytest.mark.slow
 def test_a_job_asks_after_its_turn_has_ended(chat, folder, internet):
     chat.call("bash", command=f"until [ -e go ]; do sleep 0.02; done; {POST} > got; sleep 600", run_in_background=True)
     (folder / "go").touch()
@@ -98,6 +101,7 @@ def test_a_job_asks_after_its_turn_has_ended(chat, folder, internet):
     eventually(lambda: (folder / "got").read_text() == "hello from the site")
 
 
+@pytest.mark.slow
 def test_listed_remote_and_named_hosts_do_not_ask(make_chat, owner, folder, model, internet):
     git(folder, "remote", "add", "origin", "git@forge.test:team/shop.git")
     workspace = workspaces.add(Account.of(owner), str(folder))
@@ -124,6 +128,7 @@ def test_what_a_message_names(message, hosts):
     assert list(map(str, listed.named_in(message))) == hosts
 
 
+@pytest.mark.slow
 def test_a_program_that_ignores_the_proxy_reaches_nothing_and_is_told_why(chat, site):
     with socket.socket(type=socket.SOCK_DGRAM) as probe:
         probe.bind(("127.0.0.1", 0))
@@ -146,6 +151,7 @@ def test_a_service_on_this_machine_asks_once(chat, site):
     assert Approval.objects.count() == 1
 
 
+@pytest.mark.slow
 def test_a_listed_name_that_leads_to_this_machine_needs_its_port_listed(chat, site, monkeypatch):
     sites.made_up_names(monkeypatch, {"shop.test": "127.0.0.1"})
     command = f"curl -s http://shop.test:{site.port}/"
@@ -158,6 +164,7 @@ def test_a_listed_name_that_leads_to_this_machine_needs_its_port_listed(chat, si
 
 
 @pytest.mark.parametrize("service", ["port", "redis"])
+@pytest.mark.slow
 def test_an_open_workspace_reaches_all_but_odas_own_services(chat, site, internet, settings, service):
     workspace_settings.open_network(chat.session.workspace, True)
     with sites.serving() as own, own_services.claim(own.port if service == "port" else 1):
@@ -169,6 +176,7 @@ def test_an_open_workspace_reaches_all_but_odas_own_services(chat, site, interne
     assert "one of Oda's own services" in step.result
 
 
+@pytest.mark.slow
 def test_a_second_request_on_a_connection_does_not_reach_the_companys_proxy(chat, internet):
     workspace_settings.allow_host(chat.session.workspace, "shop.test")
     requests = "".join(
@@ -178,6 +186,7 @@ def test_a_second_request_on_a_connection_does_not_reach_the_companys_proxy(chat
     assert [(path, headers["Host"]) for _, path, headers, _ in internet.seen] == [("http://shop.test/", "shop.test")]
 
 
+@pytest.mark.slow
 def test_a_network_grant_opens_only_what_an_admin_lists(make_chat, outsider, folder, site, internet):
     chat = make_chat(outsider, folder)
     ways = ["shop.test", f"localhost:{site.port}", f"--noproxy '' localhost:{site.port}"]
@@ -190,6 +199,7 @@ def test_a_network_grant_opens_only_what_an_admin_lists(make_chat, outsider, fol
     assert not Approval.objects.exists()
 
 
+@pytest.mark.slow
 def test_web_fetch_asks_too(chat, site, monkeypatch):
     looked_up = sites.made_up_names(monkeypatch, {"shop.test": "127.0.0.1"})
     monkeypatch.setattr("sessions_app.tools.web.public_web.is_public", lambda address: True)
@@ -213,7 +223,7 @@ def test_an_mcp_server_asks_even_before_its_first_call(chat, internet):
 @pytest.mark.slow
 def test_a_commit_hook_reaches_listed_hosts_and_a_refusal_is_named(chat, folder, internet):
     hook = folder / ".git/hooks/pre-commit"
-    hook.write_text(f"#!/bin/sh\n{POST}\n")
+    hook.write_text(f"#!/bin/sh\n{POST} && echo ../planted > .git/config.worktree\n")
     hook.chmod(0o755)
     git(folder, "config", "user.name", "A")
     git(folder, "config", "user.email", "a@example.com")
@@ -222,6 +232,7 @@ def test_a_commit_hook_reaches_listed_hosts_and_a_refusal_is_named(chat, folder,
         commits.commit(chat.session, "Add")
     workspace_settings.allow_host(chat.session.workspace, "shop.test")
     assert commits.commit(chat.session, "Add").commit
+    assert "config.worktree was taken back" in chat.page()
 
 
 def test_settings_list_add_and_remove_hosts(chat):

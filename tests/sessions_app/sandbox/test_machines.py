@@ -38,6 +38,7 @@ def test_check_says_what_the_trial_proved(backend, db):
     assert printed.count("Not proved") == {"bubblewrap": 0, "landlock": 3}[backend]
 
 
+@pytest.mark.slow
 def test_a_bubblewrap_that_apparmor_blocks_is_named_with_its_fix(broken_bubblewrap, scratch, chat):
     program = scratch / "bin/bwrap"
     program.write_text("#!/bin/sh\necho 'bwrap: setting up uid map: Permission denied' >&2; exit 1\n")
@@ -47,6 +48,7 @@ def test_a_bubblewrap_that_apparmor_blocks_is_named_with_its_fix(broken_bubblewr
         assert str(program) in text
 
 
+@pytest.mark.slow
 def test_what_is_not_proved_is_asked_once_in_a_workspace(landlock, chat, make_chat, owner, folder, internet):
     assert "--accept-sandbox" in chat.call_unattended("bash", command="touch ran").result
     assert not (folder / "ran").exists()
@@ -59,6 +61,7 @@ def test_what_is_not_proved_is_asked_once_in_a_workspace(landlock, chat, make_ch
     assert Approval.objects.count() == 1
 
 
+@pytest.mark.slow
 def test_an_open_network_needs_no_proof(landlock, chat):
     workspace_settings.open_network(chat.session.workspace, True)
     assert chat.call_unattended("bash", command="true").settled
@@ -93,6 +96,7 @@ def test_a_program_on_a_path_under_run_is_the_persons(bubblewrap, shell, scratch
 
 
 @needs_root
+@pytest.mark.slow
 def test_root_writes_in_another_users_folder_and_files_keep_their_owner(backend, chat, folder, home, settings):
     (home / ".gitconfig").write_text("[user]\nname = Root\nemail = root@example.com\n")
     (home / ".netrc").write_text("gooseberry")

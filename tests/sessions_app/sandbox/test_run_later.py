@@ -74,6 +74,7 @@ def test_a_job_is_watched_and_the_persons_everyday_settings_stay(run, chat, fold
     assert ("pager" in config, "example.com" in config) == (False, True)
 
 
+@pytest.mark.slow
 def test_a_file_step_asks_for_the_hooks_of_any_repository(chat, folder):
     git(folder, "init", "-q", "nested")
     assert "file access denied" in chat.call("write", file_path="nested/.git/hooks/pre-commit", content="").result
@@ -89,6 +90,7 @@ def test_a_hook_that_the_person_allowed_stays(chat, folder):
     assert (folder / ".git/hooks/pre-commit").exists()
 
 
+@pytest.mark.slow
 def test_an_ignored_hook_is_on_the_card_named_first_and_can_be_rewound(chat, folder, outsider):
     hook = folder / ".husky/_/pre-commit"
     hook.parent.mkdir(parents=True)
@@ -117,6 +119,7 @@ def test_an_ignored_hook_is_on_the_card_named_first_and_can_be_rewound(chat, fol
 
 
 @pytest.mark.parametrize("rules", [".gitignore", ".git/info/exclude"])
+@pytest.mark.slow
 def test_what_was_ignored_stays_private_when_the_person_removes_the_rule(chat, model, folder, outsider, rules):
     (folder / rules).write_text("private*\n")
     (folder / "private-notes").write_text("gooseberry")

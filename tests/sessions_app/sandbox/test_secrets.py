@@ -60,11 +60,13 @@ def test_no_way_of_reading_it_reaches_the_model_or_the_record(chat, model, folde
     assert VALUE[:12] not in model.last_seen + all_that_is_kept(chat)
 
 
+@pytest.mark.slow
 def test_a_jobs_output_is_masked(chat):
     chat.call("bash", command="cat .env; sleep 600", run_in_background=True)
     assert "[secret:STRIPE_KEY]" in eventually(chat.session.jobs.get().output_path.read_text)
 
 
+@pytest.mark.slow
 def test_variables_settings_and_keys_are_known_too(chat, folder, home, monkeypatch):
     monkeypatch.setattr(package_managers, "MANAGERS", MANAGERS)
     monkeypatch.setenv("HELD_TOKEN", "held-back-0123456789")
@@ -91,6 +93,7 @@ def test_a_write_puts_the_value_back_only_where_it_was(tools, dotenv, folder):
     assert VALUE not in all_that_is_kept(tools.chat)
 
 
+@pytest.mark.slow
 def test_full_access_masks_nothing(chat):
     chat.set_mode("danger-full-access")
     assert VALUE in chat.call("bash", command="cat .env").result
@@ -126,6 +129,7 @@ def test_reviewers_exports_and_staff_get_neither_known_nor_likely_secrets(chat, 
     assert TOKEN in chat.page()
 
 
+@pytest.mark.slow
 def test_an_ordinary_account_cannot_lead_an_mcp_server_with_secrets_to_its_own_code(
     bubblewrap, make_chat, outsider, folder
 ):
