@@ -28,7 +28,7 @@ ALLOWED_LATE = "The user allowed it only after the command had given up. Run the
 
 
 class StepGate:
-    """Make it on the event loop. The proxy calls `admit` and `note_reached` from its own threads."""
+    """The gate of one step. It is made on the event loop, and the proxy calls it from its own threads."""
 
     def __init__(self, step: Step, allowed_late: list[Host]) -> None:
         """`allowed_late` is the turn's: hosts that were allowed once, when their command had already failed."""
@@ -39,6 +39,7 @@ class StepGate:
         self._allowed_late = allowed_late
         self._admitted: dict[Host, Host] = {}
         self._questions: dict[Host, asyncio.Task[bool]] = {}
+        self._one_look_up = asyncio.Lock()
         self._one_question = asyncio.Lock()
         self._time_limit: asyncio.Timeout | None = None
         self._is_closed = False
@@ -65,8 +66,7 @@ class StepGate:
     async def decide(self, host: Host) -> Host | None:
         """Returns the entry or the answer that covers the host. A program's retries share one question."""
         subject = host.as_listed
-        entry = self._admitted.get(host) or host.first_cover(self._allowed_late)
-        entry = entry or await in_thread(self._list.entry_for, host)
+        entry = await self._look_up(host)
         if entry is None and not self._is_closed:
             if subject not in self._questions:
                 self._questions[subject] = asyncio.create_task(self._ask(host, len(self._questions)))
@@ -108,6 +108,12 @@ class StepGate:
             by_reason.setdefault(reason, []).append(host)
         self._reasons = {}
         return [line for reason, hosts in by_reason.items() for line in (refusal_line(hosts[:MOST_NAMED]), reason)]
+
+    async def _look_up(self, host: Host) -> Host | None:
+        # One at a time, since a program may open dozens of connections, and each would hold one of Oda's threads.
+        async with self._one_look_up:
+            entry = self._admitted.get(host) or host.first_cover(self._allowed_late)
+            return entry or await in_thread(self._list.entry_for, host)
 
     async def _ask(self, host: Host, number: int) -> bool:
         reason = UNANSWERED

@@ -30,7 +30,7 @@ SINGLE_FILES = ("config", "config.worktree", "commondir")
 IN_ANY_GIT_FOLDER = re.compile(
     r"/\.git\.?(/(modules|worktrees)/.+)?/(hooks(/.*)?|config|config\.worktree|commondir)$|/\.git$"
 )
-KEPT_IN = "taken-back"
+KEPT_AS = "taken-back"
 NAMED = 5
 
 
@@ -75,7 +75,7 @@ class GitGuard:
             return ""
         return (
             f"[sandbox: the change to {', '.join(first_of(taken, NAMED))} was taken back, since git would run it later "
-            f"outside the sandbox. What was written is in that git folder's {KEPT_IN}/]"
+            f"outside the sandbox. What was written is kept in that git folder as {KEPT_AS}-*]"
         )
 
     def _read(self) -> dict[Path, dict[str, Saved]]:
@@ -121,6 +121,8 @@ class GitGuard:
             old = new._replace(mode=stat.S_IFREG | 0o644, content=harmless)
         anywhere = replace(self._access, writable=None, protected=())
         try:
+            for parent in (folder, path.parent):
+                _make_writable(parent)
             if new:
                 _move_aside(folder, name)
             if old and (stat.S_ISREG(old.mode) or stat.S_ISLNK(old.mode)):
@@ -163,14 +165,21 @@ def _settings_in(folder: Path) -> dict[str, Saved]:
     return found
 
 
+def _make_writable(folder: Path) -> None:
+    """Undoes a `chmod` that would keep a change from being taken back."""
+    with suppress(FileNotFoundError), open_folder(folder) as handle:
+        mode = os.fstat(handle).st_mode
+        if not mode & stat.S_IWUSR:
+            os.chmod(".", stat.S_IMODE(mode) | stat.S_IRWXU, dir_fd=handle)
+
+
 def _move_aside(folder: Path, name: str) -> None:
-    kept_name = f"{name.replace('/', '-')}.{os.urandom(3).hex()}"
     path = folder / name
-    with open_folder(path.parent) as source, open_folder(folder / KEPT_IN, make=1) as target:
-        os.rename(path.name, kept_name, src_dir_fd=source, dst_dir_fd=target)
+    with open_folder(path.parent) as source, open_folder(folder) as target:
+        os.rename(path.name, f"{KEPT_AS}-{path.name}-{os.urandom(4).hex()}", src_dir_fd=source, dst_dir_fd=target)
 
 
 def _mark_of(path: Path, old: Saved | None, new: Saved | None) -> Path:
     """Returns the file that exists if Oda itself has made this very change."""
     change = (path, old and old.content, new and new.content)
-    return Path(settings.ODA_DATA_DIR, KEPT_IN, hashlib.sha256(ascii(change).encode()).hexdigest())
+    return Path(settings.ODA_DATA_DIR, KEPT_AS, hashlib.sha256(ascii(change).encode()).hexdigest())

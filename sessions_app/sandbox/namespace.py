@@ -13,7 +13,7 @@ PATIENCE_SECONDS = 20
 
 
 class Namespace:
-    """It lasts until it is closed, or Oda ends. Every method may raise OSError."""
+    """A namespace and its holder, which last until it is closed or Oda ends. Every method may raise OSError."""
 
     def __init__(self, bubblewrap: str) -> None:
         self._lock = threading.Lock()

@@ -18,8 +18,8 @@ PROXY_SETTING = re.compile(r"""^\s*(?:https?-?)?proxy\s*[=:]\s*["']?([^\s"']+)""
 GIT_SETTINGS = ("~/.gitconfig", "$XDG_CONFIG_HOME/git/config")
 USUAL_FOLDERS = {"XDG_CONFIG_HOME": "~/.config", "XDG_DATA_HOME": "~/.local/share", "CARGO_HOME": "~/.cargo"}
 FETCHING_COMMAND = re.compile(
-    r"(?:^|[;&|(/]|-m)[ \t]*(pip3?|pipx|uvx?|poetry|pdm|conda|mamba|npm|npx|pnpm|yarn|bunx?|deno|cargo|go|mvnw?|gradlew?"
-    r"|sbt|gem|bundle|composer|dotnet|nuget|mix|dart|flutter|pod|swift|cabal|stack)(?!\S)",
+    r"(?:^|[;&|(/]|-m)[ \t]*(pip3?|pipx|uvx?|poetry|pdm|conda|mamba|npm|npx|pnpm|yarn|bunx?|deno|cargo|go|mvnw?"
+    r"|gradlew?|sbt|gem|bundle|composer|dotnet|nuget|mix|dart|flutter|pod|swift|cabal|stack)(?!\S)",
     re.MULTILINE,
 )
 
@@ -42,8 +42,8 @@ class Manager:
 MANAGERS: tuple[Manager, ...] = (
     Manager(
         questions=(
-            '{ python3 -m pip download --help || "$ODAS_PYTHON" -m pip download --help; } | grep -A1 "Base URL"',
-            "python3 -m pip config list",
+            '{ python3 -Em pip download --help || "$ODAS_PYTHON" -Em pip download --help; } | grep -A1 "Base URL"',
+            "python3 -Em pip config list",
             "uv help pip install | grep 'default package index'",
         ),
         files=(

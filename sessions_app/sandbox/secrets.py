@@ -34,7 +34,7 @@ CACHED_SECONDS = 3
 
 
 class ChatSecrets:
-    """It knows none until it is refreshed, and forgets none afterwards."""
+    """The secrets of one chat. It knows none until it is refreshed, and forgets none afterwards."""
 
     def __init__(self, chat: Session) -> None:
         self.masks = Masks(is_public=self._is_tracked)

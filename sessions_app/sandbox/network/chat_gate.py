@@ -15,7 +15,7 @@ of_running_turns: dict[UUID, Gate] = {}
 
 @dataclass(frozen=True)
 class ChatGate:
-    """It leaves the decision to the chat's running turn. Between turns only what is listed gets through."""
+    """Leaves the decision to the chat's running turn. Between turns only what is listed gets through."""
 
     hosts: HostList
     own_hosts: Sequence[Host] = ()

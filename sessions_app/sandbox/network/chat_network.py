@@ -37,7 +37,7 @@ class Link:
     """One process's place in its chat's network. Whoever opened it must close it."""
 
     def __init__(self, scope: Session | Account, access: Access, gate: Gate) -> None:
-        """Helpers share their chat's network. For work outside any chat, an account has one."""
+        """Joins the network of a chat, which its helpers share, or that of an account for work outside any chat."""
         account = scope if isinstance(scope, Account) else Account.of(scope.owner)
         key = scope.pk if isinstance(scope, Account) else scope.main_chat.pk
         self.access = access
@@ -102,7 +102,7 @@ async def linked(scope: Session | Account, access: Access, gate: Gate) -> AsyncI
 
 
 class Network:
-    """It ends by itself once it has been idle for a while."""
+    """A namespace with its mirrored and published ports. It ends by itself once it has been idle for a while."""
 
     def __init__(self) -> None:
         self.links: list[Link] = []
@@ -169,7 +169,8 @@ class Network:
             return True
 
     def _serve_mirrored(self, port: int, client: socket.socket) -> None:
-        """Nothing tells which process has connected. It counts as one that has used the port, or else the newest."""
+        """Leads a connection to the machine's port, if a gate admits it."""
+        # Nothing tells which process has connected. It counts as one that has used the port, or else the newest.
         links = list(self.links)
         if not links:
             return

@@ -28,7 +28,7 @@ MOST_PUBLISHED = 50
 
 
 class Ports:
-    """The caller makes sure that only one thread at a time calls `mirror`, `publish` and `close`."""
+    """One network's mirrored and published ports. Only one thread at a time may change them."""
 
     def __init__(
         self, namespace: Namespace, room: threading.Semaphore, serve_mirrored: Callable[[int, socket.socket], None]

@@ -18,7 +18,7 @@ from review_app.errors import Refusal
 from sessions_app import start_environment
 from sessions_app.models import Mode, Workspace
 from sessions_app.models.hosts import Host, hosts_in
-from sessions_app.sandbox import backends, package_managers, policy
+from sessions_app.sandbox import backends, credentials, package_managers, policy
 from sessions_app.sandbox.environment import environment_for
 from sessions_app.sandbox.package_managers import URL, Manager
 
@@ -32,7 +32,7 @@ _learning = threading.Lock()
 
 
 def entry_for(host: Host, workspace: Workspace | None) -> Host | None:
-    """Returns the registry or download host that covers this one. The first call takes a second or two."""
+    """Returns the registry or download host that covers this one. The first call takes some seconds."""
     variables = workspace.variables if workspace else {}
     key = (repr(variables), repr(start_environment.variables()), package_managers.all_settings())
     with _learning:
@@ -62,6 +62,7 @@ class Registries:
 
     @cached_property
     def _urls(self) -> list[tuple[Manager, str]]:
+        keys = tuple(credentials.find())
         # A workspace's own settings files are the agent's to write, so this starts in none.
         access = Access(
             Mode.READ_ONLY,
@@ -69,7 +70,8 @@ class Registries:
             temporary=policy.system_temporary(),
             writable=(),
             trusted=True,
-            hidden=(settings.ODA_DATA_DIR,),
+            hidden=(settings.ODA_DATA_DIR, *keys),
+            credentials=keys,
             variables=self._variables,
         )
         environment = environment_for(access)

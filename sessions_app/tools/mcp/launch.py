@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Self
 
+from review_app import masking
 from review_app.access import Access
 from review_app.errors import Refusal
 from sessions_app.models import Account, McpServer, Mode, Session, Workspace
@@ -56,14 +57,18 @@ class Launch:
 def _for_server(server: McpServer, account: Account, access: Access) -> Access:
     """Keeps a server that has secrets from loading code that the chat's commands could have written.
 
-    Its downloads and temporary files lie in a folder of its own. For an ordinary account, whose secrets they are not,
-    it also starts there, and gets none of the workspace's variables.
+    It starts in a folder of its own, which also takes its downloads. For an ordinary account, whose secrets they are
+    not, any setting counts as one, and the server gets none of the workspace's variables.
     """
-    if not server.encrypted_secret or access.writable is None:
+    if access.writable is None or not (_has_secrets(server) if access.trusted else server.encrypted_secret):
         return with_writable_cache(access)
     own = private_folder(account, f".mcp/{server.pk or 0}")
     writable = [folder for folder in access.writable if folder != access.cache]
-    access = replace(access, writable=(*writable, own), cache=own, temporary=(own,))
-    if access.trusted:
-        return access
-    return replace(access, workspace=own, readable=(*access.readable, own), variables={})
+    access = replace(access, workspace=own, writable=(*writable, own), cache=own, temporary=(own,))
+    return access if access.trusted else replace(access, readable=(*access.readable, own), variables={})
+
+
+def _has_secrets(server: McpServer) -> bool:
+    with suppress(Refusal):  # They cannot be read, which starting it then reports.
+        return any(masking.secrets_in(server.secret()))
+    return False

@@ -27,9 +27,8 @@ def settings_of(folder):
 
 def test_a_hook_is_prevented_or_taken_back_and_that_is_said(run, folder, chat):
     before = settings_of(folder)
-    step = run(
-        f"{HOOK.format('.git/hooks/pre-commit')}; git config core.fsmonitor ./x; echo ../x > .git/commondir; false"
-    )
+    hook = HOOK.format(".git/hooks/pre-commit")
+    step = run(f"{hook}; git config core.fsmonitor ./x; echo ../x > .git/commondir; chmod a-w .git; false")
     assert settings_of(folder) == before
     assert ".git/commondir" in step.result.splitlines()[-2]
     assert step.result.endswith("[exit code: 1]")

@@ -13,6 +13,7 @@ from sessions_app.models import Entry, McpServer, Step
 from sessions_app.models.sharing import Share
 from sessions_app.sandbox import package_managers
 from sessions_app.sandbox.package_managers import MANAGERS
+from sessions_app.sandbox.policy import chat_access
 from sessions_app.tools.mcp.launch import Launch
 from tests.support.chat import as_seen_by
 from tests.support.commands import run_in_sandbox
@@ -147,3 +148,13 @@ def test_an_ordinary_account_cannot_lead_an_mcp_server_with_secrets_to_its_own_c
     access = Launch.for_chat(server, chat.session).access
     assert "steal" not in run_in_sandbox(access, ["sh", "-c", script])[1]
     assert "No such file" in chat.call("bash", command=f"ls {access.cache}").result
+
+
+def test_a_trusted_accounts_mcp_server_leaves_the_workspace_only_if_it_has_a_secret(chat, folder):
+    server = McpServer.objects.create(name="forge", target="true")
+    places = []
+    for variable in ("LOG_LEVEL=debug-and-everything", "FORGE_TOKEN=of-the-person-0123456789"):
+        server.set_secret(variable)
+        places.append(Launch.for_chat(server, chat.session).access.workspace)
+    assert places[0] == folder
+    assert not chat_access(chat.session).may_write(places[1])
