@@ -183,8 +183,9 @@ def _become(argv: list[str], confinement: Confinement, memory_bytes: int, file_b
         if file_bytes:
             _cap_files(file_bytes)
         signal.pthread_sigmask(signal.SIG_SETMASK, ())
-        for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
-            signal.signal(ignored_by_python, signal.SIG_DFL)
+        # Python ignores the first two, and `nohup oda serve &` the others. A command would inherit that.
+        for ignored in (signal.SIGPIPE, signal.SIGXFSZ, signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
+            signal.signal(ignored, signal.SIG_DFL)
         environment = _commands_environment()
         if handles is not None:
             _hand_to_bubblewrap(handles, covered, environment)

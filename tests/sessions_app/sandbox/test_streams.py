@@ -1,6 +1,7 @@
 """Long-lived processes, which take input through pipes or a terminal."""
 
 import asyncio
+import signal
 
 import pytest
 
@@ -38,7 +39,14 @@ def test_a_process_takes_input_and_keeps_its_errors_apart(talk_to):
     assert talk_to(script, sandbox.Streams.PIPES, conversation) == ((b"hello quince\n", 3), b"oops\n")
 
 
-def test_a_terminal_has_a_size_and_passes_ctrl_c_to_the_program(talk_to):
+@pytest.fixture
+def started_in_the_background():
+    before = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+def test_a_terminal_has_a_size_and_passes_ctrl_c_to_the_program(talk_to, started_in_the_background):
     async def conversation(process):
         process.resize(30, 100)
         process.write(b"\n")
