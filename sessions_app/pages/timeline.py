@@ -48,6 +48,13 @@ class TurnView:
         return self.turn.seq
 
     @property
+    def draft_text(self) -> str:
+        """The reply that is still streaming. The turn is read before its entries, which may hold that reply by then."""
+        draft = self.turn.draft
+        is_recorded = any(block.entry.as_answer.reply == draft.reply for block in self.blocks)
+        return "" if is_recorded else draft.text
+
+    @property
     def answer(self) -> str:
         for block in reversed(self.blocks):
             if block.entry.type == Entry.Type.ANSWER:

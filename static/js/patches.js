@@ -59,6 +59,8 @@ function insertInOrder(parent, element) {
 /** The answer's first `keep` blocks stay, and the HTML takes the place of the rest. */
 function stream({ stream: id, into, keep, reuse, html }) {
   lastHtml = lastHtml.slice(0, reuse) + html;
+  // A draft may come after the answer that it became.
+  if (byId(id)?.dataset.seq) return;
   if (!byId(id)) {
     const block = parse('<div class="block"><div class="prose answer"></div></div>').firstElementChild;
     block.id = id;

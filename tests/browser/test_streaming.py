@@ -1,3 +1,4 @@
+import json
 import re
 
 from playwright.sync_api import expect
@@ -40,6 +41,16 @@ def test_every_token_shows_once_through_a_reload_a_dropped_socket_and_a_second_t
     for tab in (page, second):
         expect(tab.locator(".turn")).to_have_attribute("data-state", "completed")
         assert tab.locator(".answer").inner_text().split() == [f"t{number}" for number in range(200)]
+
+
+def test_a_late_draft_leaves_the_recorded_answer_alone(page, model):
+    model.will_say("The whole answer.")
+    send(page, "Go")
+    element = page.locator(".block:has(.answer)").get_attribute("id")
+    message = json.dumps([{"stream": element, "keep": 0, "reuse": 0, "html": "<p>The whole</p>"}])
+    receive = "(message) => document.dispatchEvent(new CustomEvent('htmx:wsBeforeMessage', {detail: {message}}))"
+    page.evaluate(receive, message)
+    expect(page.locator(".answer")).to_have_text("The whole answer.")
 
 
 def test_a_page_that_followed_a_turn_equals_a_reload(page, model):

@@ -1,5 +1,6 @@
 from sessions_app.live.follower import Follower
 from sessions_app.models import Step
+from sessions_app.models.payloads import Draft
 from sessions_app.pages.viewer import Viewer
 from tests.support.model_server import Reply
 from tests.support.waiting import eventually
@@ -16,3 +17,11 @@ def test_a_reasoning_row_is_drawn_with_what_was_streamed_before_it(chat, model):
     eventually(Step.objects.filter(tool=Step.THINK).exists)
     assert "A first thought" in "".join(patch["html"] for patch in follower.catch_up())
     chat.stop()
+
+
+def test_a_reply_that_was_recorded_since_its_draft_was_read_is_drawn_once(chat, model):
+    model.will_say("The whole answer.")
+    turn = chat.send("Go")
+    turn.draft = Draft("The whole", reply=1)
+    turn.save(update_fields=["draft"])
+    assert chat.page().count(f'id="reply-{turn.pk}-1"') == 1
