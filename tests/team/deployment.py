@@ -34,6 +34,13 @@ def children_of(pid):
     return children
 
 
+def runs_a_command(pid):
+    """Any child would not do, since the process that holds a chat's network outlasts its commands."""
+    with suppress(OSError):
+        return any(b"import launcher" in Path(f"/proc/{child}/cmdline").read_bytes() for child in children_of(pid))
+    return False
+
+
 class OdaProcess(Service):
     GREETINGS = ("Open ", "Serving ", "Waiting for turns")
 
@@ -102,7 +109,7 @@ class Deployment:
             return connection.execute(sql, parameters).fetchall()
 
     def worker_with_a_command(self):
-        return eventually(lambda: next((each for each in self.workers if children_of(each.process.pid)), None))
+        return eventually(lambda: next((each for each in self.workers if runs_a_command(each.process.pid)), None))
 
 
 @contextmanager
