@@ -36,6 +36,8 @@ class Follower:
         chat_changed = ChatChanged() in happened
         if chat_changed:
             self.chat.refresh_from_db(fields=[*record.CHANGING, "pinned", "archived", "worktree"])
+            # A later revision would tell the page that it has what it has not been sent yet.
+            self.chat.revision = self._cursor.chat_revision
             is_current = self.chat.current_number == self.version.number
             if self._was_current and not is_current:
                 current = Version(session=self.chat, number=self.chat.current_number)

@@ -1,7 +1,10 @@
+import re
+
 from sessions_app.live.follower import Follower
 from sessions_app.models import Step
 from sessions_app.models.payloads import Draft
 from sessions_app.pages.viewer import Viewer
+from sessions_app.record import events
 from tests.support.model_server import Reply
 from tests.support.waiting import eventually
 
@@ -25,3 +28,23 @@ def test_a_reply_that_was_recorded_since_its_draft_was_read_is_drawn_once(chat, 
     turn.draft = Draft("The whole", reply=1)
     turn.save(update_fields=["draft"])
     assert chat.page().count(f'id="reply-{turn.pk}-1"') == 1
+
+
+def test_a_turns_end_comes_with_a_new_revision_although_it_fell_inside_the_last_drawing(chat, model, monkeypatch):
+    """A page loads its review and its cards again only when the revision changes."""
+    model.will_say(gate := model.gate(), "Done.")
+    chat.start("Go")
+    gate.wait()
+    follower = Follower(Viewer.owner_of(chat.session), chat.version, since=0)
+    read_events = events.after
+
+    def read_and_let_the_turn_end(*arguments):
+        happened = read_events(*arguments)
+        gate.open()
+        chat.wait()
+        return happened
+
+    monkeypatch.setattr(events, "after", read_and_let_the_turn_end)
+    running, ended = ("".join(patch["html"] for patch in follower.catch_up()) for _ in range(2))
+    assert 'data-state="completed"' in ended
+    assert re.findall(r'data-revision="(\d+)', ended) not in ([], re.findall(r'data-revision="(\d+)', running))
