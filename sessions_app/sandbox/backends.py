@@ -4,7 +4,6 @@ import os
 import shutil
 import threading
 from collections.abc import Sequence
-from contextlib import closing
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cache
@@ -37,10 +36,12 @@ class Sandbox:
     """Its path, if it is installed."""
     bubblewrap_error: str = ""
     """Why it is not used, or cannot give a chat a network of its own."""
+    spare: Namespace | None = None
+    """The trial's, if it could be joined. It is kept for processes that belong to no chat's network."""
 
     @property
     def has_own_networks(self) -> bool:
-        return self.backend == Backend.BUBBLEWRAP and not self.bubblewrap_error
+        return self.spare is not None
 
 
 class NoSandbox(Refusal):
@@ -88,7 +89,11 @@ def wrap(
     caps = caps_for(access)
     match backend:
         case Backend.BUBBLEWRAP:
-            spec = bubblewrap.confine(in_use().bubblewrap, access, with_task_ceiling(argv, caps), cwd, environment)
+            sandbox = in_use()
+            spare = sandbox.spare.to_join if sandbox.spare else ()
+            spec = bubblewrap.confine(
+                sandbox.bubblewrap, access, with_task_ceiling(argv, caps), cwd, environment, spare
+            )
         case Backend.LANDLOCK:
             spec = landlock.confine(access, argv)
         case Backend.SEATBELT:
@@ -120,10 +125,14 @@ def _try_bubblewrap(program: str) -> Sandbox:
         return bubblewrap.confine(program, access, argv, access.workspace, {})
 
     try:
-        with closing(Namespace(program)) as namespace:
-            joined = trial.run(confine, namespace)
+        namespace = Namespace(program)
+        joined = trial.run(confine, namespace)
     except OSError as error:
         return Sandbox(None, bubblewrap=program, bubblewrap_error=str(error))
+    if not joined.error:
+        namespace.end_holder()
+        return Sandbox(Backend.BUBBLEWRAP, joined.proved, program, spare=namespace)
+    namespace.close()
     # Where a command cannot join a chat's network, bubblewrap may still confine it on the machine's.
-    verdict = trial.run(confine) if joined.error else joined
+    verdict = trial.run(confine)
     return Sandbox(None if verdict.error else Backend.BUBBLEWRAP, verdict.proved, program, joined.error)

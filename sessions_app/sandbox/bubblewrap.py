@@ -40,7 +40,15 @@ class Mounts:
         return str(descriptor)
 
 
-def confine(program: str, access: Access, argv: Sequence[str], cwd: Path, environment: Mapping[str, str]) -> LaunchSpec:
+def confine(
+    program: str,
+    access: Access,
+    argv: Sequence[str],
+    cwd: Path,
+    environment: Mapping[str, str],
+    spare_namespaces: Sequence[tuple[str, int]] = (),
+) -> LaunchSpec:
+    """The launcher can mount only in namespaces that it has joined. A process without a route joins the spare ones."""
     mounts = Mounts()
     if access.trusted:
         read_only_at_last = _mount_whole_system(mounts, access)
@@ -56,6 +64,10 @@ def confine(program: str, access: Access, argv: Sequence[str], cwd: Path, enviro
         mounts.bind(folder, writable=True)
     _protect(mounts, access)
     _hide(mounts, access)
+    namespaces = access.route.namespaces if access.route else spare_namespaces
+    key_files = list(filter(Path.is_file, access.credentials))
+    for file in () if namespaces else key_files:
+        mounts.add("--ro-bind", os.devnull, file)
     for folder in read_only_at_last:
         mounts.add("--remount-ro", folder)
     options = [*ISOLATION, *mounts.options, "--chdir", str(cwd), "--args", str(VARIABLES_DESCRIPTOR)]
@@ -66,8 +78,8 @@ def confine(program: str, access: Access, argv: Sequence[str], cwd: Path, enviro
     return LaunchSpec(
         [program, *options, "--", *folder_owner.as_owner(access, argv)],
         handles=mounts.handles,
-        covered=[*filter(Path.is_file, access.credentials), *_service_sockets(access, environment)],
-        namespaces=access.route.namespaces if access.route else (),
+        covered=[*key_files, *_service_sockets(access, environment)] if namespaces else (),
+        namespaces=namespaces,
     )
 
 

@@ -32,7 +32,7 @@ class LaunchSpec:
     capabilities: int = 0
     """For Landlock: the bits of those that root keeps."""
     covered: Sequence[Path] = ()
-    """For bubblewrap: files and sockets that must not open, if they are still there when it starts."""
+    """For bubblewrap: files and sockets that must not open, if they are still there. This needs `namespaces`."""
     namespaces: Sequence[tuple[str, int]] = ()
     """For bubblewrap: those to join first, as a `Route` holds them."""
 

@@ -6,6 +6,7 @@ SIGTERM, and when Oda dies. It runs outside Django and starts once for each comm
 
 import _signal as signal  # type: ignore[import-not-found]  # `signal` imports `enum`, which doubles the start-up time.
 import ctypes
+import errno
 import marshal
 import os
 import sys
@@ -25,6 +26,14 @@ AWAITED_SIGNALS = {signal.SIGCHLD, signal.SIGALRM, signal.SIGTERM, signal.SIGINT
 PR_SET_CHILD_SUBREAPER = 36
 PR_SET_NO_NEW_PRIVS = 38
 CAPABILITY_VERSION = 0x20080522
+
+# From the kernel's sched.h and mount.h.
+CLONE_NEWNS = 0x20000
+MS_REMOUNT = 1 << 5
+MS_BIND = 1 << 12
+MS_REC = 1 << 14
+MS_SLAVE = 1 << 19
+MS_RDONLY_NOSUID_NODEV_NOEXEC = 0b1111
 
 # From the kernel's landlock.h: three system calls, and the rights that a rule can give.
 CREATE_RULESET = 444
@@ -188,8 +197,9 @@ def _become(argv: list[str], confinement: Confinement, memory_bytes: int, file_b
             signal.signal(ignored, signal.SIG_DFL)
         environment = _commands_environment()
         if handles is not None:
-            _hand_to_bubblewrap(handles, covered, environment)
+            _hand_to_bubblewrap(handles, environment)
             _join(namespaces)
+            _cover(covered)
             environment = {}
         if rules is not None:
             _restrict(rules, capabilities)
@@ -228,13 +238,11 @@ def _commands_environment() -> dict[bytes, bytes]:
     return carried | plain
 
 
-def _hand_to_bubblewrap(handles: Paths, covered: list[bytes], environment: dict[bytes, bytes]) -> None:
+def _hand_to_bubblewrap(handles: Paths, environment: dict[bytes, bytes]) -> None:
     for number, (path, flags) in enumerate(handles, FIRST_HANDLE_DESCRIPTOR):
         os.dup2(_open_without_links(path, flags), number)
     # The variables go through a file, since every user of the machine can read a command line.
     options = b"".join(b"--setenv\0%s\0%s\0" % variable for variable in environment.items())
-    # A device cannot be opened through such a mount. Bubblewrap would make a file where a socket has gone.
-    options += b"".join(b"--ro-bind\0/dev/null\0%s\0" % path for path in covered if os.path.exists(path))
     file = os.memfd_create("variables")
     os.pwrite(file, options, 0)
     os.dup2(file, VARIABLES_DESCRIPTOR)
@@ -246,6 +254,26 @@ def _join(namespaces: list[tuple[str, int]]) -> None:
         if os.fstat(descriptor).st_ino != inode:
             raise OSError("the chat's network has been closed")
         _checked(libc.setns(descriptor, 0))
+
+
+def _cover(paths: list[bytes]) -> None:
+    """Mounts a device that cannot be opened on each path. Bubblewrap would make a file where one has just gone."""
+    if not paths:
+        return
+    _checked(libc.unshare(CLONE_NEWNS))
+    _checked(_mount(b"/", MS_REC | MS_SLAVE))
+    for path in paths:
+        result = _mount(path, MS_BIND)
+        if ctypes.get_errno() not in (errno.ENOENT, errno.ENOTDIR, errno.EACCES):
+            _checked(result)
+        if result == 0:
+            # Bubblewrap would do this too, and fail if the path had gone by then.
+            _mount(path, MS_BIND | MS_REMOUNT | MS_RDONLY_NOSUID_NODEV_NOEXEC)
+
+
+def _mount(path: bytes, flags: int) -> int:
+    result: int = libc.mount(b"/dev/null", path, None, ctypes.c_ulong(flags), None)
+    return result
 
 
 def _open_without_links(path: bytes, flags: int) -> int:

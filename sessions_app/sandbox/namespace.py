@@ -55,11 +55,15 @@ class Namespace:
         found: holder.Listening = marshal.loads(answer)
         return found
 
-    def close(self) -> None:
+    def end_holder(self) -> None:
+        """Afterwards it can only be joined."""
         with self._lock, self._process:
             self._holder.close()
-            while self._handles:
-                os.close(self._handles.pop())
+
+    def close(self) -> None:
+        self.end_holder()
+        while self._handles:
+            os.close(self._handles.pop())
 
     def _receive_descriptors(self) -> list[int]:
         return socket.recv_fds(self._holder, 1, maxfds=2)[1]

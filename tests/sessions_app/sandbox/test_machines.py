@@ -2,7 +2,9 @@
 
 import os
 import shutil
+import socket
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from io import StringIO
 from pathlib import Path
 
@@ -15,6 +17,7 @@ from sessions_app.models import Approval
 from sessions_app.sandbox import caches
 from tests.support.git import git
 from tests.support.programs import cannot_run
+from tests.support.waiting import eventually
 
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="Only root can set this up")
 
@@ -75,7 +78,25 @@ def test_a_bubblewrap_whose_network_cannot_be_joined_still_confines_and_says_so(
     monkeypatch.setattr("sessions_app.sandbox.namespace.Namespace.to_join", (("/dev/null", 0),))
     assert (sandbox.describe(), sandbox.in_use().has_own_networks) == ("bubblewrap", False)
     assert "Not proved: This machine's ports" in check()
+    assert "Proved: Keys and sign-ins are hidden" in check()
     assert shell("touch ../outside")[0] == 1
+
+
+@pytest.mark.slow
+def test_nothing_is_left_where_a_service_removes_its_socket_as_a_command_starts(
+    bubblewrap, shell, folder, scratch, monkeypatch
+):
+    path, starting, program = folder / "service", scratch / "starting", scratch / "bwrap"
+    wait = f"while [ -e {path} ]; do touch {starting}; sleep 0.01; done"
+    program.write_text(f'#!/bin/sh\n{wait}\nexec {shutil.which("bwrap")} "$@"\n')
+    program.chmod(0o755)
+    monkeypatch.setenv("PATH", str(scratch), prepend=":")
+    assert sandbox.describe() == "bubblewrap"
+    with socket.socket(socket.AF_UNIX) as service, ThreadPoolExecutor() as pool:
+        service.bind(str(path))
+        pool.submit(lambda: eventually(starting.exists) and path.unlink())
+        assert shell("true") == (0, "")
+    assert not path.exists()
 
 
 def test_a_program_on_a_path_under_run_is_the_persons(bubblewrap, shell, scratch, monkeypatch):
