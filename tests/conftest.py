@@ -18,7 +18,7 @@ from django.db.models.signals import post_migrate
 from oda_site import new_database
 from sessions_app import runtime
 from sessions_app.runner.running import run_turn
-from sessions_app.sandbox import package_managers
+from sessions_app.sandbox import package_managers, secrets
 from tests.support.chat import Chat
 from tests.support.git import commit_all, git
 from tests.support.model_server import ScriptedModel
@@ -174,3 +174,9 @@ def tools(chat, on_loop, monkeypatch):
     calls = Tools(chat, on_loop, monkeypatch)
     yield calls
     calls.end_turn()
+
+
+@pytest.fixture
+def masks_never_age(monkeypatch):
+    """Keeps the clock from deciding whether a page reads a chat's secrets again."""
+    monkeypatch.setattr(secrets, "CACHED_SECONDS", float("inf"))

@@ -4,7 +4,7 @@ import html
 import os
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
 from itertools import islice
@@ -93,11 +93,13 @@ class ChatSecrets:
 
 def mask_for_others(chat: Session) -> Callable[[str], str]:
     """Returns how to mask text or HTML for reviewers, exports and the admin site: known secrets, and likely ones."""
-    return _mask_for_others(chat, int(time.monotonic() / CACHED_SECONDS))
+    period = int(time.monotonic() / CACHED_SECONDS)
+    # Whatever the chat has done since the last look may have made a secret.
+    return _mask_for_others(chat, moment=(period, chat.last_seq, chat.updated))
 
 
-@lru_cache(maxsize=32)
-def _mask_for_others(chat: Session, period: int) -> Callable[[str], str]:
+@lru_cache(maxsize=64)
+def _mask_for_others(chat: Session, moment: Hashable) -> Callable[[str], str]:
     secrets = ChatSecrets(chat)
     secrets.refresh()
     masks = secrets.masks.whole_only(also_as=html.escape)

@@ -23,7 +23,7 @@ def pages_of(turn):
 
 
 def queries_for(client, address):
-    client.get(address)  # Django looks each content type up once.
+    client.get(address)  # Content types and each chat's secrets are looked up once.
     with CaptureQueriesContext(connection) as queries:
         assert client.get(address).status_code == 200
     return len(queries)
@@ -52,7 +52,7 @@ def test_every_file_and_row_of_a_large_turn_can_be_reached(chat, as_staff):
 
 
 @pytest.mark.slow
-def test_more_rows_cost_no_more_queries(chat, make_chat, model, folder, as_owner):
+def test_more_rows_cost_no_more_queries(chat, make_chat, model, folder, as_owner, masks_never_age):
     small = [queries_for(as_owner, address) for address in pages_of(write_files(chat, model, ["one"]))]
     for name in "abc":
         other = make_chat(User.objects.create_user(name), folder)

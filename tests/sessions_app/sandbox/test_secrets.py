@@ -130,6 +130,16 @@ def test_reviewers_exports_and_staff_get_neither_known_nor_likely_secrets(chat, 
     assert TOKEN in chat.page()
 
 
+def test_a_reviewer_who_watches_does_not_see_a_secret_that_the_turn_just_made(chat, outsider, masks_never_age):
+    Share.objects.create(chat=chat.session, person=outsider)
+    reviewer = as_seen_by(outsider, chat)
+    reviewer.page()
+    turn = chat.call("bash", command="echo NEW_KEY=damson-$((111111 * 3))-0123 | tee .env.local > copy").turn
+    page = reviewer.get("comparison", 1, turn.seq, turn.seq, turn.change_set.files.get(name="copy").key)
+    assert "NEW_KEY" in page
+    assert "333333" not in page
+
+
 @pytest.mark.slow
 def test_an_ordinary_account_cannot_lead_an_mcp_server_with_secrets_to_its_own_code(
     bubblewrap, make_chat, outsider, folder
