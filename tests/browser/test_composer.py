@@ -83,6 +83,22 @@ def test_messages_queue_steer_and_can_be_changed_while_a_turn_runs(page, model):
     expect(page.locator(".bubble")).to_have_text(["First", "Use tabs", "By button", "Second, edited"])
 
 
+def test_a_quick_save_does_not_overtake_the_start_of_its_edit(page, model):
+    gate = model.will_hang()
+    for text in ("First", "Second"):
+        type_and_send(page, text)
+    begin = HeldRequests(page, "**/edit/begin/")
+    page.get_by_label("Edit queued message").click()
+    page.keyboard.type(", edited")
+    page.keyboard.press("Control+Enter")
+    type_and_send(page, "Third")
+    expect(page.locator(".queued")).to_have_count(2)
+    with page.expect_response("**/edit/begin/"):
+        begin.release()
+    gate.open()
+    expect(page.locator(".bubble")).to_have_text(["First", "Second, edited", "Third"])
+
+
 def test_a_queued_message_waits_for_its_edit_which_is_never_lost(page, model, chat):
     gate = model.will_hang()
     for text in ("First", "Second", "Third"):

@@ -83,6 +83,13 @@ on("htmx:beforeOnLoad", ".editor, .restore", (event, form) => {
   if (event.detail.xhr.getResponseHeader("HX-Location")) forgetText(form);
 });
 
+// If a quick Save overtook the start of its edit, the message would wait for an editor that has closed.
+on("htmx:confirm", ".queued .editor", async (event, form) => {
+  event.preventDefault();
+  await lastToldQueue;
+  if (!form.ariaBusy) event.detail.issueRequest(true);
+});
+
 // A saved message can go at once, and its row can then leave before the answer comes.
 on("htmx:beforeSend", ".queued .editor", ({ detail: { xhr } }, form) => {
   form.ariaBusy = "true";
