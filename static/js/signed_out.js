@@ -4,12 +4,12 @@ import { forgetAll, recall, remember } from "./stored.js";
 
 if (new URLSearchParams(location.search).has("signed-out")) {
   forgetAll("localStorage", "draft.");
-  remember("localStorage", "signed-out", true);
+  remember("localStorage", "signed-out", Date.now());
 }
 
 // Each tab has a storage of its own, and the other tabs come here too, before or after the one that signed out.
 function forgetThisTab() {
-  if (recall("localStorage", "signed-out", false)) forgetAll("sessionStorage");
+  if (recall("localStorage", "signed-out", 0)) forgetAll("sessionStorage");
 }
 
 forgetThisTab();

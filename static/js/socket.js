@@ -1,9 +1,9 @@
 // Keeps the page's socket up, and hands what arrives to the patches.
-import { byId } from "./events.js";
+import { byId, on } from "./events.js";
 import { get } from "./http.js";
 import { currentPage, moveOn } from "./navigation.js";
 import { applyPatches } from "./patches.js";
-import { remember } from "./stored.js";
+import { recall, remember } from "./stored.js";
 import { toast } from "./toast.js";
 
 const SIGNED_OUT = 4401;
@@ -11,10 +11,13 @@ const NO_LONGER_SHARED = 4403;
 const RECONNECT = 4000;
 const QUIET_MS = 1500;
 let offlineTimer = null;
+let isSigningOut = false;
 
-// Only a signed-in page runs this, so the mark that signed_out.js left is out of date. A socket's opening would be no
-// such proof: it can be reported after another tab has signed out.
-remember("localStorage", "signed-out", null);
+// Only a signed-in page runs this, so a mark that signed_out.js left before the page was asked for is out of date.
+if (recall("localStorage", "signed-out", 0) < performance.timeOrigin) remember("localStorage", "signed-out", null);
+
+// Signing out ends the socket, and a reload then would cancel the way to the page that forgets what was typed.
+on("submit", "#sign-out", () => (isSigningOut = true));
 
 htmx.config.wsReconnectDelay = (tries) => {
   const delay = Math.min(250 * 2 ** tries, 2000);
@@ -41,7 +44,7 @@ document.addEventListener("htmx:wsOpen", ({ target }) => {
 });
 
 document.addEventListener("htmx:wsClose", ({ target, detail: { event, socketWrapper } }) => {
-  if (target !== currentPage()) return;
+  if (target !== currentPage() || isSigningOut) return;
   target.removeAttribute("data-live");
   if (event.code === NO_LONGER_SHARED) {
     toast("That chat is no longer shared with you.");
