@@ -7,7 +7,7 @@ from sessions_app.actions.setup import workspace_settings
 from sessions_app.models import Approval
 
 KEY = "-----BEGIN OPENSSH PRIVATE KEY-----\ngooseberry\n"
-SECRET_FILES = (".ssh/id_ed25519", ".ssh/work/deploy", "keys/named.pem", ".aws/credentials", ".kube/config", ".netrc")
+SECRET_FILES = (".ssh/id_ed25519", ".ssh/team/deploy", "keys/named.pem", ".aws/credentials", ".kube/config", ".netrc")
 SECRET_FILES += (".config/gh/hosts.yml", ".mozilla/firefox/a/logins.json", ".codex/auth.json", "dotfiles/stored")
 OPEN_FILES = (".ssh/known_hosts", ".ssh/id_ed25519.pub", ".aws/config", ".codex/config.toml", "notes.txt")
 
