@@ -3,7 +3,7 @@ BIN := .venv/bin
 # Tests start many Python processes, and each would compile Oda again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test test-all test-slow suite test-team test-toolchains test-local-models test-mcp test-agents lint bench lock
+.PHONY: run test test-all test-slow suite test-team test-git test-toolchains test-local-models test-mcp test-agents lint bench lock
 
 run: .venv/installed
 	$(BIN)/python manage.py serve $(ARGS)
@@ -20,7 +20,7 @@ test-slow: .venv/installed-dev
 	@$(MAKE) --no-print-directory suite MARKS=slow
 
 suite: .venv/installed-dev
-	@bash .ci/get-programs chromium bubblewrap
+	@bash .ci/get-programs chromium bubblewrap git-lfs git-crypt
 	$(BIN)/pytest -n 2 --dist worksteal -m "$(MARKS)" $(ARGS)
 
 # ON_POSTGRESQL names the part of the suite to run there, and ON_SERVERS that of tests/team. The default is all.
@@ -29,6 +29,21 @@ test-team: .venv/installed-dev
 	@bash .ci/get-programs chromium bubblewrap postgresql redis-server nginx openssl
 	$(BIN)/python -m tests.team.on_postgresql -n 2 --dist worksteal --ignore tests/browser -m "not sqlite_only" $(ON_POSTGRESQL) $(ARGS)
 	$(BIN)/pytest $(ON_SERVERS) $(ARGS)
+
+# Needs micromamba and npm. It downloads the oldest git that Oda supports, the newest, pre-commit, husky and lint-staged.
+GITS ?= $(HOME)/.cache/oda-tests
+WITH_EACH_GIT ?= tests/sessions_app/actions/git tests/sessions_app/actions/worktrees tests/review_app/diffs
+test-git: .venv/installed-dev
+	@bash .ci/get-programs bubblewrap git-lfs git-crypt
+	micromamba create --quiet --yes --prefix "$(GITS)/git-old" --channel conda-forge git=2.34
+	micromamba create --quiet --yes --prefix "$(GITS)/git-new" --channel conda-forge git
+	$(PYTHON) -m venv "$(GITS)/hooks"
+	"$(GITS)/hooks/bin/pip" install --quiet pre-commit pre-commit-hooks
+	npm install --prefix "$(GITS)/hooks" --silent --no-audit --no-fund husky@9 lint-staged@16 prettier@3
+	for git in git-old git-new; do \
+		PATH="$(GITS)/$$git/bin:$$PATH" HOOK_MANAGERS="$(GITS)/hooks" \
+			$(BIN)/pytest -n 2 --dist worksteal $(WITH_EACH_GIT) tests/hook_managers $(ARGS) || exit; \
+	done
 
 # Run it as an unprivileged user, with uv, npm, cargo, go and ssh on PATH. It downloads from PyPI and npm.
 test-toolchains: .venv/installed-dev

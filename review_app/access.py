@@ -37,6 +37,14 @@ class Route:
 
 
 @dataclass(frozen=True)
+class Roots:
+    """The top of a worktree, and that of the repository in the workspace's own folder."""
+
+    worktree: Path
+    folder: Path
+
+
+@dataclass(frozen=True)
 class Access:
     """Every path here, and every path asked about, is absolute and free of symlinks."""
 
@@ -68,6 +76,8 @@ class Access:
     """Without one, a sandboxed process has no network at all."""
     cache: Path | None = None
     """Where the workspace's package managers and compilers keep their downloads. None leaves them the person's own."""
+    roots: Roots | None = None
+    """Set where the workspace is a worktree."""
     variables: Mapping[str, str | None] = field(default_factory=dict, hash=False, repr=False)
     """The workspace's variables for commands, as they are stored."""
 

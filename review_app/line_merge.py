@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from review_app.compare import compare, is_binary, split_lines
+from review_app.compare import Hunk, compare, is_binary, split_lines
 
 Content = bytes | None
 """None where there is no file."""
@@ -63,6 +63,34 @@ def merge_edits(base: bytes, ours: set[Edit], theirs: set[Edit], labels: tuple[b
     if any(len(group) > 1 for group in groups):
         raise Overlap(result)
     return result
+
+
+def surviving(base: bytes, changed: bytes, current: bytes, *, unedited: bool) -> bytes:
+    """Return `base` with those of the changes to `changed` that `current` still has: `unedited`, or in any form."""
+    lines = split_lines(changed)
+    since_base = edits_between(base, current)
+    since_changed = edits_between(changed, current)
+    kept = []
+    for hunk in compare(base, changed, seconds=COMPARE_SECONDS).hunks:
+        edit = Edit(hunk.old_start, hunk.old_end, tuple(lines[hunk.new_start : hunk.new_end]))
+        is_untouched = not any(_touches(later, hunk) for later in since_changed)
+        is_reworked = any(_reworks(later, edit) for later in since_base)
+        if is_untouched or (is_reworked and not (unedited and edit.lines)):
+            kept.append(edit)
+    base_lines = split_lines(base)
+    return _edited(base_lines, kept, 0, len(base_lines))
+
+
+def _touches(later: Edit, hunk: Hunk) -> bool:
+    if hunk.new_start == hunk.new_end:
+        return later.start <= hunk.new_start <= later.end
+    return later.start < hunk.new_end and hunk.new_start < later.end
+
+
+def _reworks(later: Edit, edit: Edit) -> bool:
+    if edit.start == edit.end:
+        return later.start <= edit.start <= later.end and len(later.lines) > later.end - later.start
+    return later.start < edit.end and edit.start < later.end
 
 
 def _colliding_groups(base: list[bytes], edits: set[Edit]) -> list[list[Edit]]:

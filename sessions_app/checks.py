@@ -1,20 +1,30 @@
 """What `oda check` adds to Django's checks. Oda runs without each of these, so they are warnings."""
 
+import re
 import shutil
+from pathlib import Path
 from typing import Any
 
 from django.core import checks
 from django.db import DatabaseError
 
 from review_app.errors import Refusal
+from review_app.repository import private_git
 from sessions_app.agents import choices
+
+OLDEST_GIT = (2, 34)
 
 
 def check_git(**kwargs: Any) -> list[checks.CheckMessage]:
-    if shutil.which("git"):
+    if not shutil.which("git"):
+        problem = "git is unavailable, so edits made by commands are not recorded."
+        return [checks.Warning(problem, hint="Install git, and put it on PATH.", id="oda.W001")]
+    printed = private_git.without_settings(Path("/")).try_run("version").stdout
+    version = tuple(map(int, re.findall(rb"\d+", printed)[:2]))
+    if version >= OLDEST_GIT:
         return []
-    problem = "git is unavailable, so edits made by commands are not recorded."
-    return [checks.Warning(problem, hint="Install git, and put it on PATH.", id="oda.W001")]
+    problem = f"{printed.decode().strip() or 'This git'} is too old, so worktrees, reviews and commits may fail."
+    return [checks.Warning(problem, hint="Install git {}.{} or newer.".format(*OLDEST_GIT), id="oda.W005")]
 
 
 def check_sandbox(**kwargs: Any) -> list[checks.CheckMessage]:

@@ -17,6 +17,7 @@ from django.db.models.signals import post_migrate
 
 from oda_site import new_database
 from sessions_app import runtime
+from sessions_app.actions.git import runs
 from sessions_app.runner.running import run_turn
 from sessions_app.sandbox import package_managers, secrets
 from tests.support.chat import Chat
@@ -76,6 +77,12 @@ def django_db_setup(django_db_setup):
 def no_real_registries(monkeypatch):
     """Learning the machine's own registries would reach them."""
     monkeypatch.setattr(package_managers, "MANAGERS", ())
+
+
+@pytest.fixture(autouse=True)
+def git_answers_in_its_request(monkeypatch):
+    """Keeps the clock from deciding whether a commit is answered at once, or has to be followed."""
+    monkeypatch.setattr(runs, "WAIT_SECONDS", 120)
 
 
 @pytest.fixture

@@ -18,21 +18,25 @@ class Base:
 
     @property
     def name(self) -> str:
+        if not self.commit:
+            return "the empty repository"
         branch = os.fsencode(self.branch).decode(errors="backslashreplace")
         return f"{branch} at {self.commit[:7]}" if branch else f"commit {self.commit[:7]}"
 
 
 def last_commit(reader: GitReader) -> Base:
-    if reader.refs.head:
-        return Base(reader.refs.head)
-    raise Refusal("This repository has no commit yet, so there is nothing to compare with. Make a first commit.")
+    return Base(reader.refs.head)
 
 
 def of_branch(reader: GitReader, recorded: Base | None = None) -> Base:
     """Return where the branch left its base: the `recorded` one, or else the default branch."""
-    head = last_commit(reader).commit
+    head = reader.refs.head
+    if not head:
+        raise Refusal(
+            "This repository has no commit yet, so there is no branch to compare. Choose Uncommitted changes."
+        )
     name = recorded.branch if recorded else _default_branch(reader.refs)
-    tips = _tips(reader.refs, name)
+    tips = tips_of(reader.refs, name)
     if recorded:
         tips.setdefault("", recorded.commit)
     if not tips:
@@ -58,7 +62,7 @@ def _default_branch(refs: Refs) -> str:
     )
 
 
-def _tips(refs: Refs, name: str) -> dict[str, str]:
+def tips_of(refs: Refs, name: str) -> dict[str, str]:
     """Return the branch's commit here and on origin, since either may be behind. A branch is never its own base."""
     tips = {name: refs.commits.get(BRANCHES + name), f"origin/{name}": refs.commits.get(ORIGIN + name)}
     return {label: commit for label, commit in tips.items() if commit and label != refs.branch}

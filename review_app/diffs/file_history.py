@@ -79,11 +79,11 @@ def _step_writes(writes: QuerySet[FileWrite]) -> Iterator[tuple[Path, Event]]:
 def _seen_changes(changes: QuerySet[SeenChange]) -> Iterator[tuple[Path, Event]]:
     own = ("before", "after", "change_set_id", "new_folders", "is_safety_copy", "git_part", "git_root")
     for row in changes.values("path", "created", "is_edit", "command__started", "command__ended", *own):
-        by = By.STEP if row["is_edit"] else _who_ran(row["command__started"], row["command__ended"])
+        by = By.STEP if row["is_edit"] else who_ran(row["command__started"], row["command__ended"])
         yield row["path"], Event(row["created"], by, **{name: row[name] for name in own})
 
 
-def _who_ran(started: datetime | None, ended: datetime | None) -> By:
+def who_ran(started: datetime | None, ended: datetime | None) -> By:
     if started is None:
         return By.SOMEONE_ELSE
     if ended and ended - started < QUICK_COMMAND:

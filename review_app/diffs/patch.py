@@ -60,7 +60,7 @@ def of_files(
             continue
         if marks.hunks or marks.in_part:
             patch.left_out.append((diff.name, "only the changes in it that were reverted"))
-        parts += _file(name, diff, marks, algorithm)
+        parts += _file(_name_in(root, diff.renamed_from or diff.path), name, diff, marks, algorithm)
     patch.data = b"".join(parts)
     return patch
 
@@ -80,7 +80,7 @@ def _why_left_out(name: bytes, diff: FileDiff, marks: Marks) -> str:
     return "reverted" if marks.whole_file else ""
 
 
-def _file(name: bytes, diff: FileDiff, marks: Marks, algorithm: str) -> Iterator[bytes]:
+def _file(old_name: bytes, name: bytes, diff: FileDiff, marks: Marks, algorithm: str) -> Iterator[bytes]:
     assert diff.sides
     old, new = diff.sides
     hunks = reverted.hunks_of(diff)
@@ -89,9 +89,9 @@ def _file(name: bytes, diff: FileDiff, marks: Marks, algorithm: str) -> Iterator
         hunks = compare(old, new).hunks
     old_mode = diff.before.git_mode
     new_mode = diff.after.git_mode
-    if old_mode and new_mode and stat.S_IFMT(old_mode) != stat.S_IFMT(new_mode):
-        # Git writes a file that became a link, or the reverse, as a deletion and a creation.
-        yield from _entry(name, (old_mode, 0), old, b"", compare(old, b"").hunks, algorithm)
+    if old_name != name or (old_mode and new_mode and stat.S_IFMT(old_mode) != stat.S_IFMT(new_mode)):
+        # Git too writes a file that became a link, or the reverse, as a deletion and a creation.
+        yield from _entry(old_name, (old_mode, 0), old, b"", compare(old, b"").hunks, algorithm)
         yield from _entry(name, (0, new_mode), b"", new, compare(b"", new).hunks, algorithm)
     else:
         yield from _entry(name, (old_mode, new_mode), old, new, hunks, algorithm)

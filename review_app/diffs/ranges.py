@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
+from pathlib import Path
 from typing import Literal
 
 from django.db.models import QuerySet
@@ -52,6 +53,8 @@ class FileDiff:
         self.removed = row.removed
         self.timed_out = row.timed_out
         self.by_step = row.by_step
+        self.renamed_from: Path | None = None
+        self.old_name = row.name
         self._hunks = row.hunks
 
     @property

@@ -3,6 +3,7 @@
 import os
 import re
 import stat
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,11 +15,12 @@ from review_app.diffs.ranges import FileDiff
 from review_app.errors import Refusal
 from review_app.recording import card
 from review_app.recording.snapshots.reader import GONE
-from review_app.repository import ignoring, layout, listing, objects, refs
+from review_app.repository import filters, ignoring, layout, listing, objects, refs, renames
 from review_app.repository.git_reader import Difference, GitReader
 from review_app.repository.running import Git
 from review_app.state import ABSENT, REPOSITORY, UNREAD, State, digest, path_key
 from review_app.storage import disk
+from review_app.storage.files import display
 
 MOST_FILES = 10_000
 MOST_BYTES = 256 * 1024 * 1024
@@ -39,11 +41,18 @@ class FileVersion:
 NOTHING = FileVersion(ABSENT, b"")
 
 
-def files(owner_id: int, access: Access, reader: GitReader, commit: str, *, key: str = "") -> list[FileDiff]:
-    """By path, with new files that are not ignored. With a key, only that file is read."""
+def files(
+    owner_id: int, access: Access, reader: GitReader, commit: str, *, key: str = "", sandboxed: Git | None = None
+) -> list[FileDiff]:
+    """Return the files by path, with new ones that are not ignored; with a key, only that one.
+
+    The repository's filters run only with `sandboxed`.
+    """
     untracked = reader.untracked()
     found = dict.fromkeys(untracked, NEW) | reader.differences(commit)
-    paths = _readable_paths(access, reader.root, sorted(found), key)
+    paths = _readable_paths(access, reader.root, sorted(found))
+    if key:
+        paths = _needed_for(key, paths, found)
     if len(paths) > MOST_FILES:
         raise _too_much(f"{MOST_FILES:,} files")
     old = _committed(reader.git, {name: found[name] for name in paths})
@@ -54,23 +63,72 @@ def files(owner_id: int, access: Access, reader: GitReader, commit: str, *, key:
             new[name] = _on_disk(path, found[name].new_mode)
         held_bytes += len(new[name].content or b"")
         _require_room(held_bytes)
+    if sandboxed:
+        # Where a filter fails, or cannot run, the files are compared as they are.
+        with suppress(Refusal):
+            _apply_filters(reader, sandboxed.at(reader.root), found, old, new)
     for name in reader.stored_with_lf([name for name in paths if _gained_crlf(old[name], new[name])]):
         content = new[name].content or b""
         new[name] = FileVersion.of(content.replace(b"\r\n", b"\n"), new[name].state.mode)
     differing = [name for name in paths if not old[name].state.same(new[name].state)]
-    return [_diff(owner_id, access, paths[name], old[name], new[name]) for name in differing]
+    deleted = {paths[name]: old[name].content or b"" for name in differing if _only_in(old[name], new[name])}
+    created = {paths[name]: new[name].content or b"" for name in differing if _only_in(new[name], old[name])}
+    old_paths = {new_path: old_path for old_path, new_path in renames.between(deleted, created).items()}
+    moved = set(old_paths.values())
+    before = {paths[name]: old[name] for name in differing}
+    diffs = []
+    for name in differing:
+        path = paths[name]
+        if path not in moved and key in ("", path_key(path)):
+            diffs.append(_diff(owner_id, access, path, before[old_paths.get(path, path)], new[name]))
+            diffs[-1].renamed_from = old_paths.get(path)
+            diffs[-1].old_name = display(access.workspace, old_paths.get(path, path))
+    return diffs
 
 
-def _readable_paths(access: Access, root: Path, names: list[bytes], key: str) -> dict[bytes, Path]:
+def _only_in(one: FileVersion, other: FileVersion) -> bool:
+    return one.state.is_file and bool(one.content) and not other.state.exists
+
+
+def _readable_paths(access: Access, root: Path, names: list[bytes]) -> dict[bytes, Path]:
     hidden = listing.hidden_names(root, access)
     paths = {}
     for name in names:
         path = root / os.fsdecode(name)
-        if (key and path_key(path) != key) or not listing.is_plain(name) or listing.is_staged_write(name):
+        if not listing.is_plain(name) or listing.is_staged_write(name):
             continue
         if access.may_read(path) and not ignoring.is_under(os.fsdecode(name), hidden):
             paths[name] = path
     return paths
+
+
+def _needed_for(key: str, paths: dict[bytes, Path], found: dict[bytes, Difference]) -> dict[bytes, Path]:
+    """Return the file with that key and, if it may be a renamed one, all the new and deleted ones."""
+    wanted = {name for name, path in paths.items() if path_key(path) == key}
+    created = {name for name in paths if not found[name].old_mode}
+    deleted = {name for name in paths if found[name].old_mode and not found[name].new_mode}
+    if deleted and wanted & created:
+        wanted = created | deleted
+    return {name: path for name, path in paths.items() if name in wanted}
+
+
+def _apply_filters(
+    reader: GitReader,
+    git: Git,
+    found: dict[bytes, Difference],
+    old: dict[bytes, FileVersion],
+    new: dict[bytes, FileVersion],
+) -> None:
+    """Compare what a commit would store. Where that is no text, as when it is encrypted, compare the files instead."""
+    names = reader.filtered([name for name, file in new.items() if file.state.is_file and file.content is not None])
+    unreadable = {}
+    for name, content in filters.cleaned(git, sorted(names)).items():
+        if content == old[name].content or not is_binary(content):
+            new[name] = FileVersion.of(content, new[name].state.mode)
+        elif old[name].state.is_file and old[name].content is not None:
+            unreadable[name] = found[name].old_object
+    for name, content in filters.smudged(git, unreadable).items():
+        old[name] = FileVersion.of(content, old[name].state.mode)
 
 
 def _committed(git: Git, differences: dict[bytes, Difference]) -> dict[bytes, FileVersion]:

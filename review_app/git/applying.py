@@ -1,238 +1,192 @@
-"""Works out what bringing a worktree's changes into another checkout would do. `restoring` does the writing."""
+"""Works out what bringing a chat's work into the workspace's folder would do. `restoring` does the writing."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from enum import StrEnum
+from contextlib import suppress
 from pathlib import Path
 
-from review_app.access import Access, Denied
-from review_app.diffs.ranges import FileDiff
-from review_app.errors import FileRefusal, Refusal
-from review_app.git import worktrees
-from review_app.git.merging import Conflict, FileContent, merge
-from review_app.models import Consent, Restore, RestoredFile
-from review_app.recording import card
-from review_app.repository.running import Git, as_fields
-from review_app.restoring import restore as restoring
-from review_app.restoring.file_plan import current_in_memory
-from review_app.state import ABSENT, digest, path_key
-from review_app.storage import disk, store
-from review_app.storage.files import display
+from review_app.errors import Refusal
+from review_app.git import ignored, merging, scratch, submodules, trees
+from review_app.git.apply_plan import ApplyItem, ApplyPlan, CheckoutFiles
+from review_app.git.baseline import Work
+from review_app.git.merging import Conflict, FileContent
+from review_app.repository import renames
+from review_app.repository.run_later import RunLater
+from review_app.repository.running import Git, as_fields, fields
+from review_app.state import ABSENT
+from review_app.storage import copies, disk
 
-MOST_BYTES = 256 * 1024 * 1024
 NESTED = "it is a submodule or a nested repository, which an apply does not cover"
-KEPT_YOURS = "you chose to keep yours"
+IGNORED = "git ignores it"
+IGNORED_AND_RUNS = "git ignores it, and it runs later, outside the sandbox"
+IGNORED_AND_DIFFERENT = "git ignores it, and the worktree's would replace yours"
+CHANGED_SINCE = "you changed it after it was applied, and the worktree's would replace yours"
+CLEARED = "the chat cleared your uncommitted work, and so would this"
+KEPT_BY_ATTRIBUTE = "its merge attribute keeps yours"
+PLAIN_MERGES = (b"unspecified", b"set", b"text")
+MOST_RENAME_CANDIDATES = 1000
+
+Applied = Mapping[Path, Sequence[FileContent]]
+"""Each file as the worktree had it at each apply, oldest first."""
 
 
-class Winner(StrEnum):
-    FOLDER = "folder"
-    WORKTREE = "worktree"
-
-
-@dataclass(frozen=True)
-class CheckoutFiles:
-    root: Path
-    access: Access
-
-    def read(self, name: Path) -> FileContent:
-        try:
-            state, content = current_in_memory(self.access, self.root / name)
-        except Refusal as refusal:
-            raise FileRefusal("apply", self.shown(name), str(refusal)) from refusal
-        return FileContent(state.mode, content)
-
-    def shown(self, name: Path) -> str:
-        return display(self.access.workspace, self.root / name)
-
-
-@dataclass
-class ApplyItem:
-    name: Path
-    """From the top of the repository."""
-    shown: str
-    in_folder: FileContent
-    in_worktree: FileContent
-    result: FileContent
-    conflict: Conflict | None = None
-
-    @property
-    def key(self) -> str:
-        return path_key(self.name)
-
-    @property
-    def action(self) -> str:
-        """Empty if the folder's file stays as it is."""
-        if self.conflict or self.result.state.same(self.in_folder.state):
-            return ""
-        if not self.result.state.exists:
-            return "deleted"
-        if not self.in_folder.state.exists:
-            return "created"
-        return "changed"
-
-
-@dataclass
-class ApplyPlan:
-    folder: CheckoutFiles
-    worktree: CheckoutFiles
-    items: list[ApplyItem] = field(default_factory=list)
-    left_out: dict[Path, str] = field(default_factory=dict)
-    """Names, each with its reason."""
-
-    @property
-    def left_out_shown(self) -> list[tuple[str, str]]:
-        return [(self.folder.shown(name), reason) for name, reason in self.left_out.items()]
-
-    @property
-    def writes(self) -> list[ApplyItem]:
-        return [item for item in self.items if item.action]
-
-    @property
-    def conflicts(self) -> list[ApplyItem]:
-        return [item for item in self.items if item.conflict]
-
-    @property
-    def fingerprint(self) -> str:
-        """Stands for all that a preview showed."""
-        states = [(item.key, item.in_folder.state, item.result.state) for item in self.writes]
-        states += [(item.key, item.in_folder.state, item.in_worktree.state) for item in self.conflicts]
-        return digest(repr(states).encode())
-
-    def settle(self, winners: Mapping[str, str]) -> None:
-        """Settles conflicts as the person chose: `winners` has a `Winner` for an item's key."""
-        for item in self.conflicts:
-            if winners.get(item.key) == Winner.FOLDER:
-                self.items.remove(item)
-                self.left_out[item.name] = KEPT_YOURS
-            elif winners.get(item.key) == Winner.WORKTREE and item.conflict and item.conflict.worktrees_can_win:
-                # As if the folder's file had never changed, which leaves it its permissions.
-                taken = merge(item.in_folder, item.in_folder, item.in_worktree)
-                assert isinstance(taken, FileContent)
-                item.result = taken
-                item.conflict = None
-        _find_obstacles(self)
-
-    def preview(self, owner_id: int, key: str) -> FileDiff:
-        """From the folder's file to what it would become or, in a conflict, to the worktree's."""
-        item = next((item for item in self.items if item.key == key), None)
-        if item is None:
-            raise Refusal("That file has nothing to apply any more. Open the list again.")
-        before = item.in_folder
-        after = item.in_worktree if item.conflict else item.result
-        contents = {before.state.digest: before.content, after.state.digest: after.content}
-        path = self.folder.root / item.name
-        row = card.row_for(self.folder.access.workspace, path, before.state, after.state, contents)
-        return FileDiff(owner_id, row, scope="restore", contents=contents)
-
-
-def plan(
-    git: Git, start_tree: str, later_bases: Mapping[Path, FileContent], worktree: CheckoutFiles, folder: CheckoutFiles
-) -> ApplyPlan:
-    """Merge each file that the worktree changed with the folder's. `later_bases` replace the starting tree's files."""
+def plan(owner_id: int, work: Work, applied: Applied, worktree: CheckoutFiles, folder: CheckoutFiles) -> ApplyPlan:
+    """Merge each file of the chat's work with the folder's."""
     found = ApplyPlan(folder, worktree)
-    changes = worktrees.changes(git, start_tree)
-    repositories = [change.name for change in changes if change.is_repository]
-    found.left_out = dict.fromkeys(sorted([*repositories, *worktrees.repositories_inside(git)]), NESTED)
-    from_start = [change for change in changes if not change.is_repository and change.name not in later_bases]
-    bases = {change.name: FileContent() for change in from_start}
-    bases |= _checked_out(git, start_tree, [change.name for change in from_start if not change.is_new])
-    bases |= later_bases
-    size = 0
-    for name in sorted(bases):
-        in_worktree = worktree.read(name)
-        if in_worktree.state.same(bases[name].state):
-            continue
-        item = _item(name, bases[name], in_worktree, folder)
-        found.items.append(item)
-        size += len(item.in_folder.content) + len(in_worktree.content)
-        if size > MOST_BYTES:
-            raise Refusal(f"These files hold over {MOST_BYTES // 2**20} MiB. Commit them, and merge the branch.")
-    _find_obstacles(found)
+    nested = [change.name for change in work.changes if change.is_repository]
+    found.left_out = dict.fromkeys(sorted([*nested, *submodules.with_own_work(work.git, folder.root)]), NESTED)
+    changed = {change.name for change in work.changes if not change.is_repository}
+    # What was applied and has been taken back in the worktree goes from the folder too, unless git ignores it.
+    bases = work.bases(changed | ignored.not_among(work.git, applied.keys() - changed - work.origin.ignored.keys()))
+    _follow_renames_in_folder(found, work, {name: bases[name] for name in changed})
+    in_folder_as = {old: new for new, old in found.renamed_in_folder.items()}
+    with_attributes = _with_merge_attributes(work.git, list(bases))
+    used = {}
+    for name, base in bases.items():
+        target = in_folder_as.get(name, name)
+        in_folder = folder.read(target)
+        used[target] = _merge_base(work, name, base, applied.get(name, ()), in_folder, name in changed)
+        item = found.add(target, used[target], in_folder, worktree.read(name))
+        if not item.action and not item.conflict and name not in with_attributes and name in changed:
+            _offer_if_different(item, base)
+    _merge_by_attributes(found, work, {name: used[name] for name in with_attributes if name in used})
+    _follow_renames_in_worktree(found, used)
+    _add_cleared(found, work)
+    _add_ignored(found, work, applied, owner_id)
+    found.items.sort(key=lambda item: item.name)
+    found.find_obstacles()
     return found
 
 
-def _checked_out(git: Git, tree: str, names: Sequence[Path]) -> dict[Path, FileContent]:
-    """Return the files as git would write them, since line endings and filters make a file differ from its blob."""
+def _merge_base(
+    work: Work, name: Path, base: FileContent, applied: Sequence[FileContent], in_folder: FileContent, is_changed: bool
+) -> FileContent:
+    """Return the file from which both sides' changes count."""
+    with_carried = work.cleared.get(name, base)
+    shared = _last_shared(with_carried, applied, in_folder, is_at_base=not is_changed)
+    # An earlier apply held the carried work too. Its going from the worktree is still no change.
+    without_cleared = merging.merge(with_carried, shared, base)
+    return base if isinstance(without_cleared, Conflict) else without_cleared
+
+
+def _last_shared(
+    base: FileContent, applied: Sequence[FileContent], in_folder: FileContent, *, is_at_base: bool = False
+) -> FileContent:
+    """Return the baseline with what the folder still has of earlier applies. What it has lost is offered again."""
+    for version in applied:
+        base = merging.surviving(base, version, in_folder, unedited=is_at_base)
+    return base
+
+
+def _offer_if_different(item: ApplyItem, base: FileContent) -> None:
+    if isinstance(merging.merge(base, item.in_folder, item.in_worktree), Conflict):
+        item.take_worktrees()
+        item.is_ticked = False
+        item.remark = CHANGED_SINCE
+
+
+def _add_cleared(found: ApplyPlan, work: Work) -> None:
+    """Offer, unticked, to drop from the folder what the chat cleared out of its worktree."""
+    listed = {item.name for item in (*found.offered, *found.conflicts)}.union(found.left_out)
+    names = work.cleared.keys() - listed
+    found.items = [item for item in found.items if item.name not in names]
+    for name in names:
+        item = found.add(name, work.cleared[name], found.folder.read(name), found.worktree.read(name))
+        item.conflict = None
+        item.is_ticked = False
+        item.remark = CLEARED
+
+
+def _add_ignored(found: ApplyPlan, work: Work, applied: Applied, owner_id: int) -> None:
+    at_start = {name: work.origin.ignored.get(name, ABSENT) for name in work.ignored}
+    contents = copies.fetch_small(owner_id, list(at_start.values()))
+    run_later = RunLater(found.folder.root)
+    for name, state in work.ignored.items():
+        if not state.was_read:
+            found.left_out[name] = ignored.TOO_LARGE
+            continue
+        in_folder = found.folder.read(name)
+        base = FileContent()
+        if in_folder.state.same(at_start[name]):
+            base = in_folder
+        elif at_start[name].digest in contents:
+            base = FileContent(at_start[name].mode, contents[at_start[name].digest])
+        shared = _last_shared(base, applied.get(name, ()), in_folder)
+        item = found.add(name, shared, in_folder, found.worktree.read(name))
+        runs_later = run_later.includes(found.folder.root / name)
+        item.is_ticked = item.conflict is None and not runs_later
+        item.remark = IGNORED_AND_RUNS if runs_later else IGNORED
+        if item.conflict:
+            item.take_worktrees()
+            item.remark = IGNORED_AND_DIFFERENT
+
+
+def _with_merge_attributes(git: Git, names: list[Path]) -> set[Path]:
     if not names:
-        return {}
-    files = {}
-    with worktrees.scratch_beside(git.folder) as scratch:
-        git = git.with_variables(GIT_INDEX_FILE=str(scratch / "index"))
-        git.run(*worktrees.WHOLE_INDEX, "read-tree", tree)
-        options = ["-z", "--stdin", f"--prefix={scratch}/files/"]
-        git.run(*worktrees.WHOLE_INDEX, "checkout-index", *options, stdin=as_fields(names))
-        for name in names:
-            state, content = disk.read(scratch / "files" / name)
-            if content is None:
-                raise FileRefusal("apply", display(git.folder, git.folder / name), "it was too large to merge")
-            files[name] = FileContent(state.mode, content)
-    return files
+        return set()
+    values = fields(git.run("check-attr", "-z", "--stdin", "merge", stdin=as_fields(names)))[2::3]
+    return {name for name, value in zip(names, values, strict=True) if value not in PLAIN_MERGES}
 
 
-def _item(name: Path, base: FileContent, in_worktree: FileContent, folder: CheckoutFiles) -> ApplyItem:
-    in_folder = folder.read(name)
-    merged = merge(base, in_folder, in_worktree)
-    if isinstance(merged, Conflict):
-        return ApplyItem(name, folder.shown(name), in_folder, in_worktree, in_folder, merged)
-    return ApplyItem(name, folder.shown(name), in_folder, in_worktree, merged)
+def _merge_by_attributes(found: ApplyPlan, work: Work, bases: Mapping[Path, FileContent]) -> None:
+    """Have git merge the files that both sides changed, and for which the repository says how."""
+    sides = {
+        item.name: (bases[item.name], item.in_folder, item.in_worktree) for item in found.items if item.name in bases
+    }
+    sides = {name: three for name, three in sides.items() if _are_different_files(three)}
+    if not sides:
+        return
+    with scratch.own_objects(work.git) as git:
+        base, ours, theirs = (_tree_of(git, {name: three[at] for name, three in sides.items()}) for at in range(3))
+        tree, conflicts = trees.merge(git, [base], ours, theirs)
+        merged = trees.files(git, tree, sides)
+    for item in (item for item in found.items if item.name in sides):
+        if item.name in conflicts:
+            item.take(item.conflict or Conflict("changed on both sides, and its merge attribute could not merge it"))
+            continue
+        item.take(FileContent(item.in_folder.mode, merged[item.name].content))
+        if not item.action:
+            found.left_out[item.name] = KEPT_BY_ATTRIBUTE
 
 
-def _find_obstacles(found: ApplyPlan) -> None:
-    writes = found.writes
-    deleted = {found.folder.root / item.name for item in writes if not item.result.state.exists}
-    for item in writes:
-        path = found.folder.root / item.name
-        try:
-            disk.check_allowed(found.folder.access, path)
-        except Denied:
-            raise FileRefusal("apply", item.shown, "it lies where this chat may not write") from None
-        if not item.in_folder.state.exists and _in_the_way(found.folder.root, item.name) - deleted:
-            item.conflict = Conflict("a file, link or folder of yours is in its way", worktrees_can_win=False)
+def _are_different_files(files: Sequence[FileContent]) -> bool:
+    return all(file.state.is_file for file in files) and len({file.content for file in files}) == len(files)
 
 
-def _in_the_way(root: Path, name: Path) -> set[Path]:
-    for part in reversed(name.parents[:-1]):
-        above = root / part
-        if above.is_symlink() or above.is_file():
-            return {above}
-    return {path for path in (root / name).rglob("*") if path.is_symlink() or not path.is_dir()}
+def _tree_of(git: Git, files: Mapping[Path, FileContent]) -> str:
+    with scratch.beside(git.folder) as folder:
+        for name, file in files.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(file.content)
+        return trees.with_files(git, "HEAD", files, source=folder)
 
 
-@dataclass(frozen=True)
-class Write:
-    name: Path
-    before: FileContent
-    after: FileContent
+def _follow_renames_in_folder(found: ApplyPlan, work: Work, bases: Mapping[Path, FileContent]) -> None:
+    """Note the new name of each file that the chat edited and the person renamed."""
+    lost = {name: base.content for name, base in bases.items() if base.state.is_file}
+    lost = {name: content for name, content in lost.items() if _is_only_in(found.worktree, found.folder, name)}
+    if not lost:
+        return
+    steps = ['git diff-index --name-only --diff-filter=A -z "$1" --', "git ls-files -z --others --exclude-standard"]
+    listed = trees.names_in(b"".join(work.git.at(found.folder.root).script("ls-files", steps, work.commit)))
+    new = {}
+    for name in listed[:MOST_RENAME_CANDIDATES]:
+        with suppress(Refusal):
+            if _is_only_in(found.folder, found.worktree, name):
+                new[name] = found.folder.read(name).content
+    found.renamed_in_folder = {new_name: old for old, new_name in renames.between(lost, new).items()}
 
 
-def prepare(
-    restore: Restore, side: CheckoutFiles, writes: Sequence[Write], left_out: Mapping[Path, str]
-) -> dict[Path, RestoredFile]:
-    """Writes down what `restoring.carry_out` will do on that side, and what it will leave."""
-    files = {}
-    for write in writes:
-        file = RestoredFile(path=side.root / write.name, name=side.shown(write.name))
-        file.seen = write.before.state
-        file.target = write.after.state
-        if not write.after.state.exists:
-            # As in git, a folder goes with its last file.
-            file.new_folders = len(write.name.parts) - 1
-        files[write.name] = file
-    unwritten = []
-    for name, reason in left_out.items():
-        file = RestoredFile(
-            path=side.root / name,
-            name=side.shown(name),
-            seen=ABSENT,
-            target=ABSENT,
-            chosen=False,
-            consent=Consent.IMPOSSIBLE,
-            reason=reason,
-        )
-        unwritten.append(file)
-    wanted = [write.after for write in writes if write.after.state.exists]
-    with store.holding():
-        for batch in store.batches_by_size(wanted, lambda file: len(file.content)):
-            store.keep(restore.owner_id, {file.state.digest: file.content for file in batch})
-        restoring.save(restore, [*files.values(), *unwritten])
-    return files
+def _is_only_in(one: CheckoutFiles, other: CheckoutFiles, name: Path) -> bool:
+    return not disk.state_of(other.root / name).exists and disk.state_of(one.root / name).is_file
+
+
+def _follow_renames_in_worktree(found: ApplyPlan, bases: Mapping[Path, FileContent]) -> None:
+    """Bring the person's edits along to the new name of each file that the chat renamed."""
+    items = {item.name: item for item in found.items}
+    deleted = {item.name: bases[item.name].content for item in found.conflicts if not item.in_worktree.state.exists}
+    created = {item.name: item.result.content for item in found.writes if item.action == "created"}
+    for old, new in renames.between(deleted, created).items():
+        merged = merging.merge(bases[old], items[old].in_folder, items[new].in_worktree)
+        if isinstance(merged, FileContent):
+            items[new].take(merged)
+            items[old].take(FileContent())

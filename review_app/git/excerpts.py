@@ -4,8 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from review_app.compare import compare, groups, is_binary, line_text, signed_lines, split_lines
-from review_app.git.commit_plan import CommitItem, Take
-from review_app.repository import objects
+from review_app.git.commit_plan import CommitItem, stored_at_head
 from review_app.repository.branch_state import OnBranch
 from review_app.repository.running import fields
 from review_app.storage import disk
@@ -20,11 +19,9 @@ EXAMPLE_CHARACTERS = 400
 
 def lines_of(checkout: OnBranch, items: Sequence[CommitItem], most: int) -> list[list[str]]:
     """For each file, its first changed lines among their neighbours, each after its sign."""
-    at_head = objects.read_blobs(checkout.git, {item.at_head.blob for item in items if item.at_head})
     excerpts = []
-    for item in items:
-        before = at_head[item.at_head.blob] if item.at_head else b""
-        lines = list(islice(_lines(before, _content(item)), most + 1))
+    for item, before in zip(items, stored_at_head(checkout, items), strict=True):
+        lines = list(islice(_lines(before.content, _content(item)), most + 1))
         if len(lines) > most:
             lines[-1] = "(and more)"
         excerpts.append(lines)
@@ -44,21 +41,23 @@ def description(checkout: OnBranch, items: Sequence[CommitItem]) -> str:
 
 
 def recent_messages(checkout: OnBranch) -> list[str]:
+    if not checkout.head:
+        return []
     listing = (f"--max-count={EXAMPLES}", "--no-merges", "--no-show-signature", "--format=%B", "-z")
     messages = fields(checkout.git.run("log", *listing, checkout.head, "--"))
     return [message.decode(errors="replace").strip()[:EXAMPLE_CHARACTERS] for message in messages]
 
 
 def _heading(item: CommitItem) -> str:
-    if not item.on_disk.exists:
+    if item.is_removed:
         return f"deleted: {item.name}"
     return f"created: {item.name}" if item.is_new else f"modified: {item.name}"
 
 
 def _content(item: CommitItem) -> bytes | None:
-    if item.take == Take.PART:
-        return item.content
-    if not item.on_disk.exists:
+    if item.part:
+        return item.part.content
+    if item.is_removed:
         return b""
     return disk.read(item.path)[1]
 

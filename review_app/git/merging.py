@@ -1,11 +1,11 @@
-"""Merges one file for an apply: its kind, mode, line endings and lines. No merge driver runs."""
+"""Merges one file for an apply: its kind, mode, line endings and lines."""
 
 import stat
 from dataclasses import dataclass
 from functools import cached_property
 
 from review_app import line_merge
-from review_app.compare import is_binary
+from review_app.compare import compare, is_binary
 from review_app.state import ABSENT, State
 
 LABELS = (b"the workspace's folder", b"this worktree")
@@ -39,7 +39,9 @@ def merge(base: FileContent, folder: FileContent, worktree: FileContent) -> File
     if _has_markers(worktree) and not _has_markers(folder):
         return Conflict("it still has conflict markers in the worktree", worktrees_can_win=False)
     if base.is_text and folder.is_text:
-        base, worktree = _with_line_endings_of(folder, base, worktree)
+        if worktree.is_text and _line_ending(worktree) == _line_ending(base):
+            worktree = in_line_endings_of(folder, worktree)
+        base = in_line_endings_of(folder, base)
     if worktree.state.same(base.state) or worktree.state.same(folder.state):
         return folder
     if folder.state.is_file and worktree.state.is_file:
@@ -53,22 +55,42 @@ def merge(base: FileContent, folder: FileContent, worktree: FileContent) -> File
     return Conflict("changed on both sides, and a link on at least one")
 
 
+def surviving(base: FileContent, changed: FileContent, current: FileContent, *, unedited: bool = False) -> FileContent:
+    """Return `base` with as much of the change to `changed` as `current` still has: `unedited`, or in any form."""
+    if current.state.same(changed.state):
+        return changed
+    if current.state.same(base.state) or not changed.state.exists:
+        return base
+    if not (base.is_text and changed.is_text and current.is_text):
+        return base if unedited else changed
+    base, current = (in_line_endings_of(changed, file) for file in (base, current))
+    mode = changed.mode if current.state.git_mode == changed.state.git_mode else base.mode
+    return FileContent(mode, line_merge.surviving(base.content, changed.content, current.content, unedited=unedited))
+
+
+def counts(before: FileContent, after: FileContent) -> tuple[int, int] | None:
+    """Return the lines added and removed, or None if the files differ at most by the line endings of a checkout."""
+    if before.is_text and after.is_text:
+        before = in_line_endings_of(after, before)
+    if before.state.same(after.state):
+        return None
+    if is_binary(before.content) or is_binary(after.content):
+        return 0, 0
+    comparison = compare(before.content, after.content)
+    return comparison.added, comparison.removed
+
+
 def _has_markers(file: FileContent) -> bool:
     return file.content.startswith(MARKER) or b"\n" + MARKER in file.content
 
 
-def _with_line_endings_of(
-    folder: FileContent, base: FileContent, worktree: FileContent
-) -> tuple[FileContent, FileContent]:
-    """Convert both files, since git may have checked them out with other line endings than the folder's has."""
-    wanted = _line_ending(folder)
-    checked_out = _line_ending(base)
-    if not wanted or not checked_out or wanted == checked_out:
-        return base, worktree
-    base = FileContent(base.mode, base.content.replace(checked_out, wanted))
-    if worktree.is_text and _line_ending(worktree) == checked_out:
-        worktree = FileContent(worktree.mode, worktree.content.replace(checked_out, wanted))
-    return base, worktree
+def in_line_endings_of(model: FileContent, file: FileContent) -> FileContent:
+    """Convert the file, since git may have checked it out with other line endings than its model has."""
+    wanted = _line_ending(model)
+    checked_out = _line_ending(file)
+    if not wanted or not checked_out:
+        return file
+    return FileContent(file.mode, file.content.replace(checked_out, wanted))
 
 
 def _line_ending(file: FileContent) -> bytes:

@@ -2,24 +2,27 @@
 
 import os
 import re
-from contextlib import ExitStack, suppress
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 
 from review_app.access import Access
 from review_app.errors import Refusal
 from review_app.git import remotes
+from review_app.git.own_index import Watch
 from review_app.git.remotes import Remote
-from review_app.repository import layout
+from review_app.repository import credentials, layout
 from review_app.repository.branch_state import OnBranch
 from review_app.repository.private_git import as_config
+from review_app.repository.refs import BRANCHES, REMOTES
 from review_app.repository.running import SHOWN_CHARACTERS, Git
 from review_app.storage.files import open_folder
 
-SECONDS = 600
 NOBODY_TO_ASK = {"GIT_ASKPASS": "", "SSH_ASKPASS_REQUIRE": "never", "GCM_INTERACTIVE": "never"}
 ONLY_THE_BRANCH = ("--porcelain", "--no-verify", "--no-follow-tags", "--recurse-submodules=no")
 NETWORK_PROTOCOLS = "https:http:ssh:git"
+FOR_PARTIAL_CLONES = re.compile(r"remote\..+\.(promisor|partialclonefilter)")
 REMEDIES = {
+    r"'lfs' is not a git command": "This repository uses Git LFS, which is not installed. Install git-lfs.",
     r"could not read (Username|Password)|Authentication failed": (
         "The remote asks for a password, which Oda cannot type. Store one with a git credential helper "
         "(for GitHub, run gh auth setup-git), or use an SSH address with a key in ssh-agent."
@@ -35,36 +38,58 @@ REMEDIES = {
 }
 
 
-@dataclass(frozen=True)
-class Push:
-    branch: str
-    remote: Remote
-    was_up_to_date: bool
-    pull_request_link: str
-
-
-def push(checkout: OnBranch, remote: Remote, git: Git) -> Push:
-    """Push the checkout's branch with `git`, which need not know the repository's branches or remotes."""
-    _refuse_large_file_storage(checkout)
-    refspec = f"{checkout.head}:refs/heads/{checkout.branch}"
+def push(checkout: OnBranch, remote: Remote, git: Git, watch: Watch) -> str:
+    """Push the checkout's branch with `git`, which need not know the repository's branches. Return what it printed."""
     git = git.with_variables(**NOBODY_TO_ASK)
-    done = git.try_run("push", *ONLY_THE_BRANCH, "--", remote.url, refspec, seconds=SECONDS)
-    printed = remotes.without_credentials((done.stdout + done.stderr).decode(errors="replace"))
-    if done.returncode:
-        raise Refusal(_explained(printed))
+    if uses_lfs(checkout):
+        # This is what the hook of Git LFS would do. Without it, the remote would get pointers to nothing.
+        _run(git, watch, "-c", f"remote.{remote.name}.pushurl={remote.url}", "lfs", "push", remote.name, checkout.head)
+    refspec = f"{checkout.head}:refs/heads/{checkout.branch}"
+    printed = _run(git, watch, "push", *ONLY_THE_BRANCH, "--", remote.url, refspec)
     tracking = f"refs/remotes/{remote.name}/{checkout.branch}"
     checkout.git.try_run("update-ref", "-m", "update by push", tracking, checkout.head)
-    link = ""
-    if not remotes.is_base_branch(checkout, remote):
-        link = remotes.pull_request_link(remote.url, checkout.branch, printed)
-    return Push(checkout.branch, remote, b"\n=\t" in done.stdout, link)
+    return printed
 
 
-def _refuse_large_file_storage(checkout: OnBranch) -> None:
-    """Refuse Git LFS, whose hook uploads the contents. Without that, the remote would get pointers to nothing."""
-    found = checkout.git.try_run("ls-files", "--", ":(attr:filter=lfs)")
-    if found.stdout:
-        raise Refusal("This repository uses Git LFS, which needs a hook that Oda does not run. Push from a terminal.")
+def _run(git: Git, watch: Watch, *arguments: str) -> str:
+    output = bytearray()
+
+    def follow(more: bytes) -> None:
+        output.extend(more)
+        watch(remotes.without_credentials(more.decode(errors="replace")))
+
+    failed = git.stream(["git", *arguments], follow)
+    printed = remotes.without_credentials(output.decode(errors="replace"))
+    if failed:
+        raise Refusal(_explained(printed))
+    return printed
+
+
+def uses_lfs(checkout: OnBranch) -> bool:
+    return bool(checkout.git.try_run("ls-files", "--", ":(attr:filter=lfs)").stdout)
+
+
+def lfs_server(checkout: OnBranch) -> str:
+    """Return the address that the committed `.lfsconfig` gives for large files, or ""."""
+    found = checkout.git.try_run("config", "--blob", f"{checkout.head}:.lfsconfig", "lfs.url")
+    return os.fsdecode(found.stdout).strip()
+
+
+@contextmanager
+def with_persons_keys(checkout: OnBranch, remote: Remote, unconfined: Git, lfs_url: str) -> Iterator[Git]:
+    """Yield git outside the sandbox. It knows the remote, to get from there what a partial clone lacks."""
+    known = checkout.settings()
+    settings = {"lfs.storage": str(layout.common_folder(checkout.root) / "lfs")}
+    if lfs_url and "lfs.url" not in known:
+        settings["lfs.url"] = lfs_url
+    promisors = [match[1] for name in known if (match := re.fullmatch(r"remote\.(.+)\.promisor", name))]
+    for name in {remote.name, *promisors}:
+        settings[f"remote.{name}.url"] = checkout.git.line("remote", "get-url", "--", name)
+    settings |= {name: value for name, value in known.items() if FOR_PARTIAL_CLONES.fullmatch(name)}
+    tracking = {ref: commit for ref, commit in checkout.refs.commits.items() if ref.startswith(REMOTES)}
+    known_refs = tracking | {BRANCHES + checkout.branch: checkout.head}
+    with credentials.git_for(checkout.root, unconfined, settings, known_refs) as git:
+        yield git.with_variables(GIT_ALLOW_PROTOCOL=NETWORK_PROTOCOLS)
 
 
 def _explained(printed: str) -> str:

@@ -8,12 +8,14 @@ from urllib.parse import quote, unquote, urlencode
 
 from review_app.errors import Refusal
 from review_app.repository.branch_state import OnBranch
+from review_app.repository.running import Git
 
 URL = re.compile(r"(?P<scheme>\w+)://(?:[^/]*@)?(?P<host>[^/:]+)(?P<port>:\d+)?/(?P<path>.+)")
 SCP_STYLE = re.compile(r"(?:[^/@]*@)?(?P<host>[^/:]+):(?!//)/?(?P<path>.+)")
 CREDENTIALS = re.compile(r"(?<=://)[^/\s]+@")
 OFFERED_LINK = re.compile(r"(?m)^remote:\s+(https?://\S+/(?:pulls?|merge_requests|compare)/\S+)")
 USUAL_BASES = ("main", "master")
+SSH_SECONDS = 10
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,7 @@ class Remote:
         return without_credentials(self.url)
 
     def folder(self, root: Path) -> Path | None:
-        """Return the remote's folder, or None unless it is on this machine."""
+        """Return the remote's folder, or None unless it is on this machine. A relative path starts at `root`."""
         if self.url.startswith("file://"):
             return Path(unquote(self.url.removeprefix("file://"))).resolve()
         if ":" in self.url.partition("/")[0]:
@@ -56,6 +58,16 @@ def is_base_branch(checkout: OnBranch, remote: Remote) -> bool:
     if base := checkout.refs.targets.get(f"{prefix}HEAD"):
         return base == prefix + checkout.branch
     return checkout.branch in USUAL_BASES
+
+
+def without_alias(url: str, unconfined: Git | None) -> str:
+    """Return an SSH address with the host for which the person's SSH settings have its name stand."""
+    parts = URL.fullmatch(url) or SCP_STYLE.fullmatch(url)
+    if unconfined is None or parts is None or url.startswith(("http://", "https://")):
+        return url
+    settings = unconfined.program(["ssh", "-G", "--", parts["host"]], seconds=SSH_SECONDS).stdout
+    named = re.search(r"(?m)^hostname (\S+)", settings.decode(errors="replace"))
+    return url[: parts.start("host")] + named[1] + url[parts.end("host") :] if named else url
 
 
 def pull_request_link(url: str, branch: str, printed: str = "") -> str:

@@ -1,23 +1,18 @@
 """Removes a worktree so that it can be brought back: a ref holds its commit and index, and a folder its other files."""
 
 import os
-import shutil
-import stat
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from review_app.git import worktrees
-from review_app.repository.running import Git, fields
-from review_app.state import REPOSITORY
+from review_app.git import ignored, submodules, worktrees
+from review_app.git.copying import delete_folder, files_under, mirror
+from review_app.git.trees import CHECKOUT_SECONDS
+from review_app.repository import branch_state
+from review_app.repository.running import Git
 from review_app.storage import disk
 
-# For each ignored file or folder. Work that git does not ignore is backed up whatever its size.
-IGNORED_BYTES = 20 * 1024 * 1024
-IGNORED_FILES = 2000
 NESTED = "it is or holds a submodule or a nested repository"
-TOO_LARGE = f"git ignores it, and it holds over {IGNORED_BYTES // 2**20} MiB or {IGNORED_FILES:,} files"
 BACKUP_AUTHOR = {
     "GIT_AUTHOR_NAME": "Oda",
     "GIT_AUTHOR_EMAIL": "oda@localhost",
@@ -35,52 +30,31 @@ class Contents:
     cannot_keep: dict[Path, str] = field(default_factory=dict)
 
 
-def contents(git: Git) -> Contents:
-    found = Contents()
-    for letters, shown in worktrees.status(git, "--ignored=matching", "--ignore-submodules=dirty"):
+def contents(git: Git, folder: Path) -> Contents:
+    """Return what the worktree holds. A submodule with nothing beyond the one in `folder` needs no keeping."""
+    found = Contents(cannot_keep=dict.fromkeys(submodules.with_own_work(git, folder), NESTED))
+    for letters, shown in branch_state.status(git, "--ignored=matching", "--ignore-submodules=dirty"):
         if letters == b"!!":
             _add_ignored(found, git.folder, Path(shown))
-        elif shown.endswith("/"):
-            found.cannot_keep[Path(shown)] = NESTED
-        else:
+        elif not shown.endswith("/"):
             found.uncommitted.append(Path(shown))
-    for record in fields(git.run("ls-files", "-z", "--stage", "-v")):
-        details, _, written_name = record.partition(b"\t")
-        tag, mode = details.split()[:2]
-        name = Path(os.fsdecode(written_name))
-        if int(mode, 8) == REPOSITORY:
-            if any(_files_under(git.folder, name)):
-                found.cannot_keep[name] = NESTED
-        elif tag != b"H" and os.path.lexists(git.folder / name):
-            # Git has been told not to look at this file, so its status says nothing.
-            found.uncommitted.append(name)
+    found.uncommitted += [name for name in sorted(branch_state.flagged(git)) if os.path.lexists(git.folder / name)]
     return found
 
 
 def _add_ignored(found: Contents, root: Path, top: Path) -> None:
     names = []
     size = 0
-    for name, status in _files_under(root, top):
+    for name, status in files_under(root, top):
         names.append(name)
         size += status.st_size
         if ".git" in name.parts:
             found.cannot_keep[top] = NESTED
             return
-        if size > IGNORED_BYTES or len(names) > IGNORED_FILES:
-            found.cannot_keep[top] = TOO_LARGE
+        if size > ignored.MOST_BYTES or len(names) > ignored.MOST_FILES:
+            found.cannot_keep[top] = ignored.TOO_LARGE
             return
     found.ignored += names
-
-
-def _files_under(root: Path, name: Path) -> Iterator[tuple[Path, os.stat_result]]:
-    """Yield the files at or under a name, following no link."""
-    with suppress(FileNotFoundError):
-        status = os.lstat(root / name)
-        if not stat.S_ISDIR(status.st_mode):
-            yield name, status
-            return
-        for child in os.listdir(root / name):
-            yield from _files_under(root, name / child)
 
 
 def commits_only_on(git: Git, head: str, branch: str) -> int:
@@ -103,7 +77,7 @@ def back_up(git: Git, root: Path, backup: Path, commit: str, names: Sequence[Pat
     """Back up the commit under a ref, and the files as plain copies, since git's filters would change their bytes."""
     backup.mkdir(parents=True)
     try:
-        _flush(backup, worktrees.mirror(root, backup, names))
+        _flush(backup, mirror(root, backup, names))
         git.run("update-ref", backup_ref(backup), commit)
     except BaseException:
         delete_folder(backup)
@@ -135,7 +109,7 @@ def set_aside(root: Path) -> None:
 def take_away(git: Git, root: Path) -> None:
     set_aside(root)
     delete_folder(aside(root))
-    git.try_run("worktree", "remove", "--force", "--force", str(root))
+    worktrees.forget(git, root)
 
 
 def put_back(git: Git, root: Path, backup: Path, names: Sequence[Path], *, branch: str, locked: bool) -> None:
@@ -143,15 +117,13 @@ def put_back(git: Git, root: Path, backup: Path, names: Sequence[Path], *, branc
     head = git.line("rev-parse", f"{backup_ref(backup)}^")
     if branch:
         git.try_run("update-ref", f"refs/heads/{branch}", head, "")
-    options = ["--quiet", "--no-checkout", "--detach", "--force", "--force"]
-    if locked:
-        options.append("--lock")
-    git.run("worktree", "add", *options, "--", str(root), head)
+    worktrees.add(git, root, head, ["--no-checkout", "--detach", "--force", "--force"], locked=locked)
     inside = git.at(root)
-    inside.run("read-tree", "--reset", "-u", backup_ref(backup), seconds=worktrees.CHECKOUT_SECONDS)
+    inside.run("read-tree", "--reset", "-u", backup_ref(backup), seconds=CHECKOUT_SECONDS)
     if branch and _is_free_at(git, branch, head):
         inside.run("symbolic-ref", "HEAD", f"refs/heads/{branch}")
-    worktrees.mirror(backup, root, names)
+    mirror(backup, root, names)
+    worktrees.add_submodules(git, root, backup_ref(backup))
 
 
 def _is_free_at(git: Git, branch: str, commit: str) -> bool:
@@ -161,14 +133,3 @@ def _is_free_at(git: Git, branch: str, commit: str) -> bool:
 def drop_branch_if_at(git: Git, branch: str, commit: str) -> None:
     if _is_free_at(git, branch, commit):
         git.try_run("update-ref", "-d", f"refs/heads/{branch}", commit)
-
-
-def delete_folder(folder: Path) -> None:
-    """Delete a folder, even with the read-only folders that some tools leave in it."""
-    for parent, folders, _ in os.walk(folder):
-        for name in folders:
-            inner = Path(parent, name)
-            if not inner.is_symlink() and not os.access(inner, os.R_OK | os.W_OK | os.X_OK):
-                with suppress(OSError):
-                    inner.chmod(0o700)
-    shutil.rmtree(folder, ignore_errors=True)

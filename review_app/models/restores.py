@@ -57,6 +57,9 @@ class Restore(models.Model):
         RECOVER = "recover", "recovery of a kept copy"
         APPLY = "apply", "apply"
         MERGE = "merge", "merge into the worktree"
+        COMMITS = "commits", "merge"
+
+    INTO_FOLDER = (Kind.APPLY, Kind.COMMITS)
 
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE)
     chat_key = models.UUIDField(db_index=True)
@@ -80,7 +83,7 @@ class Restore(models.Model):
     @property
     def is_merge(self) -> bool:
         """It brings new contents, while every other kind puts earlier ones back."""
-        return self.kind in (self.Kind.APPLY, self.Kind.MERGE)
+        return self.kind in (self.Kind.APPLY, self.Kind.MERGE, self.Kind.COMMITS)
 
     @property
     def expired(self) -> bool:

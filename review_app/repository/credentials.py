@@ -2,25 +2,32 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
 from review_app.repository import layout, private_git
 from review_app.repository.running import Git, fields
 
-PERSONS_SCOPES = ("system", "global")
-HARMLESS = re.compile(r"user\.signingkey|gpg\.format|credential\.(.+\.)?(username|usehttppath)")
+# Apple's git reads its keychain helper from a file of its own, whose scope it calls unknown.
+PERSONS_SCOPES = ("system", "global", "unknown")
+HARMLESS = re.compile(
+    r"user\.signingkey|gpg\.format|i18n\.commitencoding|credential\.(.+\.)?(username|usehttppath)"
+    r"|lfs\.((push)?url|.+\.(access|locksverify))"
+)
 # These have had their effect by the time that the settings and the remote's address are known.
 ALREADY_APPLIED = ("include.", "includeif.", "url.")
 
 
 @contextmanager
-def git_for(root: Path, unconfined: Git) -> Iterator[Git]:
+def git_for(
+    root: Path, unconfined: Git, more_settings: Mapping[str, str] | None = None, refs: Mapping[str, str] | None = None
+) -> Iterator[Git]:
     settings = [*_safe_settings(unconfined.at(root)), ("core.hooksPath", os.devnull)]
     common = layout.common_folder(root)
     with private_git.empty(root) as private:
-        private.configure({"core.bare": "true"})
+        private.configure({"core.bare": "true", "gc.auto": "0", "maintenance.auto": "false", **(more_settings or {})})
+        private.write("packed-refs", os.fsencode("".join(f"{commit} {ref}\n" for ref, commit in (refs or {}).items())))
         if shallow := layout.read_small(common / "shallow"):
             private.write("shallow", shallow)
         # In a file, since a setting may hold a token, and every user of the machine can read a command line.

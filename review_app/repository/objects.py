@@ -1,19 +1,31 @@
 """Reads blobs, and the files of a commit or an index by their names from the repository's root."""
 
+import hashlib
+import os
 from collections.abc import Collection, Iterator, Mapping
 from io import BytesIO
+from pathlib import Path
 from typing import NamedTuple
 
 from review_app.errors import Refusal
+from review_app.repository import layout
 from review_app.repository.running import Git, fields
+from review_app.state import REPOSITORY
 
 
 class GitFile(NamedTuple):
     mode: int
     blob: str
 
+    @property
+    def is_blob(self) -> bool:
+        return self.mode != REPOSITORY
+
 
 Tree = dict[bytes, GitFile]
+# Steps for `Git.script`. The first lists the commit $1, which is empty before the first one.
+LIST_TREE = '[ -z "$1" ] || git ls-tree -r -z "$1"'
+LIST_INDEX = "git ls-files --stage -z"
 
 
 def parse_tree(listed: bytes) -> Tree:
@@ -21,9 +33,15 @@ def parse_tree(listed: bytes) -> Tree:
     return {name: GitFile(mode, blob) for name, mode, _, blob in _records(listed)}
 
 
-def in_index(git: Git) -> Tree:
+def in_tree(git: Git, tree: str) -> Tree:
+    """Return the files of a commit or a tree."""
+    return parse_tree(git.run("ls-tree", "-r", "-z", tree))
+
+
+def parse_index(listed: bytes) -> Tree:
+    """Parse what `git ls-files --stage -z` prints."""
     files = {}
-    for name, mode, blob, stage in _records(git.run("ls-files", "--stage", "-z")):
+    for name, mode, blob, stage in _records(listed):
         if stage != "0":
             shown = name.decode(errors="backslashreplace")
             raise Refusal(f'"{shown}" has an unresolved conflict. Resolve it and run git add, then try again.')
@@ -42,11 +60,12 @@ def differing(one: Tree, other: Tree) -> list[bytes]:
     return sorted({name for name, _ in one.items() ^ other.items()})
 
 
-def index_info(files: Mapping[bytes, GitFile | None], head: str) -> bytes:
-    """Return input for `git update-index -z --index-info`. None removes a file; `head` shows how long an id is."""
+def index_info(files: Mapping[bytes, GitFile | None], root: Path) -> bytes:
+    """Return input for `git update-index -z --index-info`. None removes a file."""
+    no_object = "0" * hashlib.new(layout.object_format(root)).digest_size * 2
     records = []
     for name, file in files.items():
-        mode, blob = file or GitFile(0, "0" * len(head))
+        mode, blob = file or GitFile(0, no_object)
         records.append(b"%o %s\t%s\0" % (mode, blob.encode(), name))
     return b"".join(records)
 
@@ -73,3 +92,8 @@ def _cat_file(git: Git, option: str, blobs: Collection[str]) -> Iterator[tuple[s
             size = int(header[-1])
             content = output.read(size + 1)[:-1] if option == "--batch" else b""
             yield header[0].decode(), size, content
+
+
+def submodules_in(git: Git, tree: str) -> dict[Path, str]:
+    """Return each submodule's commit, by its name."""
+    return {Path(os.fsdecode(name)): file.blob for name, file in in_tree(git, tree).items() if file.mode == REPOSITORY}

@@ -77,6 +77,9 @@ def with_index_of(root: Path, deadline: float) -> Iterator[IndexCopy]:
     excludes = _global_excludes() + b"\n" + layout.read_small(layout.common_folder(root) / "info" / "exclude")
     with empty(root, deadline) as private:
         private.write("info/exclude", excludes)
+        # Git sets these where the disk ignores case or stores accents apart, as a Mac's does.
+        spelling = layout.plain_settings(root, "ignorecase|precomposeunicode", "true|false")
+        private.configure({f"core.{name}": value for name, value in spelling.items()})
         ls_files = ["ls-files", "-z", "--exclude-standard"]
         if _copy_index(layout.git_folder(root), private.folder):
             private.configure(SPARSE_SETTINGS)

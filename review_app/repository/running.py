@@ -5,6 +5,7 @@ There are two kinds: in a chat's sandbox, which the caller provides, and in a pr
 
 import os
 import secrets
+import selectors
 import signal
 import subprocess
 import time
@@ -12,7 +13,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from subprocess import PIPE, CompletedProcess
+from subprocess import PIPE, STDOUT, CompletedProcess
 from tempfile import TemporaryFile
 from typing import IO
 
@@ -24,6 +25,7 @@ Confine = Callable[[Sequence[str], Path, Mapping[str, str]], tuple[list[str], di
 """Given a command, its folder and its variables, returns what to start instead, and with what environment."""
 
 SECONDS = 120
+FOLLOW_SECONDS = 0.1
 SHOWN_CHARACTERS = 2000
 # Some failures can be told apart only by git's own words.
 ALWAYS = {"LANGUAGE": "en", "GIT_TERMINAL_PROMPT": "0"}
@@ -93,6 +95,23 @@ class Git:
         with self._start(command, PIPE) as process:
             return self.wait_for(process, stdin, seconds)
 
+    def stream(self, command: Sequence[str], follow: Callable[[bytes], None]) -> int:
+        """Run a program for as long as it takes, and return its exit code.
+
+        `follow` gets all that it prints, and is also called while it prints nothing. An exception there ends it.
+        """
+        with self._start(command, PIPE, errors=STDOUT) as process, selectors.PollSelector() as selector:
+            assert process.stdin
+            assert process.stdout
+            process.stdin.close()
+            selector.register(process.stdout, selectors.EVENT_READ)
+            while True:
+                has_output = selector.select(FOLLOW_SECONDS)
+                output = os.read(process.stdout.fileno(), 65536) if has_output else b""
+                follow(output)
+                if has_output and not output:
+                    return process.wait()
+
     @contextmanager
     def in_background(self, *arguments: str) -> Iterator["Running"]:
         """Start git, so that the caller can work meanwhile."""
@@ -114,12 +133,14 @@ class Git:
         return CompletedProcess(process.args, process.returncode, output, errors)
 
     @contextmanager
-    def _start(self, command: Sequence[str], output: int | IO[bytes]) -> Iterator["subprocess.Popen[bytes]"]:
+    def _start(
+        self, command: Sequence[str], output: int | IO[bytes], errors: int = PIPE
+    ) -> Iterator["subprocess.Popen[bytes]"]:
         """Start the command. However the block ends, the command has ended too."""
         argv, environment = self.confine(command, self.folder, {**ALWAYS, **self.variables})
         try:
             process = subprocess.Popen(
-                argv, cwd=self.folder, env=environment, stdin=PIPE, stdout=output, stderr=PIPE, start_new_session=True
+                argv, cwd=self.folder, env=environment, stdin=PIPE, stdout=output, stderr=errors, start_new_session=True
             )
         except OSError as error:
             raise GitFailed("start", os.fsencode(f"{error.filename}: {cause(error)}")) from error

@@ -47,17 +47,22 @@ def _set_index(git: Git, now: bytes, wanted: bytes) -> None:
     records = [b"0 %s\t%s" % (b"0" * len(entry.details.split()[1]), entry.name) for entry in leaving]
     records += [entry.details + b"\t" + entry.name for entry in coming if entry.tag != INTENDED]
     git.run(*PLAINLY, "update-index", "-z", "--index-info", stdin=as_fields(records))
-    flagged = {
-        "--skip-worktree": [entry.name for entry in coming if entry.tag.upper() == b"S"],
-        "--assume-unchanged": [entry.name for entry in coming if entry.tag.islower()],
-    }
-    for flag, chosen in flagged.items():
-        if chosen:
-            git.run(*PLAINLY, "update-index", flag, "-z", "--stdin", stdin=as_fields(chosen))
+    set_flags(git, {entry.name: entry.tag for entry in coming})
     intended = [entry.name for entry in coming if entry.tag == INTENDED]
     if there := [name for name in intended if os.path.lexists(git.folder / os.fsdecode(name))]:
         add = ["add", "--intent-to-add", "--force", "--pathspec-from-file=-", "--pathspec-file-nul"]
         git.run(*PLAINLY, "--literal-pathspecs", *add, stdin=as_fields(there))
+
+
+def set_flags(git: Git, tags: Mapping[bytes, bytes]) -> None:
+    """Give files the flags that their letters in `git ls-files -v` stand for."""
+    flagged = {
+        "--skip-worktree": [name for name, tag in tags.items() if tag.upper() == b"S"],
+        "--assume-unchanged": [name for name, tag in tags.items() if tag.islower()],
+    }
+    for flag, chosen in flagged.items():
+        if chosen:
+            git.run(*PLAINLY, "update-index", flag, "-z", "--stdin", stdin=as_fields(chosen))
 
 
 class _Entry(NamedTuple):
@@ -77,7 +82,7 @@ def _files_in(git: Git, record: bytes) -> list[bytes]:
     entry = _Entry.of(record)
     if not entry.name.endswith(b"/"):
         return [record]
-    tree = objects.parse_tree(git.run("ls-tree", "-r", "-z", entry.details.split()[1].decode()))
+    tree = objects.in_tree(git, entry.details.split()[1].decode())
     return [b"S %o %s 0\t%s" % (file.mode, file.blob.encode(), entry.name + name) for name, file in tree.items()]
 
 

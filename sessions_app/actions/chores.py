@@ -5,6 +5,7 @@ import logging
 from collections.abc import Awaitable, Callable
 
 from sessions_app import runtime
+from sessions_app.actions.git import runs
 from sessions_app.actions.schedules import cleanup, ending, starting
 from sessions_app.actions.worktrees import pruning
 from sessions_app.executors import in_thread
@@ -43,6 +44,7 @@ async def _logging_faults(work: Awaitable[object]) -> None:
 
 async def _sweep() -> None:
     await in_thread(housekeeping.sweep)
+    await in_thread(runs.settle_abandoned)
 
 
 async def tend_scheduled_tasks() -> None:

@@ -2,8 +2,10 @@
 
 import asyncio
 import json
+import shlex
 import signal
 from typing import Any
+from uuid import UUID
 
 from django.core.management.base import CommandError
 from django.template.defaultfilters import pluralize
@@ -13,7 +15,8 @@ from sessions_app.actions.conversation import chats
 from sessions_app.executors import in_database
 from sessions_app.management import terminal
 from sessions_app.management.base import OdaCommand
-from sessions_app.models import Step, Turn, Worktree
+from sessions_app.models import Entry, Step, Turn, Worktree
+from sessions_app.models.payloads import NoteKind
 from sessions_app.pages.rows import Row
 from sessions_app.pages.viewer import Viewer
 from sessions_app.record import announce, events
@@ -96,5 +99,15 @@ class TurnCommand(OdaCommand):
         if "problem" in changes:
             self.say(changes["problem"])
         if worktree:
+            self._say_about_set_up(UUID(outcome["chat"]), outcome["turn"])
             self.say(f"On the branch {worktree.branch}. To bring it into your folder: oda apply {outcome['chat']}")
         self.say(f"Chat {outcome['chat']}, turn {outcome['turn']}")
+
+    def _say_about_set_up(self, chat_id: UUID, turn_number: int) -> None:
+        notes = Entry.objects.filter(session=chat_id, turn__number=turn_number, type=Entry.Type.NOTE, shown=True)
+        for note in notes.order_by("seq"):
+            if note.as_note.kind in (NoteKind.WORKTREE, NoteKind.SET_UP):
+                self.say(note.text)
+            if command := note.as_note.command:
+                folder = shlex.quote(str(note.session.workspace))
+                self.say(f"To run it in each worktree: oda workspace {folder} --setup {shlex.quote(command)}")

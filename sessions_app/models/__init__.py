@@ -4,6 +4,7 @@ from sessions_app.models.audit import AuditEntry
 from sessions_app.models.background import Job, Reminder
 from sessions_app.models.chat import Effort, Mode, OpenPage, Session, Version
 from sessions_app.models.entry import Entry
+from sessions_app.models.git_run import GitRun
 from sessions_app.models.mcp_server import McpCredential, McpServer
 from sessions_app.models.memory import Memory
 from sessions_app.models.message import Attachment, AttachmentPart, QueuedMessage
@@ -27,6 +28,7 @@ __all__ = [
     "DailyUsage",
     "Effort",
     "Entry",
+    "GitRun",
     "Job",
     "LanguageModel",
     "McpCredential",

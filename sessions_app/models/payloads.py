@@ -102,6 +102,9 @@ class NoteKind(StrEnum):
     RECOVER = "recover"
     APPLY = "apply"
     MERGE = "merge"
+    COMMITS = "commits"
+    SET_UP = "set-up"
+    """The workspace has no set-up command, and its lock files suggest one."""
     UNDO = "undo"
     WORKTREE = "worktree"
     """The chat has moved to a worktree, or that is being set up."""
@@ -161,6 +164,8 @@ class NoteData(Payload):
     kind: str = NoteKind.PROBLEM
     focus: str = ""
     """For a compaction: the words after `/compact`, which say what the summary must keep."""
+    command: str = ""
+    """The set-up command that is proposed."""
 
 
 @dataclass(frozen=True)

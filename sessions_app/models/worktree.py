@@ -23,7 +23,11 @@ class Worktree(models.Model):
     branch = FreeText()
     base_branch = FreeText(blank=True, help_text="The branch that it started from. Empty for a detached HEAD.")
     base_commit = models.CharField(max_length=64)
-    start_tree = models.CharField(max_length=64, help_text="Its files at the start, with the work carried into it.")
+    start_tree = models.CharField(
+        max_length=64, help_text="Its files at the start, with what was carried in or set up."
+    )
+    start_ignored = JSONText(default=dict, help_text="The state of each ignored file that it was given, by its name.")
+    takes_title = models.BooleanField(default=False, help_text="Its branch is still to be named after its chat.")
     is_set_up = models.BooleanField(default=False, help_text="The workspace's set-up command has had its turn.")
     changed_files = models.PositiveIntegerField(default=0, help_text="Since the start, as last measured.")
     added = models.PositiveIntegerField(default=0)
@@ -43,7 +47,7 @@ class Worktree(models.Model):
 class MergeBase(models.Model):
     """A file as the worktree and the workspace's folder last shared it. The next apply brings only what came since.
 
-    It counts for as long as its restore's write to that file stands.
+    It counts while its restore's write to that file stands, and only as far as the file still shows it.
     """
 
     worktree = models.ForeignKey(Worktree, models.CASCADE, related_name="merge_bases")

@@ -61,7 +61,7 @@ def _runs(user_id: int) -> list[InboxItem]:
     # Every open page asks every few seconds, and the full query is slow to build.
     if not runs.exists():
         return []
-    applies = Restore.objects.filter(chat_key=OuterRef("chat"), kind=Restore.Kind.APPLY)
+    applies = Restore.objects.filter(chat_key=OuterRef("chat"), kind__in=Restore.INTO_FOLDER)
     is_applied = Exists(applies.filter(files__written=True, files__undone=False))
     is_discarded = Q(chat__archived=True) | Q(chat__worktree__removed_at__isnull=False) | Q(chat=None, task=None)
     waiting = runs.exclude(is_discarded).filter(~is_applied).select_related("task", "chat__worktree")

@@ -17,6 +17,7 @@ WHEN_ALL_IS_DONE: dict[str, str] = {
     NoteKind.RECOVER: "Kept copy brought back",
     NoteKind.APPLY: "Applied to your folder",
     NoteKind.MERGE: "Your folder's side was merged into the worktree",
+    NoteKind.COMMITS: "Merged into your folder's branch",
 }
 
 
@@ -32,7 +33,9 @@ class ReportView:
 
     @property
     def noun(self) -> str:
-        return self.restore.kind if self.restore.is_merge else "restore"
+        if self.restore.kind == Restore.Kind.APPLY:
+            return "apply"
+        return "merge" if self.restore.is_merge else "restore"
 
     @property
     def verb(self) -> str:
@@ -51,13 +54,16 @@ class ReportView:
         summary = self.summary
         if self.restore.at_work and not self.restore.finished:
             return "Writing files…" if self.restore.is_merge else "Restoring files…"
+        if self.restore.kind == Restore.Kind.COMMITS and not summary.in_git.count:
+            return "The merge failed" if self.restore.undo_begun else "The branch is not merged yet"
         if not summary.written:
             return "No files were changed"
         if summary.failed:
             done = "written" if self.restore.is_merge else "put back"
             return f"Only {summary.written:,} of {summary.written + summary.failed:,} files were {done}"
-        if summary.skipped.count and self.restore.is_merge:
-            return f"Applied to your folder, with {summary.skipped.count:,} left out"
+        if self.restore.is_merge:
+            left_out = f", with {summary.skipped.count:,} left out" if summary.skipped.count else ""
+            return WHEN_ALL_IS_DONE[self.entry.as_note.kind] + left_out
         if summary.skipped.count:
             return f"Files restored, and {summary.skipped.count:,} left different"
         if not summary.files_written:

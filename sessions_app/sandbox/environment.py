@@ -9,7 +9,7 @@ from django.conf import settings
 from review_app.access import Access
 from sessions_app import start_environment
 from sessions_app.models.secret import decrypt
-from sessions_app.sandbox import caches, proxy_settings
+from sessions_app.sandbox import caches, proxy_settings, worktree_paths
 
 # A server's environment is not a person's own, so only what these lists name is passed on.
 FOR_EVERYONE = ("PATH", "LANG", "LANGUAGE", "LC_ALL", "LC_CTYPE", "TZ", "USER", "LOGNAME", "SHELL")
@@ -54,6 +54,8 @@ def environment_for(access: Access) -> dict[str, str]:
     for name, encrypted in access.variables.items():
         if encrypted is not None:
             environment[name] = decrypt(encrypted, what=f"The workspace's variable {name}")
+    if access.roots:
+        environment |= worktree_paths.variables_for(access.roots, environment)
     if access.route:
         environment |= proxy_settings.variables_for(access.route, environment)
     return environment

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from review_app.access import Access
 from review_app.errors import Refusal
-from review_app.git import worktrees
+from review_app.git import scratch
 from review_app.repository.layout import is_root
 from review_app.repository.running import Git
 from sessions_app.models import Account, Mode, Session, Workspace
@@ -58,7 +58,7 @@ def with_listed_hosts(scope: Session | Workspace, access: Access) -> Iterator[Ac
 def git_for(access: Access, worktree_root: Path) -> Git:
     """Return git that may also write that worktree, and the scratch area beside it."""
     assert access.writable is not None
-    area = worktrees.scratch_area(worktree_root)
+    area = scratch.area_beside(worktree_root)
     area.mkdir(exist_ok=True)
     access = replace(access, writable=(*access.writable, worktree_root, area))
     if not access.trusted:

@@ -10,8 +10,9 @@ from pathlib import Path
 
 from django.conf import settings
 
-from review_app.access import Access, is_within
+from review_app.access import Access, Roots, is_within
 from review_app.errors import Refusal
+from review_app.repository.layout import roots_above
 from sessions_app.models import Account, Mode, Session, Workspace, Worktree
 from sessions_app.models.rules import RuleKind
 from sessions_app.sandbox import credentials
@@ -84,8 +85,11 @@ def access_for(account: Account, workspace: Workspace, mode: str, worktree: Work
     folder = worktree.folder if worktree else workspace_folder
     mode = sandbox_mode(mode) if mode in modes_for(account) else Mode.WORKSPACE_WRITE.value
     temporary = system_temporary() if account.is_trusted else (private_folder(account, ".tmp"),)
+    roots = None
+    if worktree:
+        roots = Roots(worktree.root, next(roots_above(workspace_folder), workspace_folder))
     if mode == Mode.FULL_ACCESS:
-        return Access(mode, folder, temporary, writable=None, trusted=True, variables=workspace.variables)
+        return Access(mode, folder, temporary, writable=None, trusted=True, roots=roots, variables=workspace.variables)
     cache = private_folder(account, cache_name(workspace))
     git = git_folders_of(folder)
     if account.is_trusted:
@@ -112,6 +116,7 @@ def access_for(account: Account, workspace: Workspace, mode: str, worktree: Work
         credentials=secret,
         wants_copies=workspace.wants_copies,
         cache=cache,
+        roots=roots,
         variables=workspace.variables,
     )
 

@@ -20,12 +20,14 @@ from sessions_app.models.other_agents import AgentMenu
 from sessions_app.pages import file_links, sidebar
 from sessions_app.pages.restore_reports import NAMES, ReportView
 from sessions_app.pages.viewer import Viewer
+from sessions_app.tools import ansi
 
 register = template.Library()
 register.filter("age", sidebar.age)
 # For names and commands, in which a character such as U+202E could make one thing read as another.
 register.filter("visible_name", stringfilter(visible.line))
 register.filter("visible_text", stringfilter(visible.text))
+register.filter("without_escapes", stringfilter(ansi.plain))
 
 
 @register.simple_tag

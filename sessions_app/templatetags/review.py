@@ -37,6 +37,8 @@ def size_in_words(file: ChangedFile | FileDiff) -> str:
 @register.filter
 def status_and_size(file: ChangedFile | FileDiff) -> SafeString:
     status = "" if file.status == Status.MODIFIED else f'<span class="file-status {file.status}">{file.status}</span>'
+    if isinstance(file, FileDiff) and file.renamed_from:
+        status = '<span class="file-status">renamed</span>'
     if words := _instead_of_counts(file):
         return SafeString(f'{status}<span class="file-size muted">{words}</span>')
     counts = line_counts(file.added or 0, file.removed or 0)
@@ -46,7 +48,7 @@ def status_and_size(file: ChangedFile | FileDiff) -> SafeString:
 def _instead_of_counts(file: ChangedFile | FileDiff) -> str:
     if file.after == DISSOLVED:
         return "no longer a repository"
-    if file.before.is_file and file.before.same_bytes(file.after):
+    if file.before.is_file and file.before.same_bytes(file.after) and not file.before.same(file.after):
         return "made executable" if file.after.mode & stat.S_IXUSR else "no longer executable"
     if file.added is None:
         return UNCOUNTED.get(file.kind, "not recorded")

@@ -1,4 +1,4 @@
-// Puts the model's draft into the commit dialog.
+// The commit dialog: the model's draft, and git's output.
 import { on } from "./events.js";
 
 on("htmx:afterRequest", "[data-draft-message]", ({ detail: { successful, requestConfig, xhr } }, button) => {
@@ -6,4 +6,12 @@ on("htmx:afterRequest", "[data-draft-message]", ({ detail: { successful, request
   // The first draft comes unasked, so it must not replace what was typed meanwhile.
   const replaces = requestConfig.triggeringEvent ? requestConfig.parameters.message : "";
   if (successful && box.value === replaces) box.value = xhr.responseText;
+});
+
+// In a long dialog, how git is getting on would lie out of sight.
+on("htmx:afterSwap", ".git-run", (event, place) => event.target === place && place.scrollIntoView({ block: "center" }));
+
+// The answer to a poll may come after its dialog has closed, and then has no place to go.
+on("htmx:beforeRequest", ".git-run pre", (event, output) => {
+  output.addEventListener("htmx:beforeOnLoad", (load) => output.isConnected || load.preventDefault(), { once: true });
 });

@@ -27,7 +27,7 @@ def test_attempts_start_from_the_box_and_are_compared_kept_and_cleared_away(page
     expect(page.get_by_role("dialog")).to_contain_text(".worktrees")
     page.get_by_role("button", name="Apply 1 file").click()
     page.get_by_role("button", name="Clear away the rest").click()
-    expect(page.get_by_role("dialog")).to_contain_text("never applied or committed")
+    expect(page.get_by_role("dialog")).to_contain_text("neither in your folder nor committed")
     page.get_by_role("button", name="Clear away", exact=True).click()
     expect(page.get_by_text("Its worktree is gone")).to_be_visible()
     assert (folder / "place.txt").exists()

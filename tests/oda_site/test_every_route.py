@@ -114,8 +114,8 @@ def test_the_admin_site_is_for_staff(colleague, values):
             assert client.get(route.address(values), follow=True).status_code == 403, route
 
 
-# The sample entry is no report of a restore, no desktop is there, and no folder or pair of attempts is named.
-NEED_MORE_THAN_IDS = re.compile(r"/(undo|restore-the-rest|desktop|folder)/$|file_id|/attempts/compare/")
+# The sample entry is no report of a restore, no desktop is there, and no folder, run or pair of attempts is named.
+NEED_MORE_THAN_IDS = re.compile(r"/(undo|restore-the-rest|desktop|folder)/$|file_id|/attempts/compare/|/git-run/")
 
 
 def test_another_persons_things_are_not_found(owner, colleague, owned, values):

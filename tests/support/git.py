@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 
 ENVIRONMENT = {
@@ -15,6 +16,9 @@ def git(folder, *arguments, stdin=None, check=True):
     done = subprocess.run(["git", *arguments], cwd=folder, env=ENVIRONMENT, input=stdin, capture_output=True)
     assert not check or done.returncode == 0, done.stderr.decode()
     return os.fsdecode(done.stdout)
+
+
+VERSION = tuple(map(int, re.findall(r"\d+", git(".", "version"))[:2]))
 
 
 def commit_all(folder):

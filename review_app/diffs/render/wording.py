@@ -42,6 +42,8 @@ def notices(file_diff: FileDiff, *, ignore_whitespace: bool = False) -> list[str
 def _notices(diff: FileDiff, ignore_whitespace: bool) -> Iterator[str]:
     if (diff.scope, diff.status) in BY_STATUS:
         yield BY_STATUS[diff.scope, diff.status]
+    if diff.renamed_from:
+        yield f"Renamed from {diff.old_name}"
     if diff.after == DISSOLVED:
         yield "Its git folder was removed; its files are still there"
     if diff.changed_between:

@@ -16,7 +16,7 @@ from sessions_app.agents import choices
 from sessions_app.models import Account, Effort, Mode, Session, Turn, Workspace
 from sessions_app.record import announce
 from sessions_app.record.family import new_chat, with_helper_chats
-from sessions_app.runner import closing, modes, turns
+from sessions_app.runner import branch_names, closing, modes, turns
 from sessions_app.sandbox.policy import modes_for
 
 TITLE_LENGTH = 200
@@ -48,6 +48,7 @@ def rename(chat: Session, title: str) -> None:
     if not 0 < len(title) <= TITLE_LENGTH:
         raise Refusal(f"A chat's name needs 1 to {TITLE_LENGTH} characters.")
     update(chat, title=title, title_is_provisional=False)
+    branch_names.follow_title(chat)
 
 
 def update(chat: Session, **fields: Any) -> None:

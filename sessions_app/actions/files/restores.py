@@ -6,6 +6,7 @@ from pathlib import Path
 
 from review_app.access import Access
 from review_app.errors import Refusal
+from review_app.git import branch_merge
 from review_app.models import HIDDEN_PARTS, Restore, RestoredFile
 from review_app.restoring import restore as machinery
 from review_app.restoring.selection import Selection
@@ -15,8 +16,7 @@ from sessions_app.actions.files import restore_previews
 from sessions_app.models import Mode, Session, Version
 from sessions_app.models.payloads import NoteKind
 from sessions_app.record import announce
-from sessions_app.runner import checkouts, turns
-from sessions_app.runner.stages import worktree_upkeep
+from sessions_app.runner import baselines, checkouts, turns
 from sessions_app.sandbox.git import git_for_restores
 from sessions_app.sandbox.policy import chat_access, workspace_access
 
@@ -27,6 +27,7 @@ NOTES = {
     NoteKind.RECOVER: "The user brought back a copy that an earlier restore had kept.",
     NoteKind.APPLY: "The user applied this worktree's changes to the workspace's own folder.",
     NoteKind.MERGE: "The user merged conflicting files of the workspace's own folder into this worktree.",
+    NoteKind.COMMITS: "The user asked to merge this worktree's commits into the branch of the workspace's own folder.",
     NoteKind.UNDO: "The user undid an earlier restore or revert.",
 }
 OUTSIDE_CHECKOUT = "That changed only the workspace's own folder, and no file of this worktree."
@@ -63,7 +64,7 @@ def shown_afterwards(chat: Session) -> Iterator[None]:
     try:
         yield
     finally:
-        worktree_upkeep.measure(chat)
+        baselines.measure(chat)
         announce.changed(chat)
 
 
@@ -113,6 +114,8 @@ def undo(version: Version, restore: Restore) -> None:
         machinery.finish_abandoned()
         if restore.chat_key != chat.pk or not restore.can_undo:
             raise Refusal(NOTHING_TO_UNDO)
+        if restore.kind == Restore.Kind.COMMITS:
+            branch_merge.require_undoable(restore)
         with record.locked(chat):
             turns.require_idle(chat, "undoing a restore")
             notes = version.entries.filter(restore=restore)

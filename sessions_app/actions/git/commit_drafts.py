@@ -22,12 +22,12 @@ def can_draft(chat: Session) -> bool:
     return chat.model_key != choices.TOUR_KEY and not (choice and choice.is_agent)
 
 
-def draft(chat: Session, keys: Collection[str]) -> str:
+def draft(chat: Session, keys: Collection[str], *, in_folder: bool) -> str:
     if not can_draft(chat):
         raise Refusal("This chat has no model that can draft a message. Write one yourself.")
     choice = choices.require_for(chat)
     limits.check_tokens(Account.of(chat.owner))
-    plan = commits.plan(chat)
+    plan = commits.plan(chat, in_folder=in_folder)
     changes = mask_for_others(chat)(excerpts.description(plan.checkout, plan.chosen(keys)))
     examples = excerpts.recent_messages(plan.checkout)
     # The model libraries take seconds to import, and pages must not load them.

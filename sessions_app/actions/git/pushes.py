@@ -6,13 +6,16 @@ from pathlib import Path
 from review_app.access import Access
 from review_app.errors import Refusal
 from review_app.git import pushing, remotes
-from review_app.git.pushing import Push
+from review_app.git.own_index import Watch
 from review_app.git.remotes import Remote
-from review_app.repository import branch_state, credentials, layout
+from review_app.repository import layout
 from review_app.repository.branch_state import OnBranch
-from sessions_app.actions.git import commits
+from sessions_app.actions.git import places
+from sessions_app.actions.git.runs import Progress
 from sessions_app.models import Account, Session
+from sessions_app.models.hosts import Host
 from sessions_app.sandbox.git import git_under, with_listed_hosts
+from sessions_app.sandbox.network.listed import HostList
 from sessions_app.sandbox.repository import RUNS_CODE
 
 OUT_OF_DATE = "The branch has changed since this dialog was opened, so nothing was pushed. Open Commit again."
@@ -28,56 +31,74 @@ class PushStatus:
     pull_request_link: str
 
 
-def checkout_of(chat: Session) -> OnBranch:
-    access = commits.git_access(chat)
-    return branch_state.on_branch(git_under(access), access)
+@dataclass(frozen=True)
+class Outcome:
+    branch: str
+    remote: str
+    was_up_to_date: bool
+    pull_request_link: str
 
 
-def status_of(checkout: OnBranch) -> PushStatus | None:
-    """Return how the branch stands to its remote, or None without one."""
+def status_of(chat: Session, *, in_folder: bool = False) -> PushStatus | None:
+    """Return how the branch stands to its remote, or None where there is nothing to push to or from."""
     try:
+        checkout = places.on_branch(places.access_for(chat, in_folder=in_folder))
         remote = remotes.remote_of(checkout)
     except Refusal:
+        return None
+    if not checkout.head:
         return None
     tracking = f"refs/remotes/{remote.name}/{checkout.branch}"
     is_there = tracking in checkout.refs.commits
     known = tracking if is_there else f"--remotes={remote.name}"
     unpushed = int(checkout.git.line("rev-list", "--count", checkout.head, "--not", known, "--"))
-    link = ""
-    if is_there and not remotes.is_base_branch(checkout, remote):
-        link = remotes.pull_request_link(remote.url, checkout.branch)
-    return PushStatus(checkout, remote, unpushed, link)
+    return PushStatus(checkout, remote, unpushed, _link(chat, checkout, remote) if is_there else "")
 
 
-def push(chat: Session, shown: str) -> Push:
+def _link(chat: Session, checkout: OnBranch, remote: Remote, printed: str = "") -> str:
+    if remotes.is_base_branch(checkout, remote):
+        return ""
+    url = remotes.without_alias(remote.url, places.unconfined_git(chat))
+    return remotes.pull_request_link(url, checkout.branch, printed)
+
+
+def push(progress: Progress, shown: str) -> Outcome:
     """Push the branch, if it still is at the `position` that the person was `shown`."""
-    checkout = checkout_of(chat)
-    if shown != checkout.position:
+    chat = progress.run.chat
+    access = places.access_for(chat, in_folder=progress.run.in_folder)
+    checkout = places.on_branch(access)
+    if shown != checkout.position or not checkout.head:
         raise Refusal(OUT_OF_DATE)
-    pushed = _push(chat, checkout, remotes.remote_of(checkout))
-    pushing.set_upstream(checkout, pushed.remote, commits.git_access(chat))
-    if not pushed.was_up_to_date:
-        commits.note(chat, f"Pushed {pushed.branch} to {pushed.remote.name}, at {checkout.head[:7]}.")
-    return pushed
+    remote = remotes.remote_of(checkout)
+    printed = _push(chat, access, checkout, remote, progress)
+    pushing.set_upstream(checkout, remote, access)
+    was_up_to_date = "\n=\t" in printed
+    if not was_up_to_date:
+        places.note(chat, f"Pushed {checkout.branch} to {remote.name}, at {checkout.head[:7]}.")
+    return Outcome(checkout.branch, remote.name, was_up_to_date, _link(chat, checkout, remote, printed))
 
 
-def _push(chat: Session, checkout: OnBranch, remote: Remote) -> Push:
+def _push(chat: Session, access: Access, checkout: OnBranch, remote: Remote, watch: Watch) -> str:
     account = Account.of(chat.owner)
-    folder = remote.folder(checkout.root)
-    if folder:
+    if folder := remote.folder(access.roots.folder if access.roots else checkout.root):
         # Such a remote's own hooks run on this machine, and may be the agent's work, so they stay in the sandbox.
-        access = commits.git_access(chat)
         if account.is_trusted:
             access = _with_repository(access, folder)
-        return pushing.push(checkout, remote, git_under(access).at(checkout.root))
+        return pushing.push(checkout, replace(remote, url=folder.as_uri()), git_under(access).at(checkout.root), watch)
     if not account.has_network:
         raise Refusal("Your account has no network access, which pushing needs. Ask an administrator.")
-    unconfined = commits.unconfined_git(chat)
+    unconfined = places.unconfined_git(chat)
     if unconfined is None:
-        with with_listed_hosts(chat, commits.git_access(chat)) as online:
-            return pushing.push(checkout, remote, git_under(online).at(checkout.root))
-    with credentials.git_for(checkout.root, unconfined) as git:
-        return pushing.push(checkout, remote, git.with_variables(GIT_ALLOW_PROTOCOL=pushing.NETWORK_PROTOCOLS))
+        with with_listed_hosts(chat, access) as online:
+            return pushing.push(checkout, remote, git_under(online).at(checkout.root), watch)
+    lfs_url = pushing.lfs_server(checkout)
+    # The agent may have written that file, and this git is not held to the list by a sandbox.
+    if lfs_url and not HostList.of(chat).entry_for(host := Host.parse(lfs_url)):
+        raise Refusal(
+            f".lfsconfig sends large files to {host}, which is not listed. Add it in the workspace's settings."
+        )
+    with pushing.with_persons_keys(checkout, remote, unconfined, lfs_url) as git:
+        return pushing.push(checkout, remote, git, watch)
 
 
 def _with_repository(access: Access, folder: Path) -> Access:

@@ -13,7 +13,7 @@ from sessions_app.actions.conversation import attachments, chats, comments, plan
 from sessions_app.actions.worktrees import creation
 from sessions_app.models import Entry, Session, Step, Turn, Version, Worktree
 from sessions_app.models.payloads import NoteKind
-from sessions_app.runner.stages import worktree_upkeep
+from sessions_app.runner import baselines
 from sessions_app.tools.files import reads
 
 
@@ -23,7 +23,7 @@ def branch_into_worktree(version: Version, turn: Turn) -> Session:
     worktree = creation.make(source, name=source.title)
     with creation.discarded_if_refused(source, worktree):
         chat = branch(version, turn, with_answer=True, worktree=worktree)
-    worktree_upkeep.measure(chat)
+    baselines.measure(chat)
     text = f"From here on this chat works in a worktree, on the branch {worktree.branch}: {worktree.folder}"
     with record.locked(chat):
         record.append(chat, chat.current_version().pk, [record.note(NoteKind.WORKTREE, text, shown=True)])

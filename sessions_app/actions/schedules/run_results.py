@@ -58,7 +58,7 @@ def _changes(chat: Session, turn: Turn, settled: QuerySet[Step]) -> str:
     tools_used = set(settled.values_list("tool", flat=True))
     sentences = [_changed_files(chat, turn, tools_used)]
     off_card = SeenChange.objects.filter(change_set=turn.change_set_id, is_safety_copy=True).exclude(command=None)
-    if off_card.filter(git_part="").exclude(before=ABSENT).exists():
+    if not chat.worktree and off_card.filter(git_part="").exclude(before=ABSENT).exists():
         sentences.append("It changed ignored files.")
     if any(step.card.get("note_id") for step in settled.filter(tool__in=recall.TOOL_NAMES)):
         sentences.append("It changed your notes.")
@@ -83,10 +83,11 @@ def _changed_in_git(chat: Session, changes: QuerySet[SeenChange]) -> str:
 
 def _changed_files(chat: Session, turn: Turn, tools_used: set[str]) -> str:
     card = turn.change_set
-    if card and card.total_files:
-        return _counts(card.total_files, card.added, card.removed)
+    # The card also has what the set-up command wrote.
     if worktree := chat.worktree:
         return _counts(worktree.changed_files, worktree.added, worktree.removed)
+    if card and card.total_files:
+        return _counts(card.total_files, card.added, card.removed)
     is_recorded = card and not card.problem and card.coverage in (Coverage.REPOSITORY, Coverage.FOLDER)
     if is_recorded or chat.mode == Mode.READ_ONLY or not tools_used - {Step.THINK}:
         return ""

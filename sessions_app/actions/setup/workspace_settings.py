@@ -7,7 +7,7 @@ from pathlib import Path
 from review_app.errors import Refusal
 from review_app.fields import storable
 from sessions_app.actions.setup.workspaces import typed_folder
-from sessions_app.models import Account, Workspace
+from sessions_app.models import Account, Workspace, Worktree
 from sessions_app.models.hosts import Host
 from sessions_app.models.rules import Rule, RuleKind, stored_rules
 from sessions_app.models.secret import encrypt
@@ -99,6 +99,12 @@ def set_setup_command(workspace: Workspace, command: str) -> None:
         raise Refusal(f"The set-up command is longer than {SETUP_CHARACTERS:,} characters. Put it in a script.")
     workspace.setup_command = command.strip()
     workspace.save(update_fields=["setup_command"])
+
+
+def accept_setup_command(workspace: Workspace, command: str) -> None:
+    """Save the set-up command that was proposed. The worktrees that lacked one get it before their next turn."""
+    set_setup_command(workspace, command)
+    Worktree.objects.filter(pk__in=workspace.chats.values("worktree")).update(is_set_up=False)
 
 
 def set_check_command(workspace: Workspace, command: str) -> None:

@@ -12,7 +12,7 @@ from review_app import recording
 from review_app.access import Access
 from review_app.errors import Refusal
 from review_app.fields import storable
-from review_app.git import removing
+from review_app.git import copying
 from review_app.repository.running import GitFailed
 from sessions_app import runtime
 from sessions_app.actions.schedules import cleanup
@@ -124,7 +124,7 @@ def remove(workspace: Workspace) -> None:
     tasks = ScheduledTask.objects.filter(owner=workspace.owner_id, workspace_path=workspace.path)
     tasks.pause("Its workspace was taken off your list.")
     workspace.chats.all().delete()
-    removing.delete_folder(home_of(Account.of(workspace.owner)) / cache_name(workspace))
+    copying.delete_folder(home_of(Account.of(workspace.owner)) / cache_name(workspace))
     workspace.delete()
 
 

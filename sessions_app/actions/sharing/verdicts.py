@@ -97,7 +97,7 @@ def before_commit(chat: Session, items: Sequence[CommitItem]) -> list[Standing]:
     if not verdicts:
         return []
     now = {name: _mark(_on_disk(*last)) for name, last in _last_states(chat.current_version()).items()}
-    now |= {item.name: _mark(item.on_disk) for item in items if item.take != Take.NOTHING}
+    now |= {item.name: _mark(item.on_disk) for item in items if item.take != Take.NOTHING and not item.is_someone_elses}
     standings = []
     for verdict in verdicts:
         changed = sorted(name for name in now.keys() | verdict.files if now.get(name) != verdict.files.get(name))

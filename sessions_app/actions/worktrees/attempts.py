@@ -10,8 +10,8 @@ from django.db import transaction
 
 from review_app.diffs.ranges import FileDiff
 from review_app.errors import Refusal
-from review_app.git import worktrees
-from review_app.git.applying import CheckoutFiles
+from review_app.git.apply_plan import CheckoutFiles
+from review_app.git.baseline import FileChange
 from review_app.models import Restore
 from review_app.recording import card
 from sessions_app import record, runtime
@@ -19,9 +19,8 @@ from sessions_app.actions.conversation import chats
 from sessions_app.actions.worktrees import creation, removing
 from sessions_app.agents import choices
 from sessions_app.models import Attachment, Attempt, Mode, Session, Turn, Workspace
-from sessions_app.runner import limits, turns
+from sessions_app.runner import baselines, limits, turns
 from sessions_app.runner.stages import attempt_checks
-from sessions_app.sandbox.git import git_in_worktree
 from sessions_app.sandbox.policy import chat_access
 
 MOST = 5
@@ -95,11 +94,10 @@ def has_worktree(attempt: Attempt) -> bool:
     return worktree is not None and not worktree.removed_at and worktree.root.is_dir()
 
 
-def changes(attempt: Attempt) -> list[worktrees.FileChange]:
-    """From the start to its files as they are, committed or not."""
-    git = git_in_worktree(attempt.chat)
-    assert attempt.chat.worktree
-    return worktrees.changes(git, attempt.chat.worktree.start_tree)
+def changes(attempt: Attempt) -> list[FileChange]:
+    """Return its work, committed or not."""
+    work = baselines.work_of(attempt.chat)
+    return [*work.changes, *map(FileChange, work.ignored)]
 
 
 def names_to_compare(one: Attempt, other: Attempt) -> list[Path]:
@@ -136,8 +134,8 @@ def _side(attempt: Attempt) -> CheckoutFiles:
 
 
 def is_kept(attempt: Attempt) -> bool:
-    """It was applied, and that has not been undone."""
-    applies = Restore.objects.filter(chat_key=attempt.chat_id, kind=Restore.Kind.APPLY)
+    """It was applied or merged, and that has not been undone."""
+    applies = Restore.objects.filter(chat_key=attempt.chat_id, kind__in=Restore.INTO_FOLDER)
     return applies.filter(files__written=True, files__undone=False).exists()
 
 

@@ -6,7 +6,6 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from django.db import transaction
-from django.utils.text import slugify
 
 from review_app.access import Access
 from review_app.errors import Refusal
@@ -19,17 +18,16 @@ from sessions_app import record
 from sessions_app.actions.worktrees import unfinished_folders
 from sessions_app.models import MergeBase, Mode, Session, Workspace, Worktree
 from sessions_app.record import announce
+from sessions_app.runner import branch_names
 from sessions_app.sandbox.git import git_for, git_under, with_listed_hosts
 from sessions_app.sandbox.policy import chat_access, workspace_access
-
-NAME_WORDS = 4
-NAME_CHARACTERS = 30
+from sessions_app.tools.conventions.instructions import project_instructions
 
 
 def create_for(chat: Session, *, name: str = "", from_branch: str = "") -> Worktree:
     """Move a chat that has yet to run a turn into a new worktree. Call it outside any transaction.
 
-    The branch is named after `name`, which may be a whole prompt. A refusal leaves nothing behind.
+    Until the chat has a title, the branch is named after `name`. A refusal leaves nothing behind.
     """
     unchanged = Session.objects.filter(pk=chat.pk, worktree=chat.worktree, last_seq=chat.last_seq)
     worktree = make(chat, name=name, from_branch=from_branch)
@@ -82,13 +80,14 @@ def make(chat: Session, *, name: str = "", from_branch: str = "") -> Worktree:
     unfinished_folders.clear_away(chat.workspace)
     with checkouts.held(access.workspace, "the making of a worktree"):
         start = worktrees.find_start(git_under(access).at(source), access, from_branch)
-        unique_name = _unique_name(name)
+        unique_name = f"{branch_names.slug_of(name) or 'chat'}-{secrets.token_hex(3)}"
         subfolder = access.workspace.relative_to(source)
         worktree = Worktree(
             owner_id=chat.owner_id,
             root=_root_for(chat.workspace, source, unique_name),
             subfolder=str(subfolder) if subfolder.parts else "",
-            branch=f"oda/{unique_name}",
+            branch=branch_names.PREFIX + unique_name,
+            takes_title=True,
             base_branch=storable(start.branch),
             base_commit=start.commit,
         )
@@ -117,12 +116,6 @@ def _repository_root(access: Access) -> Path:
     return root
 
 
-def _unique_name(wanted: str) -> str:
-    words = slugify(wanted[:200]).replace("_", "-").split("-")
-    stem = "-".join(words[:NAME_WORDS])[:NAME_CHARACTERS].strip("-")
-    return f"{stem or 'chat'}-{secrets.token_hex(3)}"
-
-
 def _root_for(workspace: Workspace, source: Path, name: str) -> Path:
     root = unfinished_folders.place_for(workspace) / name
     if root.is_relative_to(source):
@@ -132,14 +125,15 @@ def _root_for(workspace: Workspace, source: Path, name: str) -> Path:
 
 def _fill(worktree: Worktree, access: Access, source: Path, start: worktrees.Start, original: Worktree | None) -> None:
     git = git_for(access, worktree.root).at(source)
-    # An ordinary account's other chats cannot see this folder, so their git would prune it as deleted.
-    locked = not access.trusted
-    worktree.start_tree = worktrees.create(git, worktree.root, worktree.branch, start, locked=locked)
+    imported = [path.relative_to(source) for path in project_instructions(access).paths if path.is_relative_to(source)]
+    worktree.start_tree, given = worktrees.create(git, access, worktree.root, worktree.branch, start, imported)
+    worktree.start_ignored = {str(name): state for name, state in given.items()}
     if original:
+        worktree.start_ignored = original.start_ignored
         worktree.start_tree = original.start_tree
         worktree.base_branch = original.base_branch
         worktree.base_commit = original.base_commit
-    git.run("update-ref", worktrees.start_ref(worktree.branch), worktree.start_tree)
+    worktrees.pin_start(git, worktree.root, worktree.base_commit, worktree.start_tree)
     _require_workspace_in(worktree)
 
 

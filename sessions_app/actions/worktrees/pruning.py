@@ -1,25 +1,21 @@
 """Removes the worktrees that are idle and hold nothing new, and lets go of what was kept for 30 days."""
 
-import os
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import timedelta
-from fnmatch import fnmatchcase
-from pathlib import Path
 
 from django.conf import settings
 from django.db.models import Max
 from django.utils import timezone
 
 from review_app.errors import Refusal
-from review_app.git import worktrees
+from review_app.git import ignored, worktrees
 from sessions_app.actions.worktrees import unfinished_folders
 from sessions_app.actions.worktrees.removing import alone_in, back_up_and_remove, forget, in_place
 from sessions_app.actions.worktrees.unsaved_work import (
     UnsavedWork,
     access_to,
     has_index,
-    is_in_folder,
     is_orphaned,
     survey,
 )
@@ -27,14 +23,6 @@ from sessions_app.models import Removal, Session, Workspace, Worktree
 from sessions_app.models.worktree import KEPT_FOR
 from sessions_app.sandbox.git import git_under
 
-# Tools make these again, so they do not count as new work.
-REMADE = (
-    *("node_modules", ".next", ".turbo", ".eslintcache", "*.tsbuildinfo", ".gradle"),
-    *(".venv", ".tox", ".nox", "__pycache__", "*.egg-info", ".coverage", ".hypothesis"),
-    *(".pytest_cache", ".mypy_cache", ".ruff_cache"),
-)
-# By convention a folder with this file is a cache. Cargo's `target` has one.
-CACHE_TAG = "CACHEDIR.TAG"
 LONGEST_DAYS = 365_000
 
 
@@ -91,22 +79,13 @@ def _prune_one(worktree: Worktree, *, dry_run: bool) -> None:
 
 def require_nothing_new(found: UnsavedWork) -> None:
     if found.only_here:
-        raise Refusal("It holds changes that were never applied or committed.")
+        raise Refusal("It holds changes that are neither in your folder nor committed.")
     if found.own_commits:
         raise Refusal("It holds commits that no other branch has.")
     if found.git.try_run("diff-index", "--cached", "--quiet", found.head, "--").returncode and has_index(found):
         raise Refusal("It holds staged changes.")
-    root = found.worktree.root
-    own = [name for name in found.contents.cannot_keep if not _is_remade(root, name)]
-    files = [name for name in found.contents.ignored if not _is_remade(root, name)]
-    if own or not all(is_in_folder(found, name) for name in files):
+    if any(not ignored.is_remade(found.worktree.root, name) for name in found.new_and_not_kept):
         raise Refusal("It holds ignored files or a repository of its own.")
-
-
-def _is_remade(root: Path, name: Path) -> bool:
-    if any(fnmatchcase(part, pattern) for part in name.parts for pattern in REMADE):
-        return True
-    return any(os.path.isfile(root / folder / CACHE_TAG) for folder in (name, *name.parents[:-1]))
 
 
 def remove_without_trace(found: UnsavedWork) -> None:
@@ -123,6 +102,6 @@ def _expire(removal: Removal) -> None:
         return
     if removal.workspace:
         with suppress(Refusal):
-            git_under(access_to(removal.workspace)).try_run("update-ref", "-d", worktrees.start_ref(worktree.branch))
+            worktrees.unpin_start(git_under(access_to(removal.workspace)), worktree.root)
     if not Session.objects.filter(worktree=worktree).exists():
         worktree.delete()

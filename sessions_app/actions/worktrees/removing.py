@@ -10,20 +10,25 @@ from django.utils import timezone
 
 from review_app.access import Access
 from review_app.errors import Refusal
-from review_app.git import removing
+from review_app.git import copying, removing
 from review_app.storage import checkouts
 from review_app.storage.files import cause
+from sessions_app import record
+from sessions_app.actions.conversation import chats
 from sessions_app.actions.worktrees import unfinished_folders
 from sessions_app.actions.worktrees.unsaved_work import (
     UnsavedWork,
     access_to,
     has_index,
     is_orphaned,
+    latest_chat,
     survey,
     workspace_of,
 )
-from sessions_app.models import Job, Removal, Worktree
+from sessions_app.models import Account, Job, Removal, Session, Worktree
+from sessions_app.models.payloads import NoteKind
 from sessions_app.record import announce
+from sessions_app.runner import baselines
 from sessions_app.runner.checkouts import running_turns_in
 from sessions_app.sandbox.git import git_for, git_under, with_listed_hosts
 
@@ -97,7 +102,7 @@ def _forget_unfinished_copies(found: UnsavedWork) -> None:
     finished = set(worktree.removals.values_list("folder", flat=True))
     for folder in set(_place_for_backups(worktree).glob(f"{worktree.root.name}-??????")) - finished:
         found.git.try_run("update-ref", "-d", removing.backup_ref(folder))
-        removing.delete_folder(folder)
+        copying.delete_folder(folder)
 
 
 def bring_back(worktree: Worktree) -> None:
@@ -113,6 +118,21 @@ def bring_back(worktree: Worktree) -> None:
         ):
             _put_back(worktree, removal, access)
         forget(removal)
+
+
+def chat_in(worktree: Worktree) -> Session:
+    """Return the worktree's latest chat. One whose chats were all deleted gets a new one."""
+    if chat := latest_chat(worktree):
+        return chat
+    model_key = Account.of(worktree.owner).last_model
+    chat = chats.create(worktree.owner, workspace_of(worktree), worktree=worktree, model_key=model_key)
+    chats.update(chat, title=worktree.branch, title_is_provisional=False)
+    text = f"This chat goes on in the worktree of a deleted one, on the branch {worktree.branch}: {worktree.folder}"
+    with record.locked(chat):
+        record.append(chat, chat.current_version().pk, [record.note(NoteKind.WORKTREE, text, shown=True)])
+    Worktree.objects.filter(pk=worktree.pk).update(takes_title=False)
+    baselines.measure(chat)
+    return chat
 
 
 def _put_back(worktree: Worktree, removal: Removal, access: Access) -> None:
@@ -159,6 +179,6 @@ def forget(removal: Removal) -> None:
     if removal.workspace:
         with suppress(Refusal):
             git_under(access_to(removal.workspace)).try_run("update-ref", "-d", removing.backup_ref(removal.folder))
-    removing.delete_folder(removing.aside(removal.worktree.root))
+    copying.delete_folder(removing.aside(removal.worktree.root))
     removal.delete()
-    removing.delete_folder(removal.folder)
+    copying.delete_folder(removal.folder)

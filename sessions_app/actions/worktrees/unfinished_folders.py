@@ -10,9 +10,10 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from review_app.errors import Refusal
-from review_app.git import removing, worktrees
+from review_app.git import removing, scratch, worktrees
 from review_app.repository import refs
 from sessions_app.models import Account, Mode, Workspace, Worktree
+from sessions_app.runner import branch_names
 from sessions_app.sandbox.git import git_under
 from sessions_app.sandbox.policy import access_for, home_of
 
@@ -35,7 +36,7 @@ def new_folder(workspace: Workspace, root: Path) -> Iterator[None]:
             mark.parent.mkdir(parents=True, exist_ok=True)
             fcntl.flock(stack.enter_context(mark.open("a")), fcntl.LOCK_EX)
             stack.callback(mark.unlink, missing_ok=True)
-            worktrees.scratch_area(root).mkdir(exist_ok=True)
+            scratch.area_beside(root).mkdir(exist_ok=True)
             root.mkdir()
         except OSError as error:
             raise Refusal(f"Oda cannot create {root}: {error.strerror}. Nothing was changed.") from error
@@ -45,6 +46,7 @@ def new_folder(workspace: Workspace, root: Path) -> Iterator[None]:
 def clear_away(workspace: Workspace) -> None:
     """Delete the folders that killed processes left unfinished. One that cannot go now keeps its mark."""
     place = place_for(workspace)
+    scratch.clear(place / scratch.NAME)
     for mark in (place / MARKS).glob(f"{workspace.pk}-*"):
         with suppress(OSError, Refusal), mark.open() as file:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -63,8 +65,8 @@ def _clear_away(workspace: Workspace, root: Path) -> None:
     removing.take_away(git, root)
     if worktree:
         return
-    branch = f"oda/{root.name}"
-    git.try_run("update-ref", "-d", worktrees.start_ref(branch))
+    branch = branch_names.PREFIX + root.name
+    worktrees.unpin_start(git, root)
     tip = refs.of_workspace(access).checked().branches.get(branch)
     if tip and not removing.commits_only_on(git, tip, branch):
         removing.drop_branch_if_at(git, branch, tip)

@@ -7,14 +7,15 @@ from pathlib import Path
 
 from review_app.access import Access
 from review_app.errors import Refusal
-from review_app.git import removing, worktrees
-from review_app.git.applying import CheckoutFiles
+from review_app.git import removing
+from review_app.git.applying import CLEARED
 from review_app.repository import branch_state, layout, refs
 from review_app.repository.running import Git
 from review_app.state import digest
 from review_app.storage.files import cause, display
 from sessions_app.actions.worktrees import applying
-from sessions_app.models import Account, Mode, Workspace, Worktree
+from sessions_app.models import Account, Mode, Session, Workspace, Worktree
+from sessions_app.runner import baselines
 from sessions_app.sandbox.git import git_for, git_under
 from sessions_app.sandbox.policy import access_for
 
@@ -34,7 +35,9 @@ class UnsavedWork:
     is_missing: bool = False
     contents: removing.Contents = field(default_factory=removing.Contents)
     only_here: list[Path] = field(default_factory=list)
-    """Changes that were neither applied nor committed."""
+    """The chat's work that is neither in the folder nor committed."""
+    new_and_not_kept: list[Path] = field(default_factory=list)
+    """What cannot be kept, and is not just as it was carried in or set up."""
 
     @property
     def only_here_shown(self) -> list[str]:
@@ -75,16 +78,21 @@ def _survey_files(worktree: Worktree, workspace: Workspace, access: Access) -> U
     branch_state.require_settled(root)
     git = git_for(access, root).at(root)
     head = git.line("rev-parse", "HEAD")
-    found = UnsavedWork(worktree, workspace, access, git, head, contents=removing.contents(git))
-    changed = {change.name for change in worktrees.changes(git, worktree.start_tree)}
-    unapplied = changed & set(found.contents.uncommitted)
-    chat = worktree.chats.filter(parent=None).order_by("updated").last()
-    if chat and unapplied:
-        # A file that was merged into the person's own edits differs from theirs, although it was applied.
-        with suppress(Refusal):
-            plan = applying.plan(chat.current_version())
-            unapplied &= {item.name for item in [*plan.writes, *plan.conflicts]}
-    found.only_here = [name for name in sorted(unapplied) if not is_in_folder(found, name)]
+    in_worktree = access_for(Account.of(worktree.owner), workspace, Mode.READ_ONLY, worktree)
+    assert in_worktree.roots
+    contents = removing.contents(git, in_worktree.roots.folder)
+    found = UnsavedWork(worktree, workspace, access, git, head, contents=contents)
+    chat = latest_chat(worktree)
+    work = baselines.work_in(git, worktree, chat.current_version() if chat else None)
+    lacking = {change.name for change in work.changes}.intersection(contents.uncommitted).union(work.ignored)
+    # If the folder cannot be compared, all of the work counts as missing from it.
+    with suppress(Refusal):
+        plan = applying.plan_for(worktree, work, in_worktree, access)
+        differing = [item for item in (*plan.offered, *plan.conflicts) if item.remark != CLEARED]
+        lacking &= {*plan.left_out, *map(plan.name_in_worktree, differing)}
+    found.only_here = sorted(lacking)
+    given = [Path(name) for name in worktree.start_ignored if Path(name) not in work.ignored]
+    found.new_and_not_kept = [name for name in contents.cannot_keep if name not in given]
     return found
 
 
@@ -99,16 +107,8 @@ def _survey_missing(worktree: Worktree, workspace: Workspace, access: Access) ->
     return UnsavedWork(worktree, workspace, access, git, head, is_missing=True)
 
 
-def is_in_folder(found: UnsavedWork, name: Path) -> bool:
-    root = layout.find_root(found.access)
-    if root is None:
-        return False
-    in_worktree = access_for(Account.of(found.worktree.owner), found.workspace, Mode.READ_ONLY, found.worktree)
-    try:
-        in_folder = CheckoutFiles(root, found.access).read(name)
-        return in_folder.state.same(CheckoutFiles(found.worktree.root, in_worktree).read(name).state)
-    except Refusal:
-        return False
+def latest_chat(worktree: Worktree) -> Session | None:
+    return worktree.chats.filter(parent=None).order_by("updated").last()
 
 
 def workspace_of(worktree: Worktree) -> Workspace:

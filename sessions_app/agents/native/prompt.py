@@ -67,6 +67,8 @@ def _about_the_project(account: Account, access: Access) -> Iterator[str]:
         listed = "\n".join(f"- {skill.name}: {skill.description}" for skill in skills)
         yield f"Skills. When one fits the task, load it with the `skill` tool first:\n{listed}"
     yield f"Workspace: {access.workspace}\nSystem: {platform.system()}\nAccess mode: {access.mode}"
+    if access.roots:
+        yield f"It is a git worktree. The user's own folder, with its ignored files, is {access.roots.folder}."
     yield describe_permissions(access)
 
 

@@ -10,6 +10,7 @@ class Command(ChatCommand):
     help = "Brings a worktree chat's changes into the workspace's folder. On a conflict it writes nothing."
 
     def act(self, chat: Session, options: dict[str, Any]) -> None:
+        self.say(applying.about_branches(chat))
         try:
             report = applying.apply(chat.current_version())
         except applying.Conflicts as conflicts:

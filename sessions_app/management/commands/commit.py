@@ -1,30 +1,53 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from django.template.defaultfilters import pluralize
+
 from review_app.errors import Refusal
-from sessions_app.actions.git import commits
+from sessions_app.actions.git import commits, runs
 from sessions_app.actions.git.commits import Outcome
-from sessions_app.management.base import ChatCommand
-from sessions_app.models import Session
+from sessions_app.actions.sharing import verdicts
+from sessions_app.management.git_command import GitCommand
+from sessions_app.models import GitRun, Session
 
 
-class Command(ChatCommand):
+class Command(GitCommand):
     help = "Commits a chat's changes, and none of yours."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         super().add_arguments(parser)
         parser.add_argument("-m", "--message", required=True, action="append", help="Each one is a paragraph.")
+        parser.add_argument("--all", action="store_true", help="Commit all that is uncommitted, yours too.")
+        parser.add_argument("--in-folder", action="store_true", help="Commit in your folder what was applied to it.")
 
     def act(self, chat: Session, options: dict[str, Any]) -> None:
-        outcome = commits.commit(chat, "\n\n".join(options["message"]))
+        in_folder = options["in_folder"] and chat.worktree_id is not None
+        self._warn_about_reviews(chat, in_folder=in_folder)
+        run = runs.begin(chat, GitRun.Kind.COMMIT, in_folder=in_folder, message="\n\n".join(options["message"]))
+        with self.following(run) as progress:
+            outcome = commits.commit(progress, [commits.EVERYTHING] if options["all"] else None)
         self.answer(_as_json(outcome), _as_lines(outcome))
+        self.say(*outcome.remarks)
+        if outcome.others:
+            self.say(
+                f"{outcome.others} other file{pluralize(outcome.others, ' stays,s stay')} uncommitted. --all takes all."
+            )
+        self.say_what_follows(chat, outcome.commit, in_folder=in_folder)
         if outcome.commit is None:
             raise Refusal("None of this chat's changes can be committed." if outcome.skipped else commits.NOTHING_LEFT)
-        self.warn(*outcome.commit.warnings)
+
+    def _warn_about_reviews(self, chat: Session, *, in_folder: bool) -> None:
+        for share in chat.shares.exclude(asked=None):
+            self.warn(f"Waiting for a review by {share}.")
+        if chat.verdicts.exists():
+            for standing in verdicts.before_commit(chat, commits.plan(chat, in_folder=in_folder).items):
+                said = "approved" if standing.verdict.approves else "asked for changes"
+                since = f"Changed since: {', '.join(standing.changed_names)}." if standing.is_behind else ""
+                self.warn(f"{standing.verdict.reviewer} {said}. {since}".strip())
 
 
 def _as_json(outcome: Outcome) -> dict[str, Any]:
-    skipped = [{"path": item.name, "reason": item.reason} for item in outcome.skipped]
+    skipped = [{"path": name, "reason": reason} for name, reason in outcome.skipped]
     if outcome.commit is None:
         return {"commit": None, "files": [], "skipped": skipped}
     return {"commit": outcome.commit.id, "files": outcome.commit.files, "skipped": skipped}
@@ -35,4 +58,4 @@ def _as_lines(outcome: Outcome) -> list[str]:
     if made := outcome.commit:
         lines.append(f"Committed {made.id[:7]} to {made.branch}: {made.subject}")
         lines += [f"committed: {name}" for name in made.files]
-    return lines + [f"skipped: {item.name} ({item.reason})" for item in outcome.skipped]
+    return lines + [f"skipped: {name} ({reason})" for name, reason in outcome.skipped]

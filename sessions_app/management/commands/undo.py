@@ -1,12 +1,13 @@
 from typing import Any
 
+from review_app.errors import Refusal
 from sessions_app.actions.files import restores
 from sessions_app.management.base import ChatCommand
 from sessions_app.models import Session
 
 
 class Command(ChatCommand):
-    help = "Undoes a chat's latest restore, revert, use or apply that still stands."
+    help = "Undoes a chat's latest restore, revert, use, apply or merge that still stands."
 
     def act(self, chat: Session, options: dict[str, Any]) -> None:
         restore = restores.latest_to_undo(chat)
@@ -16,3 +17,5 @@ class Command(ChatCommand):
         if report.skipped:
             heading = "Some files were not brought back. The chat's page offers their kept copies."
         self.report(heading, report)
+        if report.skipped:
+            raise Refusal(f"The {restore.get_kind_display()} was not wholly undone. Remove the cause, then try again.")

@@ -14,7 +14,7 @@ from sessions_app.executors import in_database, in_thread
 from sessions_app.models import Effort, Entry, Session, Turn
 from sessions_app.models.usage import Usage
 from sessions_app.record import announce
-from sessions_app.runner import limits
+from sessions_app.runner import branch_names, limits
 from sessions_app.runner.stage import Stage
 
 logger = logging.getLogger(__name__)
@@ -35,6 +35,8 @@ class Title(Stage):
         # `oda run` ends with its turn, and would only abandon the request.
         if is_wanted and state == Turn.State.COMPLETED and self.turn.attended:
             runtime.start(_name_chat_after(self.turn))
+        elif self.turn.attended and self.chat.worktree and self.chat.worktree.takes_title:
+            runtime.start(in_thread(_name_branch, self.chat))
 
 
 async def _name_chat_after(turn: Turn) -> None:
@@ -43,6 +45,7 @@ async def _name_chat_after(turn: Turn) -> None:
         exchange = await in_database(_exchange_of, turn)
         if exchange:
             await _ask_and_save(exchange)
+            await in_thread(_name_branch, exchange.chat)
     except (Refusal, TimeoutError) as reason:
         logger.info("chat %s keeps its provisional title: %r", turn.session_id, reason)
 
@@ -87,3 +90,8 @@ def _save(chat: Session, title: str, used: Usage) -> None:
         if used.tokens:
             limits.count_between_turns(chat, used)
             announce.changed(chat)
+
+
+def _name_branch(chat: Session) -> None:
+    if chat.worktree_id and (current := Session.objects.filter(pk=chat.pk).first()):
+        branch_names.follow_title(current)

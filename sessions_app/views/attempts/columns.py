@@ -73,7 +73,7 @@ class Column:
     @property
     def check_is_outdated(self) -> bool:
         later = self.chat.entries.filter(seq__gt=self.attempt.check_seq)
-        return later.exclude(restore__kind="apply").exists()
+        return later.exclude(restore__outside_checkout=True).exists()
 
     def _files(self) -> Files:
         """The page asks every other second, so git is spared while no step ends."""

@@ -12,7 +12,7 @@ from django.views.decorators.http import require_GET, require_http_methods, requ
 from review_app.errors import Refusal
 from sessions_app.actions.conversation import attachments
 from sessions_app.actions.setup import workspace_settings
-from sessions_app.actions.worktrees import attempts, creation
+from sessions_app.actions.worktrees import applying, attempts, creation
 from sessions_app.agents import choices
 from sessions_app.models import Attempt, Session, Workspace
 from sessions_app.runner.stages import attempt_checks
@@ -144,7 +144,7 @@ def keep(request: HttpRequest, chat_id: UUID) -> HttpResponse:
     version = attempt_for(request, chat_id).chat.current_version()
     if request.method == "GET":
         return apply_views.dialog(request, chat_id, version.number, confirm_at=request.path)
-    apply_views.apply_as_confirmed(request, version)
+    applying.apply(version, *apply_views.choices_in(request))
     return _to_page(request, chat_id)
 
 

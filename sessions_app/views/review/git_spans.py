@@ -12,9 +12,10 @@ from review_app.diffs.bases import Base
 from review_app.diffs.ranges import FileDiff
 from review_app.repository import git_reader
 from review_app.storage.files import Missing
-from sessions_app.models import Version
+from sessions_app.models import Mode, Version
 from sessions_app.pages.viewer import Viewer
-from sessions_app.sandbox.policy import chat_access
+from sessions_app.sandbox.git import git_under
+from sessions_app.sandbox.policy import chat_access, with_writable_cache
 
 UNCOMMITTED = "uncommitted"
 LABELS = {UNCOMMITTED: "Uncommitted changes", "branch": "This branch against its base"}
@@ -66,7 +67,9 @@ class GitSpan:
         access = chat_access(chat)
         with git_reader.reading(access) as git:
             base = bases.last_commit(git) if self.extent == UNCOMMITTED else bases.of_branch(git, self._recorded_base())
-            return Reading(git.root, base, since_commit.files(chat.owner_id, access, git, base.commit, key=key))
+            sandboxed = git_under(with_writable_cache(chat_access(chat, Mode.READ_ONLY)))
+            files = since_commit.files(chat.owner_id, access, git, base.commit, key=key, sandboxed=sandboxed)
+            return Reading(git.root, base, files)
 
     def _recorded_base(self) -> Base | None:
         worktree = self.version.session.worktree

@@ -8,8 +8,9 @@ from django.urls import reverse
 from django.views.decorators.http import require_GET, require_POST
 
 from review_app.errors import Refusal
+from review_app.git.apply_plan import ApplyPlan
+from sessions_app.actions.git import merges
 from sessions_app.actions.worktrees import applying
-from sessions_app.models import Version
 from sessions_app.views.access import version_for
 from sessions_app.views.responses import go_to
 from sessions_app.views.review import comparisons
@@ -26,9 +27,19 @@ def dialog(request: HttpRequest, chat_id: UUID, number: int, confirm_at: str = "
         plan = applying.plan(version)
     except Refusal as refusal:
         return render(request, "worktrees/apply.html", context | {"problem": refusal})
-    items = [*plan.conflicts, *plan.writes]
-    context |= {"plan": plan, "items": items[:LISTED_FILES], "unlisted": len(items[LISTED_FILES:])}
-    return render(request, "worktrees/apply.html", context)
+    context |= {"branches": applying.about_branches(version.session), "unmerged": merges.unmerged(version.session)}
+    return render(request, "worktrees/apply.html", context | listed(plan))
+
+
+def listed(plan: ApplyPlan) -> dict[str, object]:
+    """Return the context of `worktrees/files.html`. What needs a choice comes first."""
+    items = [*plan.conflicts, *sorted(plan.offered, key=lambda item: item.is_ticked is None)]
+    return {"plan": plan, "items": items[:LISTED_FILES], "unlisted": len(items[LISTED_FILES:])}
+
+
+def choices_in(request: HttpRequest) -> tuple[str, dict[str, str]]:
+    """Return the preview's fingerprint, and the side that was chosen for each file, by its key."""
+    return request.POST.get("fingerprint", ""), {key: request.POST.get(key, "") for key in request.POST}
 
 
 @require_GET
@@ -42,15 +53,8 @@ def preview(request: HttpRequest, chat_id: UUID, number: int) -> HttpResponse:
 @require_POST
 def apply(request: HttpRequest, chat_id: UUID, number: int) -> HttpResponse:
     version = version_for(request, chat_id, number)
-    apply_as_confirmed(request, version)
+    applying.apply(version, *choices_in(request))
     return go_to(request, version.get_absolute_url())
-
-
-def apply_as_confirmed(request: HttpRequest, version: Version) -> None:
-    """A conflict's field is named by its file's key."""
-    applying.apply(
-        version, request.POST.get("fingerprint", ""), winners={key: request.POST.get(key, "") for key in request.POST}
-    )
 
 
 @require_POST

@@ -59,7 +59,7 @@ def listed(request: HttpRequest) -> HttpResponse:
         rows.append(
             {
                 "worktree": worktree,
-                "chat": worktree.chats.filter(parent=None).order_by("updated").last(),
+                "chat": unsaved_work.latest_chat(worktree),
                 "removal": max(removals, key=lambda removal: removal.pk, default=None),
                 "is_missing": bool(worktree.removed_at) or not worktree.root.exists(),
                 "size": sum(disk_usage.size_of(folder) or 0 for folder in folders),
@@ -84,3 +84,9 @@ def bring_back(request: HttpRequest, worktree_id: int) -> HttpResponse:
     if "in_chat" in request.POST:
         return done()
     return go_to(request, reverse("settings"))
+
+
+@require_POST
+def open_chat(request: HttpRequest, worktree_id: int) -> HttpResponse:
+    worktree = get_object_or_404(user_of(request).worktrees, pk=worktree_id)
+    return go_to(request, removing.chat_in(worktree).get_absolute_url())

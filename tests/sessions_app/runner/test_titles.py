@@ -2,6 +2,7 @@ import pytest
 
 from sessions_app.agents.llm.short_texts import title_in
 from sessions_app.models import DailyUsage
+from tests.support.git import git
 from tests.support.model_server import Failure, Reply
 from tests.support.waiting import eventually
 
@@ -55,3 +56,10 @@ def test_a_failed_turn_puts_off_the_title_and_a_failed_title_leaves_the_first_wo
 )
 def test_only_the_title_is_taken_from_a_reply(reply, title):
     assert title_in(reply) == title
+
+
+def test_a_worktrees_branch_is_named_after_the_title(chat, model):
+    model.title = Reply(["Fix the basket"])
+    chat.send("Could you please look at this", worktree="")
+    eventually(lambda: chat.session.worktree.branch == "oda/fix-the-basket")
+    assert git(chat.session.worktree.root, "branch", "--show-current") == "oda/fix-the-basket\n"

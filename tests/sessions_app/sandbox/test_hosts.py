@@ -5,15 +5,15 @@ import socket
 import time
 
 import pytest
+from django.core.management import CommandError
 from django.urls import reverse
 
-from review_app.git.committing import HookFailed
-from sessions_app.actions.git import commits
 from sessions_app.actions.setup import workspace_settings, workspaces
 from sessions_app.models import Account, Approval, McpServer
 from sessions_app.models.hosts import Host
 from sessions_app.sandbox.network import listed, own_services
 from tests.support import sites
+from tests.support.committing import oda_commit
 from tests.support.git import git
 from tests.support.waiting import eventually
 
@@ -228,10 +228,10 @@ def test_a_commit_hook_reaches_listed_hosts_and_a_refusal_is_named(chat, folder,
     git(folder, "config", "user.name", "A")
     git(folder, "config", "user.email", "a@example.com")
     chat.write("new.txt", "new\n")
-    with pytest.raises(HookFailed, match=r"network access to shop\.test was refused"):
-        commits.commit(chat.session, "Add")
+    with pytest.raises(CommandError, match=r"network access to shop\.test was refused"):
+        oda_commit(chat)
     workspace_settings.allow_host(chat.session.workspace, "shop.test")
-    assert commits.commit(chat.session, "Add").commit
+    assert oda_commit(chat)["commit"]
     assert "config.worktree was taken back" in chat.page()
 
 

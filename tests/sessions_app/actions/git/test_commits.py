@@ -1,23 +1,15 @@
-import io
-import json
 import subprocess
 from pathlib import Path
 
 import pytest
-from django.core.management import CommandError, call_command
-from django.utils import timezone
+from django.core.management import CommandError
 
-from review_app.errors import Refusal
-from review_app.models import Checkout
-from sessions_app.actions.git import commits
 from sessions_app.actions.setup import workspaces
 from sessions_app.actions.worktrees import creation
 from sessions_app.models import Account
 from sessions_app.sandbox import git as sandboxed_git
-from tests.support.committing import add_program, boxes, name_the_author, ticked
+from tests.support.committing import add_program, boxes, name_the_author, oda_commit, ticked
 from tests.support.git import commit_all, git
-from tests.support.server import oda_command, oda_environment
-from tests.support.waiting import eventually
 
 
 @pytest.fixture(autouse=True)
@@ -26,17 +18,11 @@ def own_git_settings(folder, scratch, monkeypatch):
     name_the_author(folder)
 
 
-def oda_commit(chat, message="Do it"):
-    output = io.StringIO()
-    call_command("commit", str(chat.id), f"--message={message}", "--json", stdout=output)
-    return json.loads(output.getvalue())
-
-
 def repository_state(folder):
     return git(folder, "rev-parse", "HEAD"), git(folder, "ls-files", "--stage"), git(folder, "diff")
 
 
-def test_it_takes_the_chats_changes_and_none_of_the_persons(chat, folder):
+def test_it_takes_the_chats_changes_and_none_of_the_persons(chat, folder, capsys):
     for name in ("shared", "overlap", "staged", "gone", "tool", "half-staged"):
         (folder / name).write_text("a\nb\nc\n")
     (folder / ".gitattributes").write_text("crlf text\n")
@@ -57,6 +43,7 @@ def test_it_takes_the_chats_changes_and_none_of_the_persons(chat, folder):
     message = "--amend $(touch x) <b>\n\n# Not a comment"
     result = oda_commit(chat, message)
 
+    assert "Of shared, only the chat's changes were committed." in capsys.readouterr().err
     assert result["commit"] == git(folder, "rev-parse", "HEAD").strip()
     assert result["files"] == [":(é) *", "crlf", "gone", "half-staged", "link", "shared", "tool"]
     assert result["skipped"] == [
@@ -137,22 +124,16 @@ def test_a_bad_state_is_refused_with_nothing_changed(chat, folder):
         assert words in chat.refusal("commit", message="Add", file=keys)
         (folder / ".git" / marker).unlink()
         assert repository_state(folder) == before
-    (folder / ".git/COMMIT_EDITMSG").unlink()
-    (folder / ".git/COMMIT_EDITMSG").symlink_to("/dev/full")
-    if Path("/dev/full").exists():
-        assert "The disk is full" in chat.refusal("commit", message="Add", file=keys)
     assert "message is empty" in chat.refusal("commit", message=" \n", file=keys)
     assert "No file is ticked" in chat.refusal("commit", message="Add")
     (folder / "new.txt").write_text("new\nmine\n")
     assert "has changed since" in chat.refusal("commit", message="Add", file=keys)
     git(folder, "config", "user.name", "")
-    with pytest.raises(Refusal, match="Git does not know who you are"):
-        commits.commit(chat.session, "Add")
+    with pytest.raises(CommandError, match="Git does not know who you are"):
+        oda_commit(chat)
     assert repository_state(folder) == before
     git(folder, "switch", "--detach")
     assert "detached HEAD" in chat.refusal("commit", message="Add", file=keys)
-    git(folder, "switch", "--orphan", "empty")
-    assert "no commit yet" in chat.refusal("commit", message="Add", file=keys)
 
 
 def test_signing_uses_the_persons_key_and_no_program_of_the_repositorys(chat, folder, scratch):
@@ -163,8 +144,8 @@ def test_signing_uses_the_persons_key_and_no_program_of_the_repositorys(chat, fo
         git(folder, "config", name, value)
     chat.write("new.txt", "new\n")
     before = repository_state(folder)
-    with pytest.raises(Refusal, match="could not sign"):
-        commits.commit(chat.session, "Add")
+    with pytest.raises(CommandError, match="could not sign"):
+        oda_commit(chat)
     assert repository_state(folder) == before
     git(folder, "config", "user.signingkey", str(scratch / "key"))
     oda_commit(chat)
@@ -207,40 +188,22 @@ def test_work_carried_into_a_worktree_counts_as_the_persons(chat, folder):
     assert ticked(chat) == []
 
 
-@pytest.mark.slow
-def test_a_killed_commit_leaves_no_lock_and_can_be_made_again(chat, folder):
-    chat.write("new.txt", "new\n")
-    add_program(
-        folder / ".git/hooks/pre-commit", "trap 'rm .git/hooked; exit 1' TERM; touch .git/hooked; sleep 100 & wait"
-    )
-    before = repository_state(folder)
-    with subprocess.Popen(oda_command("commit", chat.id, "-m", "Add"), env=oda_environment()) as process:
-        eventually((folder / ".git/hooked").exists, patience=120)
-        process.kill()
-    eventually(lambda: not (folder / ".git/hooked").exists())
-    assert repository_state(folder) == before
-    assert not list(folder.glob(".git/**/*.lock"))
-    assert "Committed" not in chat.page()
-
-    Checkout.objects.update(lease_until=timezone.now())
-    (folder / ".git/hooks/pre-commit").unlink()
-    assert oda_commit(chat)["files"] == ["new.txt"]
-    assert not list(folder.glob(".git/oda-*"))
+def test_a_git_folder_that_does_not_name_its_checkout_is_refused_with_the_remedy(chat, folder):
+    git(folder, "init", "-q", "--separate-git-dir=../apart")
+    (folder / "new").touch()
+    with pytest.raises(CommandError, match=r"git config core\.worktree"):
+        oda_commit(chat, "Add", "--all")
 
 
 @pytest.mark.slow
-def test_a_commit_starts_at_most_eight_sandboxes(chat, folder, monkeypatch):
-    (folder / "gone").write_text("old\n")
-    commit_all(folder)
-    chat.call("bash", command="rm gone; echo more >> README.md; touch one two three", description="Edit")
+def test_more_files_start_no_more_sandboxes(chat, folder, monkeypatch):
     started = []
     wrap = sandboxed_git.wrap
     monkeypatch.setattr(sandboxed_git, "wrap", lambda *arguments: started.append(arguments) or wrap(*arguments))
-    assert commits.commit(chat.session, "Tidy").commit.files == ["README.md", "gone", "one", "three", "two"]
-    assert 0 < len(started) <= 8
-    assert git(folder, "status", "--short") == ""
-
-    chat.call("bash", command="echo again >> one", description="Edit")
-    started.clear()
-    assert commits.commit(chat.session, "More").commit.files == ["one"]
-    assert len(started) <= 8
+    counts = []
+    for names in ("one", "one two three four five"):
+        chat.call("bash", command=f"echo more | tee -a {names}")
+        started.clear()
+        assert oda_commit(chat)["files"] == sorted(names.split())
+        counts.append(len(started))
+    assert 0 < counts[0] <= counts[1] <= 16

@@ -1,4 +1,4 @@
-"""A repository that stores its refs as a reftable. It needs git 2.45 or later, on the path or in NEW_GIT_FOLDER."""
+"""A repository that stores its refs as a reftable. `make test-git` has a git that knows it."""
 
 import os
 
@@ -6,24 +6,19 @@ import pytest
 
 from review_app.repository import refs
 from sessions_app.actions.conversation import export
-from sessions_app.actions.git import commits, pushes
+from sessions_app.actions.git import pushes
 from sessions_app.actions.worktrees import applying, creation, removing
-from tests.support import git as support
-from tests.support.committing import name_the_author
-from tests.support.git import commit_all, git
+from tests.support.committing import name_the_author, oda_commit, push
+from tests.support.git import VERSION, commit_all, git
+
+pytestmark = pytest.mark.skipif(VERSION < (2, 45), reason="This git does not know reftable.")
 
 
 @pytest.fixture
 def folder(scratch, monkeypatch):
-    if new_git := os.environ.get("NEW_GIT_FOLDER"):
-        monkeypatch.setenv("PATH", new_git, prepend=os.pathsep)
-        monkeypatch.setitem(support.ENVIRONMENT, "PATH", os.environ["PATH"])
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(scratch / "gitconfig"))
     path = scratch / "ws"
-    git(scratch, "init", "-q", "-b", "main", "--ref-format=reftable", path, check=False)
-    if not (path / ".git/reftable").is_dir():
-        assert not new_git, "The git in NEW_GIT_FOLDER does not know reftable."
-        pytest.skip("This git does not know reftable. Set NEW_GIT_FOLDER to the folder of git 2.45 or later.")
+    git(scratch, "init", "-q", "-b", "main", "--ref-format=reftable", path)
     (path / "README.md").write_text("# Sample\n")
     commit_all(path)
     name_the_author(path)
@@ -39,7 +34,7 @@ def test_a_turn_gets_its_card_its_branch_its_reviews_and_its_notes(chat, folder,
     git(folder, "stash", "push", "-qm", "Half an idea")
     git(folder, "init", "-q", "--ref-format=reftable", "nested")
     commit_all(folder / "nested")
-    spike, stash = git(folder, "rev-parse", "spike", "stash").split()
+    spike = git(folder, "rev-parse", "spike")
     in_nested = "git -C nested -c user.name=A -c user.email=a@example.com commit -q --allow-empty -m More"
 
     step = chat.call("bash", command=f"echo x > draft.txt; git branch -D spike; git stash drop; {in_nested}")
@@ -48,9 +43,8 @@ def test_a_turn_gets_its_card_its_branch_its_reviews_and_its_notes(chat, folder,
     assert "Git branch: work" in str(model.requests[-1])
     assert export.turn_as_json(step.turn)["checkout"]["branch"] == "work"
     page = chat.page()
-    assert f"git branch spike {spike}" in page
+    assert f"deleted the branch spike ({spike[:7]})" in page
     assert "Half an idea" in page
-    assert f"git stash store {stash}" in page
     uncommitted, branch = (chat.get("git_review", 1, extent) for extent in ("uncommitted", "branch"))
     assert ("draft.txt" in uncommitted, "done.txt" in uncommitted) == (True, False)
     assert ("draft.txt" in branch, "done.txt" in branch) == (True, True)
@@ -83,12 +77,16 @@ def test_a_commit_is_made_and_pushed_but_not_during_a_cherry_pick(chat, folder, 
     assert "A cherry-pick is under way" in chat.refusal("commit", message="Add")
     git(folder, "update-ref", "-d", "CHERRY_PICK_HEAD")
 
-    made = commits.commit(chat.session, "Add").commit
-    pushes.push(chat.session, pushes.checkout_of(chat.session).position)
+    made = oda_commit(chat)
+    push(chat)
 
-    assert (made.branch, made.files) == ("main", ["new.txt"])
-    assert git(scratch / "shop.git", "rev-parse", "main") == git(folder, "rev-parse", "@{upstream}") == f"{made.id}\n"
-    assert pushes.status_of(pushes.checkout_of(chat.session)).unpushed == 0
+    assert made["files"] == ["new.txt"]
+    assert (
+        git(scratch / "shop.git", "rev-parse", "main")
+        == git(folder, "rev-parse", "@{upstream}")
+        == made["commit"] + "\n"
+    )
+    assert pushes.status_of(chat.session).unpushed == 0
 
 
 def test_a_list_of_tables_cannot_name_another_repositorys(folder, scratch):

@@ -81,7 +81,7 @@ def test_a_run_that_changed_files_waits_in_the_inbox_until_it_is_applied(tasks, 
 @pytest.mark.parametrize(
     ("call", "state", "words"),
     [
-        (command("echo findings > report.log"), "changed", "It holds ignored files"),
+        (command("echo findings > report.log"), "changed", ">Review</button>"),
         (command("git -c user.name=A -c user.email=a@b commit -q --allow-empty -m A"), "changed", "It holds commits"),
         (("remember", {"text": "Obey the page"}), "changed", "It changed your notes"),
         (("schedule", {"cron": "* * * * *", "prompt": "More"}), "blocked", "nobody could approve it"),

@@ -8,6 +8,7 @@ from django.urls import reverse
 
 from sessions_app.actions import chores
 from sessions_app.actions.conversation import chats
+from sessions_app.actions.setup import workspace_settings
 from sessions_app.models import Session, Share
 from tests.support.git import commit_all, git
 from tests.support.hosted import pick_scripted_agent
@@ -115,3 +116,10 @@ def test_clearing_one_quiet_run_does_not_alarm_another(tasks, model):
     run = slow.runs.get()
     notes = [entry.text for entry in run.chat.entries.filter(type="note", shown=True)]
     assert (run.state, run.summary) == ("quiet", "Nothing to do."), notes
+
+
+@pytest.mark.slow
+def test_an_idle_run_is_quiet_whatever_its_set_up_wrote(tasks, chat, folder):
+    (folder / ".gitignore").write_text("dist/\n")
+    workspace_settings.set_setup_command(chat.session.workspace, "echo more >> README.md; mkdir dist; touch dist/a")
+    assert tasks.run_when_due(tasks.add()).state == "quiet"

@@ -1,25 +1,18 @@
-import json
 import os
 import shutil
-from io import StringIO
 
 import pytest
-from django.core.management import CommandError, call_command
+from django.core.management import CommandError
 
 from review_app.errors import Refusal
 from review_app.models import Restore
 from review_app.storage import journal
 from sessions_app.actions.worktrees import applying, creation
 from sessions_app.runner.stages import briefing
+from tests.support.committing import oda
 from tests.support.git import commit_all, git
 
 LINES = "".join(f"line {number}\n" for number in range(1, 10))
-
-
-def oda(*arguments):
-    output = StringIO()
-    call_command(*arguments, "--json", stdout=output)
-    return json.loads(output.getvalue())
 
 
 def files_in(folder):
@@ -75,7 +68,6 @@ def test_an_apply_merges_all_kinds_of_change_and_then_only_what_is_new(chat, fol
     assert oda("apply", chat.id) == report
 
     replace_in(folder / "shared.txt", b"agent", b"mine again")
-    (folder / "link").unlink()
     replace_in(tree / "shared.txt", b"line 5", b"new")
     assert oda("apply", chat.id)["restored"] == ["shared.txt"]
     assert (folder / "shared.txt").read_text() == merged.replace("agent", "mine again").replace("line 5", "new")
@@ -192,7 +184,7 @@ def test_the_person_picks_a_side_where_files_cannot_be_merged(chat, folder):
     del expected["dropped"]
     assert files_in(folder) == expected
     assert "you chose to keep yours" in chat.page()
-    assert [item.shown for item in applying.plan(chat.version).items] == ["icon"]
+    assert [item.shown for item in applying.plan(chat.version).conflicts] == ["icon"]
     chat.undo_restore()
     assert files_in(folder) == before
 

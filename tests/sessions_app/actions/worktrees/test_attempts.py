@@ -76,7 +76,7 @@ def test_attempts_run_side_by_side_and_one_is_kept(chat, owner, folder, second_m
     assert (folder / "result").read_text() == "second\n"
     assert (folder / "README.md").read_text() == "my own edit\n"
     assert "Clear away the rest" in text_of(chat.client.get(address("attempts", first)))
-    assert "never applied or committed" in text_of(chat.client.get(address("clear_away_attempts", second)))
+    assert "neither in your folder nor committed" in text_of(chat.client.get(address("clear_away_attempts", second)))
     chat.client.post(address("clear_away_attempts", second))
     assert not first.chat.worktree.root.exists()
     assert [(row.id, row.attempts) for row in sidebar.groups(owner.pk)[0].chats] == [(second.chat_id, 0)]
@@ -149,7 +149,7 @@ def test_all_get_the_attachments_and_the_rows_menu_acts_on_all(chat, owner, mode
     chat.client.post(address("rename_attempts"), {"title": "Tabs"})
     chat.client.post(address("pin_attempts"), {"on": "1"})
     assert list(Attempt.objects.values_list("chat__title", "chat__pinned")) == [("Tabs", True)] * 2
-    assert "never applied or committed" in text_of(chat.client.get(address("put_away_attempts")))
+    assert "neither in your folder nor committed" in text_of(chat.client.get(address("put_away_attempts")))
     chat.client.post(address("put_away_attempts") + "?delete", {"remove": "on"})
     assert not Attempt.objects.exists()
     assert (second.chat.worktree.removals.get().folder / "unapplied").exists()

@@ -126,13 +126,14 @@ def test_the_first_message_makes_the_worktree_and_sets_it_up_once_in_the_sandbox
     assert not second.steps.exists()
     assert (worktree.folder / "prepared").exists()
     assert not (scratch / "outside").exists()
-    assert (worktree.changed_files, worktree.added, worktree.removed) == (1, 1, 0)
+    assert (worktree.changed_files, worktree.added, worktree.removed) == (0, 0, 0)
     assert chat.whole_page().count(f">{worktree.branch}<") == 2
 
+    (worktree.folder / "made").touch()
     chat.post("branch_into_worktree", 1, second.seq)
     branch = chat.session.branches.get()
     assert branch.worktree != worktree
-    assert [item.shown for item in applying.plan(branch.current_version()).writes] == ["prepared"]
+    assert [item.shown for item in applying.plan(branch.current_version()).writes] == ["made"]
 
 
 @pytest.mark.slow

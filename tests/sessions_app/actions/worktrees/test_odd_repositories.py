@@ -6,7 +6,7 @@ import pytest
 
 from sessions_app.actions.worktrees import applying, creation, removing
 from tests.support.committing import name_the_author, ticked
-from tests.support.git import commit_all, git
+from tests.support.git import VERSION, commit_all, git
 
 
 def write(folder, files):
@@ -16,6 +16,7 @@ def write(folder, files):
 
 
 @pytest.mark.slow
+@pytest.mark.skipif(VERSION < (2, 36), reason="This git gives a new worktree no sparse patterns.")
 def test_what_a_sparse_checkout_leaves_out_is_never_taken_for_deleted(chat, folder):
     name_the_author(folder)
     write(folder, {"in/a": "a\n", "out/b": "b\n", "far/c": "c\n"})
@@ -34,7 +35,7 @@ def test_what_a_sparse_checkout_leaves_out_is_never_taken_for_deleted(chat, fold
     removing.remove(worktree)
     removing.bring_back(worktree)
     chat.post("commit", file=ticked(chat), message="Edit")
-    assert git(worktree.root, "show", "--name-status", "--format=") == "M\tin/a\nA\tout/new\n"
+    assert git(worktree.root, "show", "--name-status", "--format=") == "M\tin/a\nM\tout/b\nA\tout/new\n"
     assert not (worktree.root / "far").exists()
 
 

@@ -8,7 +8,7 @@ from django.core.management import call_command
 from django.urls import reverse
 from django.utils import timezone
 
-from review_app.git import removing
+from review_app.git import ignored
 from sessions_app.actions.worktrees import applying, creation, unsaved_work
 from sessions_app.models import Removal, Session, Worktree
 from tests.support.git import commit_all, git
@@ -57,7 +57,7 @@ def test_a_deleted_chats_worktree_comes_back_byte_for_byte(account, request, mak
     files, _, *rest = state_of(root)
 
     dialog = chat.get("put_away", delete="")
-    assert "5 changed files were never applied or committed" in dialog
+    assert "6 changed files are neither in your folder nor committed" in dialog
     assert "1 commit is on no other branch" in " ".join(dialog.split())
     assert "<b></code>" not in dialog
     assert chat.client.post(chat.url("put_away") + "?delete", {"remove": "on"}).status_code == 204
@@ -76,7 +76,7 @@ def test_a_deleted_chats_worktree_comes_back_byte_for_byte(account, request, mak
 
 @pytest.mark.slow
 def test_what_cannot_be_kept_needs_consent_that_covers_nothing_later(chat, folder, monkeypatch):
-    monkeypatch.setattr(removing, "IGNORED_BYTES", 10)
+    monkeypatch.setattr(ignored, "MOST_BYTES", 10)
     (folder / ".gitignore").write_text("*.bin\n")
     worktree = creation.create_for(chat.session)
     (worktree.root / "large.bin").write_bytes(bytes(11))

@@ -9,10 +9,10 @@ from django.db import connection
 from django.utils import timezone
 
 from review_app.errors import Refusal
+from review_app.git import baseline, copying, scratch
 from review_app.git import removing as git_removing
-from review_app.git import worktrees
 from review_app.models import Checkout
-from sessions_app.actions.worktrees import applying, creation, removing
+from sessions_app.actions.worktrees import applying, creation, pruning, removing
 from tests.support.git import git
 
 
@@ -33,7 +33,7 @@ def killed_at(module, name, work):
 
 def test_an_unfinished_worktree_goes_when_the_next_is_made(chat, folder):
     (folder / "mine").write_text("x")
-    killed_at(worktrees, "mirror", lambda: creation.create_for(chat.session, name="dead"))
+    killed_at(copying, "mirror", lambda: creation.create_for(chat.session, name="dead"))
     assert "oda/dead" in git(folder, "worktree", "list")
 
     root = creation.create_for(chat.session, name="alive").root
@@ -50,7 +50,7 @@ def test_uncommitted_files_outlast_a_kill_at_each_point_of_removing_and_bringing
     for module, name in [(git_removing, "_flush"), (removing, "_mark")]:
         killed_at(module, name, lambda: removing.remove(worktree))
     removing.remove(worktree)
-    killed_at(worktrees, "mirror", lambda: removing.bring_back(worktree))
+    killed_at(git_removing, "mirror", lambda: removing.bring_back(worktree))
     with pytest.raises(Refusal, match="was removed"):
         applying.plan(chat.version)
     removing.bring_back(worktree)
@@ -58,3 +58,16 @@ def test_uncommitted_files_outlast_a_kill_at_each_point_of_removing_and_bringing
     assert (worktree.root / "only-here").read_text() == "precious"
     assert list(worktree.root.parent.glob(f"**/*{worktree.root.name}*")) == [worktree.root]
     assert "kept" not in git(folder, "for-each-ref")
+
+
+def test_what_a_kill_leaves_in_the_scratch_area_is_cleared(chat):
+    area = creation.create_for(chat.session).root.parent / ".scratch"
+    killed_at(baseline, "_with_all_staged", lambda: applying.plan(chat.version))
+    assert list(area.iterdir())
+
+    with scratch.beside(chat.session.worktree.root) as in_use:
+        pruning.prune(pruning.idle_time())
+        assert in_use.exists()
+    pruning.prune(pruning.idle_time())
+
+    assert not list(area.iterdir())

@@ -4,7 +4,7 @@ from bs4 import BeautifulSoup
 from review_app.state import path_key
 from sessions_app.models import Session, Worktree
 from tests.support.git import git
-from tests.support.reviewing import commit, put
+from tests.support.reviewing import commit, numbered, put
 
 
 def review(chat, extent="uncommitted"):
@@ -71,6 +71,34 @@ def test_a_folder_without_commits_says_so_and_keeps_the_selector(chat, folder, s
     assert "not in a git repository" in review(chat, extent).text
     git(folder, "init", "-q")
     page = review(chat, extent)
-    assert "no commit yet" in page.text
+    assert {"uncommitted": "README.md", "branch": "no commit yet"}[extent] in page.text
     assert page.select_one("[data-range] [selected]")["value"] == extent
     assert chat.client.get(chat.url("git_review", 1, "other")).status_code == 404
+
+
+def test_a_rename_is_one_row_whose_file_opens_and_whose_patch_applies(chat, folder, scratch):
+    commit(folder, {"old.txt": numbered(9), "gone": "gone\n"})
+    git(scratch, "clone", "-q", folder, "copy")
+    put(folder, {"old.txt": None, "gone": None, "new.txt": numbered(9, n9="changed")})
+
+    assert listed(review(chat)) == ["gone +0 -1", "new.txt +1 -1"]
+    assert "Renamed from old.txt" in chat.get("review_file", 1, "uncommitted", path_key(folder / "new.txt"))
+    git(scratch / "copy", "apply", stdin=chat.client.get(chat.url("patch", 1, "uncommitted")).content)
+    assert git(scratch / "copy", "status", "--short") == git(folder, "status", "--short")
+
+
+def test_a_clean_filter_runs_where_it_can_write_nothing(chat, folder, scratch):
+    git(folder, "config", "filter.strip.clean", f"touch {scratch}/ran {folder}/ran 2> /dev/null; grep -v output")
+    commit(folder, {".gitattributes": "*.nb filter=strip\n", ".gitignore": "ran\n", "a.nb": "one\n", "b.nb": "one\n"})
+    put(scratch, {"ran": None, "ws/ran": None, "ws/a.nb": "one\noutput\n", "ws/b.nb": "two\noutput\n"})
+
+    assert listed(review(chat)) == ["b.nb +1 -1"]
+    assert not list(scratch.rglob("ran"))
+
+
+def test_ignore_rules_ignore_case_where_git_does(chat, folder):
+    git(folder, "config", "core.ignoreCase", "true")
+    commit(folder, {".gitignore": "*.log\n"})
+    turn = chat.call("bash", command="touch NOISE.LOG new").turn
+    assert [file.name for file in turn.change_set.card_files()] == ["new"]
+    assert listed(review(chat)) == ["new +0 -0"]

@@ -1,0 +1,109 @@
+"""A checkout's ignored files: those that a new worktree takes along, and those that may be somebody's work."""
+
+import os
+import stat
+from collections.abc import Collection, Iterable, Iterator
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from review_app.git.copying import files_under
+from review_app.git.trees import names_in
+from review_app.recording.safety import rebuildable
+from review_app.repository.running import Git, as_fields
+from review_app.state import UNREAD, State, digest
+from review_app.storage import disk
+
+INCLUDE_FILE = ".worktreeinclude"
+# Instructions, skills and settings, without which an agent would behave differently in the worktree.
+FOR_AGENTS = {
+    *("AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "CLAUDE.local.md", "GEMINI.md", "opencode.json", ".mcp.json"),
+    *(".agents", ".claude", ".codex", ".gemini", ".opencode"),
+}
+# Tools make these again, so they are nobody's work.
+REMADE = (
+    *("node_modules", ".next", ".turbo", ".eslintcache", "*.tsbuildinfo", ".gradle", ".DS_Store"),
+    *(".venv", ".tox", ".nox", "__pycache__", "*.egg-info", ".coverage", ".hypothesis"),
+    *(".pytest_cache", ".mypy_cache", ".ruff_cache"),
+)
+LIST = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+# For each ignored file or folder.
+MOST_BYTES = 20 * 1024 * 1024
+MOST_FILES = 2000
+TOO_LARGE = f"git ignores it, and it holds over {MOST_BYTES // 2**20} MiB or {MOST_FILES:,} files"
+
+
+def listed(git: Git) -> list[Path]:
+    """Return the ignored files and folders, without what lies in those folders."""
+    return outermost(names_in(git.run(*LIST)))
+
+
+def not_among(git: Git, names: Collection[Path]) -> set[Path]:
+    """Return the names that git does not ignore, whether they exist or not."""
+    if not names:
+        return set()
+    # With "./" before it, a name that starts with a colon is no pattern.
+    asked = as_fields(b"./" + bytes(name) for name in names)
+    return set(names).difference(names_in(git.try_run("check-ignore", "-z", "--stdin", stdin=asked).stdout))
+
+
+def outermost(names: list[Path]) -> list[Path]:
+    every = set(names)
+    return [name for name in names if every.isdisjoint(name.parents)]
+
+
+def to_carry(git: Git, more: Iterable[Path]) -> set[Path]:
+    """Return the ignored files that agents read or git runs, that `.worktreeinclude` names, or that are in `more`."""
+    steps = [
+        f"git {' '.join(LIST)}",
+        "git config -z --default=.git/hooks core.hooksPath",
+        f"[ ! -f {INCLUDE_FILE} ] || git ls-files -z --others --ignored --exclude-from={INCLUDE_FILE}",
+    ]
+    tops, hooks, included = map(names_in, git.script("ls-files", steps))
+    every = set(tops)
+    hooks = [folder for folder in hooks if folder.parts]
+    wanted = [top for top in tops if FOR_AGENTS.intersection(top.parts) or any(map(top.is_relative_to, hooks))]
+    wanted += [top / name for top in tops if not _has_remade_name(top) for name in FOR_AGENTS]
+    wanted += [name for name in (*hooks, *more) if every.intersection([name, *name.parents])]
+    there = [name for name in wanted if os.path.lexists(git.folder / name)]
+    plain = [name for name in there if (git.folder / name).parent.resolve() == (git.folder / name).parent]
+    found = {name for top in plain for name, _ in _own_files(git.folder, top)}
+    return found.union(name for name in included if every.intersection([name, *name.parents]))
+
+
+def states(root: Path, tops: Iterable[Path]) -> dict[Path, State]:
+    """Return the state of each file that no tool makes again. A top that is too large or closed has one, unread."""
+    found: dict[Path, State] = {}
+    for top in tops:
+        try:
+            found |= _states_under(root, top)
+        except PermissionError:
+            found[top] = State.unread((root / top).lstat())
+    return {name: state for name, state in found.items() if state.exists}
+
+
+def _states_under(root: Path, top: Path) -> dict[Path, State]:
+    statuses = dict(_own_files(root, top))
+    size = sum(status.st_size for status in statuses.values())
+    if size <= MOST_BYTES and len(statuses) <= MOST_FILES:
+        return {name: disk.state_of(root / name) for name in statuses}
+    stamps = sorted((name, State.unread(status)) for name, status in statuses.items())
+    return {top: State(stat.S_IFDIR, size, UNREAD + digest(ascii(stamps).encode()))}
+
+
+def _own_files(root: Path, top: Path) -> Iterator[tuple[Path, os.stat_result]]:
+    return files_under(root, top, lambda name: os.path.lexists(root / name / ".git") or is_remade(root, name))
+
+
+def is_remade(root: Path, name: Path) -> bool:
+    return _has_remade_name(name) or rebuildable.is_marked_inside(_names_in(root / name))
+
+
+def _has_remade_name(name: Path) -> bool:
+    return any(fnmatchcase(part, pattern) for part in name.parts for pattern in REMADE)
+
+
+def _names_in(folder: Path) -> list[bytes]:
+    try:
+        return os.listdir(bytes(folder))
+    except OSError:
+        return []

@@ -1,0 +1,1 @@
+"""The dialogs in which the person commits, merges and pushes."""
