@@ -48,13 +48,13 @@ def rebuild() -> None:
         cursor.execute("DELETE FROM history_stale")
 
 
-def store_batch(chat_id: UUID, owner_id: int, after: int, last_seq: int, skip: tuple[str, ...] = ()) -> int | None:
-    """Indexes a chat's next entries, but for the types in `skip`, and the files of their turns.
+def store_batch(chat_id: UUID, owner_id: int, after: int, last_seq: int) -> int | None:
+    """Indexes a chat's next entries and the files of their turns.
 
     Returns the number reached, or None while entries are being deleted. The next call takes whatever is left.
     """
     reached = min(after + BATCH_ENTRIES, last_seq)
-    entries = Entry.objects.filter(session_id=chat_id, seq__gt=after, seq__lte=reached).exclude(type__in=skip)
+    entries = Entry.objects.filter(session_id=chat_id, seq__gt=after, seq__lte=reached)
     batch: dict[int, Row] = {}
     characters = 0
     for entry in entries.order_by("seq").only("session", "seq", "type", "text", "data"):

@@ -14,7 +14,7 @@ from sessions_app.history import index, marking, rows, shown
 from sessions_app.history.dialects import ENTRIES, FILES
 from sessions_app.history.newest import ChatKey, Finder, Newest
 from sessions_app.history.query import Query
-from sessions_app.history.words import Term, fold
+from sessions_app.history.words import Term
 from sessions_app.models import Entry, Session
 
 # Any long chat has a few common words somewhere, so such hits only top up a short list.
@@ -79,7 +79,7 @@ class _Ranking:
         self._everything = rows.owner_scope(owner_id)
         self._conversation = rows.conversation_scope(owner_id)
         newest_first = chats.order_by("-updated", "pk").values_list(Cast("pk", TextField()), "title")
-        self._titles = {pk: fold(title) for pk, title in newest_first}
+        self._titles = {pk: rows.for_title(title) for pk, title in newest_first}
 
     def fill(self) -> None:
         terms = self._query.terms
@@ -105,7 +105,7 @@ class _Ranking:
     def _titled(self, terms: Sequence[Term]) -> list[ChatKey]:
         titles = self._titles
         for term in terms:
-            titles = {pk: title for pk, title in titles.items() if term.span_in(title)}
+            titles = {pk: title for pk, title in titles.items() if term.is_in(title)}
         return list(titles)
 
     def _scattered(self, limit: int) -> Newest:
@@ -128,7 +128,7 @@ class _Ranking:
         return {pk: found[pk] for pk in chats[:limit]}
 
     def _holding(self, term: Term, chats: list[ChatKey], holders: Newest) -> list[ChatKey]:
-        return [pk for pk in chats if pk in holders or term.span_in(self._titles[pk])]
+        return [pk for pk in chats if pk in holders or term.is_in(self._titles[pk])]
 
 
 def _hits(terms: Sequence[Term], places: dict[ChatKey, Place], entry_ids: Newest) -> list[Hit]:

@@ -1,17 +1,16 @@
 """What the index holds for an entry, and for the files that a turn changed."""
 
 from collections.abc import Collection, Sequence
+from functools import lru_cache
 from uuid import UUID
 
 from django.db import connection
 
-from sessions_app.history import shown
+from sessions_app.history import shown, variants
 from sessions_app.history.dialects import ENTRIES, FILES, Row, Table
-from sessions_app.history.words import readable, tokens_of
+from sessions_app.history.words import GAP, readable, spaced, tokens_of
 from sessions_app.models import Entry
 
-# Folding turns this character into three dots, so no query has it, and no phrase matches across it.
-_PASSAGE_END = "…"
 # Readable text has no control characters.
 _PASSAGE_SEPARATOR = "\x1e"
 
@@ -34,15 +33,20 @@ def for_entry(entry: Entry, owner_id: int) -> Row:
     if shown.is_conversation(entry):
         scopes.append(conversation_scope(owner_id))
     passages = shown.passages_of(entry)
-    tokens = _tokens([*passages, *_without_underscores(shown.attachment_names(entry))])
+    tokens = _tokens(passages)
     if passages == [entry.full_text]:
         return Row(tokens, scopes)
     return Row(tokens, scopes, _joined(passages))
 
 
 def for_files(names: Sequence[str], chat_id: UUID, owner_id: int) -> Row:
-    tokens = _tokens([*names, *_without_underscores(names)])
-    return Row(tokens, [owner_scope(owner_id), chat_scope(chat_id)], _joined(names))
+    return Row(_tokens(names), [owner_scope(owner_id), chat_scope(chat_id)], _joined(names))
+
+
+@lru_cache(maxsize=20_000)
+def for_title(title: str) -> str:
+    """Returns a title's tokens as a row would hold them. Titles are not indexed, and each keystroke tries them all."""
+    return spaced(_tokens([title]))
 
 
 def passages_of(entries: Collection[Entry]) -> dict[int, list[str]]:
@@ -56,16 +60,11 @@ def file_names(entry_ids: Collection[int]) -> dict[int, list[str]]:
     return _stored_passages(FILES, entry_ids)
 
 
-def _without_underscores(names: Sequence[str]) -> list[str]:
-    """In a file's name they stand for spaces, so `report` finds `q3_report.csv`."""
-    return [name.replace("_", " ") for name in names if "_" in name]
-
-
 def _tokens(passages: Sequence[str]) -> list[str]:
     tokens = []
     for passage in passages:
-        tokens += [*tokens_of(passage), _PASSAGE_END]
-    return tokens[:-1]
+        tokens += [*tokens_of(passage), GAP]
+    return tokens[:-1] + variants.tokens_to_add(passages, tokens)
 
 
 def _joined(passages: Sequence[str]) -> str:

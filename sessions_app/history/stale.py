@@ -10,12 +10,10 @@ from django.db.models.expressions import RawSQL
 
 from sessions_app.executors import in_thread
 from sessions_app.history import index
-from sessions_app.models import Entry, Session
+from sessions_app.models import Session
 
 logger = logging.getLogger(__name__)
 
-# Most of the index, and read now just as they were then.
-UNCHANGED_TYPES = (Entry.Type.RESULT, Entry.Type.SHORTENED, Entry.Type.NOTE)
 SECONDS_AT_A_TIME = 0.05
 SECONDS_AFTER_A_FAULT = 60
 
@@ -49,7 +47,7 @@ def index_again(chats: QuerySet[Session], seconds: float) -> bool:
     waiting = among(chats).annotate(done_seq=done_seq).order_by("-updated")
     while chat := waiting.values_list("pk", "owner_id", "done_seq", "last_seq").first():
         chat_id, owner_id, after, last_seq = chat
-        reached = index.store_batch(chat_id, owner_id, after, last_seq, skip=UNCHANGED_TYPES)
+        reached = index.store_batch(chat_id, owner_id, after, last_seq)
         key = Session._meta.pk.get_db_prep_value(chat_id, connection)
         with connection.cursor() as cursor:
             if reached == last_seq:

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from review_app.fields import storable
 
@@ -11,12 +12,16 @@ from review_app.fields import storable
 _UNSPACED = (
     "\u0e00-\u0eff\u1000-\u109f\u1100-\u11ff\u1780-\u17ff\u2e80-\u9fff\uac00-\ud7ff\uf900-\ufaff\U00020000-\U0003ffff"
 )
+# The letters of Chinese, Japanese and Korean, without their punctuation.
+CJK = "\u3005\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7ff\uf900-\ufaff\uff66-\uff9f\U00020000-\U0003ffff"
+# Folding turns this character into three dots, so no query has it, and no phrase matches across it.
+GAP = "…"
 # `\w` leaves out the accents and vowel signs that Arabic, Hebrew and Indic words are spelled with.
 _BLOCKS_WITH_MARKS = map(chr, [*range(0x300, 0xE00), *range(0x1AB0, 0x1E00)])
 _MARKS = "".join(character for character in _BLOCKS_WITH_MARKS if unicodedata.category(character).startswith("M"))
 _LETTER = rf"[^\W{_UNSPACED}]"
-_WORD = re.compile(rf"(?:{_LETTER}+|[{_MARKS}])+")
-_TOKEN = re.compile(rf"{_WORD.pattern}|\S")
+WORD = re.compile(rf"(?:{_LETTER}+|[{_MARKS}])+")
+_TOKEN = re.compile(rf"{WORD.pattern}|\S")
 _NEXT_TOKEN = re.compile(rf"\s*+({_TOKEN.pattern})")
 _INSIDE_WORD = re.compile(rf"(?<={_LETTER}|[{_MARKS}])(?={_LETTER}|[{_MARKS}])")
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
@@ -55,10 +60,10 @@ class Phrase:
     @classmethod
     def being_typed(cls, query: str) -> "Phrase":
         tokens = tokens_of(query)
-        ends_in_a_word = bool(tokens and _WORD.match(tokens[-1]))
+        ends_in_a_word = bool(tokens and WORD.match(tokens[-1]))
         return cls(tokens, unfinished=ends_in_a_word)
 
-    @property
+    @cached_property
     def needle(self) -> str:
         """What the spaced tokens of a matching text contain."""
         if self.unfinished:
@@ -97,14 +102,12 @@ class Term:
 
     typed: Phrase
     other_forms: list[Phrase] = field(default_factory=list)
+    stem: str = ""
+    """Any word with this stem is one of its forms."""
 
     @property
     def phrases(self) -> list[Phrase]:
         return [self.typed, *self.other_forms]
 
-    def span_in(self, folded: str) -> tuple[int, int] | None:
-        for phrase in self.phrases:
-            # Thousands of titles are tried at each keystroke, and this first test turns nearly all of them away.
-            if phrase.tokens[0] in folded and (span := phrase.span_in(folded)):
-                return span
-        return None
+    def is_in(self, spaced_tokens: str) -> bool:
+        return any(phrase.needle in spaced_tokens for phrase in self.phrases)

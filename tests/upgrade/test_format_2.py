@@ -16,6 +16,7 @@ from django.urls import reverse
 
 from oda_site import bootstrap
 from review_app.state import path_key
+from sessions_app.history import people, stale
 from sessions_app.models import Session
 from sessions_app.models.schedule import ScheduledTask
 from tests.support.chat import as_seen_by
@@ -116,6 +117,15 @@ def test_attempts_show_their_checks_and_one_can_be_kept(open_chat, shop):
     assert chat.get("attempts").count("Check passed") == 2
     chat.post("keep_attempt")
     assert (shop / "result.txt").read_text() == "tried\n"
+
+
+def test_old_chats_are_found_by_stems_once_they_are_indexed_again(shop):
+    def found():
+        return [str(hit.chat.pk) for hit in people.search(User.objects.get(username="owner"), "gooseberry pricing")]
+
+    assert found() == []
+    assert stale.index_again(Session.objects.all(), seconds=60)
+    assert CHATS["shared"] in found()
 
 
 def test_a_safety_copy_brings_its_file_back(shop):

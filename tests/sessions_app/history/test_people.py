@@ -1,4 +1,5 @@
 from datetime import timedelta
+from html import escape
 
 import pytest
 from django.urls import reverse
@@ -32,8 +33,54 @@ def test_all_the_words_match_in_any_order_and_a_phrase_only_as_it_stands(owner):
         "the <mark>rounding</mark> <mark>bug</mark> in <mark>invoices</mark>, and two queries for boxes"
     ]
     found = ["bugs ROUND", "query box bug", "invoices, bug?", '"rounding bug" invoice', "“bug in”", '"the rounding b']
-    missed = ["rounding bug tax", "round bug", '"bug rounding"', '"rounding b"', '"in invoice" bug', "voices"]
+    missed = ["rounding bug tax", "roun bug", '"bug rounding"', '"rounding b"', '"in invoice" bug', "voices"]
     assert [query for query in found + missed if search(owner, query)] == found
+
+
+@pytest.mark.parametrize(
+    ("query", "shown"),
+    [
+        ("数据库超时", "[数据库]连接[超时]"),
+        ("数据库的超时", "[数据库]连接[超时]"),
+        ("超时，数据库", "[数据库]连接[超时]"),
+        ("超时,数据库、连接。", "[数据库连接超时]"),
+        ("invoice，tax", "[tax] on an [invoice]"),
+        ("运行pytest失败", "[运行]了 [pytest]，但是[失败]了"),
+        ("データベースタイムアウト", "[データベース]接続が[タイムアウト]しました"),
+        ("データベースのタイムアウト", "[データベース]接続が[タイムアウト]しました"),
+        ("接続エラー", "[接続]時に[エラー]が出る"),
+        ("rounded invoices", "the [rounding] bug in [invoices]"),
+        ("retries running", "it [runs] one [retry]"),
+        ("cafe", "un [café] noir"),
+        ("crème café", "[Cafe] [CREME]"),
+        ("l'ete lodz", "[l'été] à [Łódź]"),
+        ("istanbul cafes", "[İstanbul], [cafe\u0301]"),
+        ("amount", "call parse_[amount]() now"),
+        ("amou", "call parse_[amou]nt() now"),
+        ("amount()", "call parse_[amount()] now"),
+        ("parsing amounts", "ß getHTTPServer [parse][Amount]"),
+        ("server http", "ß get[HTTP][Server]Name"),
+        ("parse_amount", "try_[parse_amount] or [parseAmount]"),
+        ("WebSockets", "a [websocket]"),
+    ],
+)
+def test_words_are_found_and_marked_as_people_type_them(owner, query, shown):
+    text = shown.replace("[", "").replace("]", "")
+    chat_with(owner, title=text)
+    add(chat_with(owner), text, type="result")
+    marked = escape(shown).replace("][", "").replace("[", "<mark>").replace("]", "</mark>")
+    assert snippets(owner, query) == [marked, marked]
+
+
+def test_a_likeness_is_no_match_and_quotes_and_the_agent_take_words_literally(owner):
+    chat_with(owner, "数据库连接超时 发出票据 the rounding at the café: parse_amount(), init, a background roundabout")
+    unlike = ["数据库错误", "发票", "ground", "mount", "about", "amount_parse", "__init__"]
+    literal = ["数据库超时", "rounded", "round", "cafe", "amount", "parse amount", "round~", "amount^"]
+    assert [query for query in unlike + [f'"{phrase}"' for phrase in literal] if search(owner, query)] == []
+    reach = Reach.of(chat_with(owner))
+    assert [query for query in [*literal, "parse_amount"] if searches.across_chats(reach, query).hits] == [
+        "parse_amount"
+    ]
 
 
 def test_titles_rank_above_what_was_said_and_that_above_steps_and_then_recent_above_old(owner):
@@ -145,7 +192,7 @@ def test_every_keystroke_of_a_phrase_finds_it(owner):
 
 def test_only_the_last_word_may_be_unfinished_and_only_at_its_end(owner):
     chat_with(owner, "quarterly report", title="quarterly report")
-    assert search(owner, "quarter report") == search(owner, "port") == []
+    assert search(owner, "quart report") == search(owner, "port") == []
 
 
 def test_other_peoples_chats_are_never_found(owner, outsider):
@@ -182,6 +229,10 @@ def test_odd_queries_find_nothing(owner):
         "plain " * 40 + "no",
         '""',
         "a/" * 250,
+        "数据" * 250,
+        "，",
+        "_",
+        "\u0301",
     ):
         assert search(owner, query) == []
     with pytest.raises(Refusal, match="at most 500 characters"):
