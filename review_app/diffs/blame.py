@@ -79,14 +79,19 @@ class Replay:
 
 def _stages(change_sets: Sequence[ChangeSet], file_diff: FileDiff) -> Iterator[tuple[Author | None, bytes]]:
     """Each content that the file is known to have had, with who gave it, if a step did."""
-    writes = FileWrite.objects.filter(change_set__in=change_sets, key=file_diff.key)
-    by_commands = SeenChange.objects.filter(change_set__in=change_sets, key=file_diff.key).exclude(command=None)
+    keys = [diff.key for diff in file_diff.halves or [file_diff]]
+    writes = FileWrite.objects.filter(change_set__in=change_sets, key__in=keys)
+    by_commands = SeenChange.objects.filter(change_set__in=change_sets, key__in=keys).exclude(command=None)
     changes: list[tuple[datetime, int | None, State, State]] = [
         *writes.values_list("created", "step_key", "before", "after"),
         *by_commands.values_list("created", "command__step_key", "before", "after"),
     ]
     for at, step_key, before, after in sorted(changes, key=lambda change: change[0]):
         contents = store.fetch_many(file_diff.owner_id, [before, after])
-        if step_key is not None and before.digest in contents and after.digest in contents:
+        if step_key is None or before.digest not in contents or after.digest not in contents:
+            continue
+        # A renamed file's lines live on through its deletion and its creation.
+        if before.exists or not file_diff.halves:
             yield None, contents[before.digest]
+        if after.exists or not file_diff.halves:
             yield Author(at, step_key), contents[after.digest]

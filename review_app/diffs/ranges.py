@@ -55,7 +55,12 @@ class FileDiff:
         self.by_step = row.by_step
         self.renamed_from: Path | None = None
         self.old_name = row.name
+        self.halves: tuple[FileDiff, ...] = ()
+        """For a file that turns renamed: the deletion and the creation that they recorded."""
         self._hunks = row.hunks
+
+    def has_key(self, key: str | None) -> bool:
+        return any(diff.key == key for diff in (self, *self.halves))
 
     @property
     def fingerprint(self) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from uuid import UUID
 
 from review_app.access import Access, Denied
@@ -14,7 +15,7 @@ from review_app.models import FileWrite, Kind, Restore, RestoredFile, SeenChange
 from review_app.restoring import restore
 from review_app.restoring.file_plan import current_in_memory
 from review_app.restoring.items import NESTED, NOT_RECORDED, TOO_LARGE, WIDER_MODE
-from review_app.state import State
+from review_app.state import ABSENT, State
 from review_app.storage import copies, disk, store
 
 ALREADY = "this change has already been reverted"
@@ -28,9 +29,13 @@ def marks(chat_key: UUID, file_diff: FileDiff, access: Access) -> Marks:
         return Marks()
     try:
         seen, content = current_in_memory(access, file_diff.path)
+        keeps_new_name = bool(file_diff.renamed_from) and seen.exists
+        if file_diff.renamed_from and not seen.exists:
+            seen, content = current_in_memory(access, file_diff.renamed_from)
     except Refusal:
         return Marks()
-    return reverted.marks_in(chat_key, file_diff, seen, content)
+    found = reverted.marks_in(chat_key, file_diff, seen, content)
+    return replace(found, whole_file=False) if keeps_new_name else found
 
 
 def marks_for_patch(chat_key: UUID, access: Access) -> Callable[[FileDiff], Marks | None]:
@@ -65,7 +70,9 @@ def prepare_hunk(owner_id: int, chat_key: UUID, file_diff: FileDiff, hunk_index:
     with _explained(file_diff):
         seen, content = _current(access, file_diff)
         content = _without(chat_key, file_diff, {hunk_index}, seen, content)
-        return _save(owner_id, chat_key, file_diff, [hunk_index], seen, State.of(content, seen.mode), content)
+        file = _written(file_diff, seen, State.of(content, seen.mode))
+        file.detail = _lines_of(file_diff, [hunk_index])
+        return _save(owner_id, chat_key, file_diff, [hunk_index], [file], content)
 
 
 def prepare_file(owner_id: int, chat_key: UUID, file_diff: FileDiff, access: Access) -> Restore:
@@ -77,7 +84,7 @@ def prepare_file(owner_id: int, chat_key: UUID, file_diff: FileDiff, access: Acc
             raise Refusal(BETWEEN)
         seen, content = _current(access, file_diff)
         indexes = list(range(len(reverted.hunks_of(file_diff))))
-        if seen.same(before):
+        if seen.same(before) and not file_diff.halves:
             raise Refusal(ALREADY)
         if seen.same_bytes(file_diff.after) or seen.same_bytes(before):
             content = _earlier_content(file_diff)
@@ -87,7 +94,22 @@ def prepare_file(owner_id: int, chat_key: UUID, file_diff: FileDiff, access: Acc
             raise Refusal(CHANGED)
         mode = seen.mode if before.git_mode == file_diff.after.git_mode else before.mode
         target = State.of(content, mode) if before.exists else before
-        return _save(owner_id, chat_key, file_diff, indexes, seen, target, content)
+        if file_diff.halves:
+            files = _renamed_back(access, file_diff, seen, target)
+        else:
+            files = [_written(file_diff, seen, target)]
+            files[0].detail = _lines_of(file_diff, indexes)
+        return _save(owner_id, chat_key, file_diff, indexes, files, content)
+
+
+def _renamed_back(access: Access, file_diff: FileDiff, seen: State, target: State) -> list[RestoredFile]:
+    deleted, created = file_diff.halves
+    if _current(access, deleted)[0].exists:
+        raise Refusal(f"{deleted.name} exists again; move it away first")
+    files = [_written(deleted, ABSENT, target), _written(created, seen, ABSENT)]
+    for file in files:
+        file.bundle = deleted.key
+    return files
 
 
 @contextmanager
@@ -146,21 +168,23 @@ def _without(chat_key: UUID, file_diff: FileDiff, wanted: Collection[int], seen:
     return result
 
 
+def _written(file_diff: FileDiff, seen: State, target: State) -> RestoredFile:
+    file = RestoredFile(path=file_diff.path, name=file_diff.name, seen=seen, target=target)
+    if not target.exists:
+        file.new_folders = _count_folders_made_for(file_diff)
+    return file
+
+
 def _save(
-    owner_id: int, chat_key: UUID, file_diff: FileDiff, hunks: list[int], seen: State, target: State, content: bytes
+    owner_id: int, chat_key: UUID, file_diff: FileDiff, hunks: list[int], files: list[RestoredFile], content: bytes
 ) -> Restore:
     revert = Restore(
         owner_id=owner_id, chat_key=chat_key, kind=Restore.Kind.REVERT.value, source=file_diff.fingerprint, hunks=hunks
     )
     revert.turns = list(file_diff.change_set_ids)
-    file = RestoredFile(path=file_diff.path, name=file_diff.name, seen=seen, target=target)
-    file.detail = _lines_of(file_diff, hunks)
     with store.holding():
-        if target.exists:
-            store.keep(owner_id, {target.digest: content})
-        else:
-            file.new_folders = _count_folders_made_for(file_diff)
-        return restore.save(revert, [file])
+        store.keep(owner_id, {file.target.digest: content for file in files if file.target.exists})
+        return restore.save(revert, files)
 
 
 def _lines_of(file_diff: FileDiff, indexes: list[int]) -> str:

@@ -41,7 +41,7 @@ class MaskedDiff(FileDiff):
         if sides is None:
             return None
         own = masking.Masks()
-        if masking.SETTINGS_FILE.fullmatch(self.path.name):
+        if any(masking.SETTINGS_FILE.fullmatch(path.name) for path in (self.path, self.renamed_from or self.path)):
             # Its values may since have changed, and so be known nowhere else.
             own.add(secret for side in sides for secret in masking.secrets_in(side.decode(errors="replace")))
         old, new = (in_bytes(side, lambda text: self._mask(own.apply(text))) for side in sides)

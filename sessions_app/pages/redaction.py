@@ -104,10 +104,15 @@ def diffs_for(viewer: Viewer, diffs: list[FileDiff]) -> list[FileDiff]:
     """Returns the comparisons, without the contents of those that the viewer may not see."""
     if viewer.is_owner or not diffs:
         return diffs
-    private = private_files.judge(viewer.chat, [diff.name for diff in diffs])
+    recorded = [half for diff in diffs for half in diff.halves or [diff]]
+    private = private_files.judge(viewer.chat, [diff.name for diff in recorded])
     if private is None:
         # What no file step wrote was found by a snapshot, and snapshots leave out what git ignores.
-        private = {diff.name for diff in diffs if diff.by_step or run_later.has_usual_name(diff.path)}
+        private = {diff.name for diff in recorded if diff.by_step or run_later.has_usual_name(diff.path)}
         private |= private_files.ignored_when_recorded(viewer.chat)
+    shown: list[FileDiff] = []
+    for diff in diffs:
+        # As one comparison, a rename would show the contents of its private half.
+        shown += diff.halves if private.intersection(half.name for half in diff.halves) else [diff]
     mask = mask_for_others(viewer.chat)
-    return [RedactedDiff(diff) if diff.name in private else MaskedDiff(diff, mask) for diff in diffs]
+    return [RedactedDiff(diff) if diff.name in private else MaskedDiff(diff, mask) for diff in shown]
