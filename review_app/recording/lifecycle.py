@@ -13,6 +13,7 @@ from django.db import DatabaseError
 from django.utils import timezone
 
 from review_app.access import Access, Uncopied
+from review_app.errors import Refusal
 from review_app.models import ChangeSet, Coverage, FileWrite, SeenChange
 from review_app.recording import attribution, card, problems, scans
 from review_app.recording.safety import extent, taking
@@ -56,6 +57,23 @@ def warm(owner_id: int, access: Access, progress: Progress | None = None, *, out
     finally:
         _tidy(owner_id, root, access.workspace)
     return not is_cut_short
+
+
+def current_states(owner_id: int, access: Access, *, outside_git: bool) -> tuple[Path, dict[bytes, State]] | None:
+    """Returns the root that cards cover, and each of its files as it is now. None if they cannot be read."""
+    repository_root = layout.find_root(access)
+    if not (repository_root or outside_git) or not access.may_read(access.workspace):
+        return None
+    root = repository_root or access.workspace
+    try:
+        with store.holding():
+            entries = Snapshotter(owner_id, root, access, bool(repository_root)).recorded_files().entries
+    except (Refusal, OSError, FolderMissing) as error:
+        log.warning("workspace-changes: could not read %s: %r", root, error)
+        return None
+    finally:
+        _tidy(owner_id, root, access.workspace)
+    return root, {name: manifest.state_of(record) for name, record in entries.items()}
 
 
 def begin(change_set: ChangeSet, access: Access, *, outside_git: bool = False) -> None:

@@ -3,6 +3,7 @@ from sessions_app.models.attempt import Attempt
 from sessions_app.models.audit import AuditEntry
 from sessions_app.models.background import Job, Reminder
 from sessions_app.models.chat import Effort, Mode, OpenPage, Session, Version
+from sessions_app.models.checks import CheckRun, SecondOpinion
 from sessions_app.models.entry import Entry
 from sessions_app.models.git_run import GitRun
 from sessions_app.models.mcp_server import McpCredential, McpServer
@@ -25,6 +26,7 @@ __all__ = [
     "AttachmentPart",
     "Attempt",
     "AuditEntry",
+    "CheckRun",
     "DailyUsage",
     "Effort",
     "Entry",
@@ -45,6 +47,7 @@ __all__ = [
     "Removal",
     "ScheduledRun",
     "ScheduledTask",
+    "SecondOpinion",
     "Session",
     "Share",
     "Step",

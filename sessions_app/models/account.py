@@ -129,7 +129,7 @@ class Workspace(models.Model):
     has_open_network = models.BooleanField(default=False, help_text="Its chats reach any host without asking.")
     remote_hosts = JSONText(null=True, help_text="Those of its repository's remotes, when Oda first looked.")
     setup_command = FreeText(blank=True, help_text="Makes a new checkout ready to run.")
-    check_command = FreeText(blank=True, help_text="Tells whether an attempt works, such as by running its tests.")
+    check_command = FreeText(blank=True, help_text="Tells whether the code works, such as by running its tests.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["owner", "path"], name="one_workspace_a_path")]

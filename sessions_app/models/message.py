@@ -76,5 +76,6 @@ class QueuedMessage(models.Model):
     being_edited = models.BooleanField(default=False, help_text="It waits until the edit is saved or cancelled.")
     steering = models.BooleanField(default=False, help_text="Delivered between steps, without waiting for the turn.")
     waiting = models.BooleanField(default=True)
+    removed = models.BooleanField(default=False, help_text="It can be brought back until the next message is sent.")
     request_token = models.UUIDField(default=uuid.uuid4, unique=True, help_text="Makes a double click send once.")
     created = models.DateTimeField(default=timezone.now)

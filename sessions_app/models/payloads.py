@@ -80,6 +80,8 @@ class NoteKind(StrEnum):
     """The person asked for a summary. This note opens a turn, and the model never sees it."""
     DRIFT = "drift"
     """Some files are not as the version left them."""
+    ENDED = "ended"
+    """The jobs, helpers and reminders that a new version stopped."""
     UNCOPIED = "uncopied"
     """Some of the workspace has no safety copy, so it is read-only for another agent."""
     GIT = "git"

@@ -37,7 +37,10 @@ class Share(models.Model):
 
     @classmethod
     def admits(cls, user: User, chat: Session) -> bool:
-        return cls.open_to(user.pk).filter(chat=chat.main_chat).exists()
+        # A second opinion is given the changes to private files too.
+        if chat.parent:
+            return not hasattr(chat, "opinion") and cls.admits(user, chat.parent)
+        return cls.open_to(user.pk).filter(chat=chat).exists()
 
 
 class Verdict(models.Model):

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from django.db.models import Q
+
 from sessions_app.actions.conversation import comments
 from sessions_app.actions.sharing import shares
 from sessions_app.agents import choices
@@ -13,11 +15,11 @@ from sessions_app.pages import sharing
 from sessions_app.pages.rows import Row
 from sessions_app.pages.switchers import switcher_at_end
 from sessions_app.pages.viewer import Viewer
-from sessions_app.runner import turns
 from sessions_app.sandbox import diagnosis
 from sessions_app.sandbox.policy import modes_for
 
 PARTS = ("head", "end", "verdicts", "dock", "controls", "usage")
+WITH_A_TURN = (Version.Kind.EDIT, Version.Kind.RETRY)
 
 
 def names_for(viewer: Viewer) -> tuple[str, ...]:
@@ -55,9 +57,12 @@ def _owners_own(version: Version, is_untouched: bool) -> dict[str, Any]:
     chat = version.session
     models = choices.available_for(chat)
     model = choices.pick_for(chat, models)
+    docked = list(chat.queue.filter(Q(waiting=True) | Q(removed=True)).order_by("-steering", "pk"))
     return {
-        "returned": version.returned if is_untouched else {},
-        "queue": list(turns.waiting_messages(chat)),
+        # An edit or a retry starts with a turn, so what it returned waits until the next message is sent.
+        "returned": version.returned if is_untouched or version.kind in WITH_A_TURN else {},
+        "queue": [message for message in docked if message.waiting],
+        "docked": docked,
         "comments": list(comments.unsent(chat)),
         "helper_job": Job.objects.filter(helper=chat).first() if chat.parent_id else None,
         "modes": modes_for(Account.of(chat.owner)),

@@ -16,18 +16,22 @@ def new_chat(**fields: Any) -> Session:
     return chat
 
 
-def with_helper_chats(chat: Session) -> list[Session]:
+def with_helper_chats(chat: Session, *, second_opinions: bool = True) -> list[Session]:
+    helpers = Session.objects.all() if second_opinions else Session.objects.filter(opinion=None)
     family = [chat]
     generation = [chat]
     while generation:
-        generation = list(Session.objects.filter(parent__in=generation))
+        generation = list(helpers.filter(parent__in=generation))
         family += generation
     return family
 
 
 def persons_turn(turn: Turn) -> Turn:
-    """The turn itself or, in a helper chat, the turn of the person's own chat from which it all started."""
+    """The turn itself or, in a helper chat, the turn from which it all started. No step starts a second opinion."""
+    steps = Step.objects.select_related("turn__session")
     while turn.session.parent_id:
-        steps = Step.objects.select_related("turn__session")
-        turn = steps.get(helper=turn.session, turn__session=turn.session.parent_id).turn
+        step = steps.filter(helper=turn.session, turn__session=turn.session.parent_id).first()
+        if step is None:
+            break
+        turn = step.turn
     return turn

@@ -42,7 +42,8 @@ def held_against_other_chats(chat: Session, purpose: str, folder: Path | None = 
 
 def running_turns_in(folder: Path, *, besides: Session | None = None) -> list[Turn]:
     running = Turn.objects.filter(state=Turn.State.RUNNING).exclude(session__workspace=None)
-    others = running.exclude(kind=Turn.Kind.COMPACTION)
+    # These two write nothing.
+    others = running.exclude(kind=Turn.Kind.COMPACTION).filter(session__opinion=None)
     if besides:
         others = others.exclude(session__in=with_helper_chats(besides))
     return [turn for turn in others.select_related("session__workspace") if _works_in(turn.session, folder)]
@@ -58,7 +59,8 @@ def neighbours(chat: Session) -> list[Session]:
 
 def wait_for_helper_chats(chat: Session, seconds: float = HELPER_PATIENCE_SECONDS) -> None:
     """Waits until the chat's helpers have ended, or refuses. One in the background writes while its chat is idle."""
-    working = Turn.objects.filter(state=Turn.State.RUNNING, session__in=with_helper_chats(chat)).exclude(session=chat)
+    family = with_helper_chats(chat, second_opinions=False)
+    working = Turn.objects.filter(state=Turn.State.RUNNING, session__in=family).exclude(session=chat)
     if not wait_until(lambda: not working.exists(), seconds):
         raise CheckoutInUse("A helper of this chat is still working. Stop it in Activity, then try again.")
 

@@ -12,7 +12,8 @@ def change_mode(chat: Session, mode: str, *, mode_after_plan: str = "") -> None:
     """Sets the mode of a chat and its helper chats. Without `mode_after_plan`, they stop planning."""
     with record.locked(chat):
         is_narrower = sandbox_mode(chat.mode) in modes_wider_than(mode)
-        family = with_helper_chats(chat)
+        # A second opinion stays Read Only.
+        family = with_helper_chats(chat, second_opinions=False)
         rows = Session.objects.filter(pk__in=[member.pk for member in family])
         rows.update(mode=mode, mode_after_plan=mode_after_plan)
         chat.mode = mode

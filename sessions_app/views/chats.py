@@ -14,7 +14,7 @@ from sessions_app.actions.conversation.export import as_json
 from sessions_app.actions.conversation.transcript import as_markdown
 from sessions_app.actions.worktrees import creation
 from sessions_app.views.access import chat_for, user_of, workspace_for
-from sessions_app.views.responses import done, go_to
+from sessions_app.views.responses import done, go_to, uuids
 
 NAME_CHARACTERS = 60
 
@@ -29,7 +29,9 @@ def new(request: HttpRequest, workspace_id: int | None = None) -> HttpResponse:
     workspace = None
     if workspace_id:
         workspace = workspace_for(request, workspace_id)
-    return go_to(request, chats.blank(user, workspace).get_absolute_url())
+    asked_from = request.headers.get("HX-Current-URL", "")
+    chat = chats.blank(user, workspace, drafts=uuids(request, "draft"), asked_from=asked_from)
+    return go_to(request, chat.get_absolute_url())
 
 
 @require_POST

@@ -1,5 +1,6 @@
 """The page that lists a person's notes, and the Undo on a memory step's row."""
 
+from django.core import serializers, signing
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import path, reverse
@@ -45,8 +46,28 @@ def edit(request: HttpRequest, note_id: int) -> HttpResponse:
 
 @require_POST
 def delete(request: HttpRequest, note_id: int) -> HttpResponse:
-    get_object_or_404(user_of(request).memories, pk=note_id).delete()
+    """The note's place then offers Undo. The page holds the note for that, since nothing of it stays stored."""
+    note = get_object_or_404(user_of(request).memories, pk=note_id)
+    copy = signing.dumps(serializers.serialize("json", [note]), salt=_salt(request))
+    note.delete()
+    return render(request, "memory/deleted.html", {"copy": copy})
+
+
+@require_POST
+def bring_back(request: HttpRequest) -> HttpResponse:
+    try:
+        (read,) = serializers.deserialize("json", signing.loads(request.POST.get("note", ""), salt=_salt(request)))
+    except signing.BadSignature:
+        raise Refusal("That note can no longer be brought back.") from None
+    note = read.object
+    assert isinstance(note, Memory)
+    note.chat = user_of(request).chats.filter(pk__in=[note.chat_id]).first()
+    note.keep()
     return go_to(request, reverse("memory"))
+
+
+def _salt(request: HttpRequest) -> str:
+    return f"deleted-note-{user_of(request).pk}"
 
 
 @require_POST
@@ -59,6 +80,7 @@ def undo(request: HttpRequest, step_id: int) -> HttpResponse:
 urlpatterns = [
     path("settings/memory/", listed, name="memory"),
     path("settings/memory/add/", add, name="add_note"),
+    path("settings/memory/undo/", bring_back, name="bring_back_note"),
     path("settings/memory/<int:note_id>/", edit, name="edit_note"),
     path("settings/memory/<int:note_id>/delete/", delete, name="delete_note"),
     path("steps/<int:step_id>/undo-memory/", undo, name="undo_memory_step"),

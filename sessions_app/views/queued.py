@@ -44,3 +44,9 @@ def steer(request: HttpRequest, chat_id: UUID, message_id: int) -> HttpResponse:
 def remove(request: HttpRequest, chat_id: UUID, message_id: int) -> HttpResponse:
     queue.remove(chat_for(request, chat_id), message_id)
     return done()
+
+
+@require_POST
+def bring_back(request: HttpRequest, chat_id: UUID, message_id: int) -> HttpResponse:
+    queue.bring_back(chat_for(request, chat_id), message_id)
+    return done()

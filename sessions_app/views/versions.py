@@ -14,6 +14,7 @@ from sessions_app.actions.files import restore_previews
 from sessions_app.actions.rewinding import branches, versions
 from sessions_app.models import Turn, Version
 from sessions_app.pages import version_map
+from sessions_app.runner import turns
 from sessions_app.views.access import version_for
 from sessions_app.views.responses import go_to, number_in, request_token, typed
 from sessions_app.views.restoring import dialog
@@ -67,6 +68,8 @@ def _offer(request: HttpRequest, at: versions.Point, text: str | None = None) ->
     route = [at.viewed.session_id, at.viewed.number, at.turn.seq]
     context = {
         "text": text,
+        "endings": versions.what_ends(at.viewed.session),
+        "queued": turns.waiting_messages(at.viewed.session).count(),
         "token": request_token(request) or uuid.uuid4(),
         "preview_url": reverse("restore_preview", args=route),
         "folder_url": reverse("restore_folder", args=route),

@@ -40,9 +40,14 @@ on("pointerdown", "dialog", (event, dialog) => {
 
 document.addEventListener("click", ({ target }) => closeMenus(target.closest(".pick") ? null : target.closest(".menu")));
 on("focusout", ".menu[open]", (event, menu) => event.relatedTarget && !menu.contains(event.relatedTarget) && closeMenus());
-on("click", ".menu .pick", (event, pick) => (byId("prompt") ?? pick).focus());
+on("click", ".menu .pick", (event, pick) => {
+  const next = pick.closest("#composer") ? byId("prompt") : pick.closest(".menu").querySelector("summary");
+  next.focus();
+});
 on("keydown", ".menu[open]", (event, menu) => {
   if (event.key !== "Escape") return;
+  // The side panel would take the same key to close.
+  event.stopImmediatePropagation();
   menu.open = false;
   menu.querySelector("summary").focus();
 });

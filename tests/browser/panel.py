@@ -35,6 +35,11 @@ def expect_file(page, name):
     expect(current_file(page)).to_be_in_viewport()
 
 
+def pick_in_menu(review, name):
+    button(review, "Review menu").click()
+    review.locator(".pick", has_text=name).click()
+
+
 def expect_accessible(page):
     results = Axe().run(page, options={"resultTypes": ["violations"], "iframes": False})
     assert results.violations_count == 0, results.generate_report()

@@ -18,7 +18,7 @@ def test_each_tab_keeps_its_own_choices_through_a_reload(page, panel):
     button(first, "Switch to unified view").click()
     button(first, "Enable line wrap").click()
     second = open_review(page, "c.txt")
-    expect(second.locator(".split")).to_be_visible()
+    expect(button(second, "Switch to unified view")).to_be_visible()
     expect(button(second, "Enable line wrap")).to_be_visible()
     open_review(page, "b.txt")
     page.reload()
@@ -52,7 +52,7 @@ def test_back_and_forward_move_only_the_panel(page, panel):
 
 def test_back_from_another_page_returns_to_the_review(page, panel):
     open_review(page, "b.txt")
-    assert panel.bounding_box()["width"] == 900
+    assert panel.bounding_box()["width"] == 1140
     expect(page.locator("#sidebar")).to_be_hidden()
     button(page, "Show the list of chats").click()
     page.get_by_role("link", name="Settings").click()
@@ -90,3 +90,15 @@ def test_panel_resizes_fills_the_window_and_is_a_sheet_on_a_phone(page, panel):
     button(page, "Close the side panel").click()
     expect(card_row(page, "c.txt")).to_be_focused()
     expect(open_review(page, "a.txt").locator(".current .unified")).to_be_visible()
+
+
+def test_tabs_do_not_pile_up(page, panel, chat, model, folder):
+    open_review(page, "a.txt")
+    open_review(page, "c.txt")
+    expect(page.get_by_role("tab")).to_have_text(["Review · turn 2"])
+    names = [f"{number}.md" for number in range(6)]
+    turn_changing(chat, model, folder, dict.fromkeys(names, "x"), answer=" ".join(f"`{name}`" for name in names))
+    for name in names:
+        page.get_by_role("link", name=name, exact=True).click()
+        expect(page.get_by_role("tab", selected=True)).to_have_text(name)
+    expect(page.get_by_role("tab")).to_have_text(names[1:])

@@ -1,11 +1,22 @@
 import re
+from io import BytesIO
 
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
 
 from review_app.recording import retention
 from tests.browser.holding import HeldRequests
-from tests.browser.panel import button, card_row, current_file, expect_accessible, expect_file, open_review, pane
+from tests.browser.panel import (
+    button,
+    card_row,
+    current_file,
+    expect_accessible,
+    expect_file,
+    open_review,
+    pane,
+    pick_in_menu,
+)
 from tests.support.reviewing import commit, numbered, turn_changing
 
 
@@ -86,7 +97,7 @@ def test_review_says_what_it_cannot_show(page, chat, model, folder):
     expect(review).to_contain_text("Binary file; changes cannot be shown")
     retention.retire([turn.change_set])
     page.reload()
-    button(review, "Previous file").click()
+    pick_in_menu(review, "Previous file")
     expect(review).to_contain_text("The contents of this turn’s changes are no longer available")
 
 
@@ -129,9 +140,11 @@ def test_files_stand_in_one_scroll_and_are_read_as_they_near_the_view(page, chat
     expect(current_file(page).locator("ins").last).to_be_in_viewport()
     expect(page).to_have_url(re.compile(sections.nth(7).get_attribute("data-key")))
 
+    sections.nth(8).locator(".diff").evaluate("diff => diff.dataset.earlier = ''")
     button(review, "Switch to unified view").click()
-    expect(sections.nth(8).locator(".unified")).to_have_count(1)
+    expect(sections.nth(8).locator(".diff:not([data-earlier])")).to_have_count(1)
     expect_file(page, "f07")
+    button(review, "File tree").click()
     review.get_by_label("Filter files").fill("z488")
     expect(review.locator(".tree-file")).to_have_count(1)
     review.locator(".tree-file").click()
@@ -159,9 +172,64 @@ def test_range_whitespace_and_patch(page, chat, model, folder):
     review.get_by_label("Turns to review").select_option(label="All turns of this version")
     expect(page.get_by_role("tab")).to_have_text(["Review · turns 1–2"])
     expect(review.locator("ins")).to_have_text(["  line 2", "new"])
-    button(review, "Ignore whitespace").click()
+    pick_in_menu(review, "Ignore whitespace")
     expect(review.locator("ins")).to_have_text(["new"])
     with page.expect_download() as download:
-        review.get_by_role("link", name="Download patch").click()
+        pick_in_menu(review, "Download patch")
     assert download.value.suggested_filename == "oda-turns-1-2.patch"
     assert "\n+  line 2\n" in download.value.path().read_text()
+
+
+CHARACTERS_IN_VIEW = """line => {
+  const text = document.createRange();
+  text.selectNodeContents(line);
+  return line.clientWidth / (text.getBoundingClientRect().width / line.textContent.length);
+}"""
+
+
+def test_each_side_shows_80_characters_and_the_tree_opens_over_them(page, chat, model, folder):
+    commit(folder, {f"{number}.txt": numbered(200, n150="o" * 80) for number in range(8)})
+    files = {f"{number}.txt": numbered(200, n150="n" * 80) for number in range(8)}
+    turn_changing(chat, model, folder, files | {"new.txt": "n" * 80})
+    review = open_review(page, "0.txt")
+    button(review, "File tree").click()
+    for side in "del", "ins":
+        assert current_file(page).locator(side).evaluate(CHARACTERS_IN_VIEW) >= 80
+    review.locator(".tree-file", has_text="new.txt").click()
+    expect(review.locator(".tree")).to_be_hidden()
+    assert current_file(page).locator("ins").evaluate(CHARACTERS_IN_VIEW) >= 140
+    button(review, "File tree").click()
+    page.keyboard.press("Escape")
+    expect(review.locator(".tree")).to_be_hidden()
+    expect(review).to_be_visible()
+
+
+def test_a_review_starts_unified_without_room_or_by_the_setting(page, chat, model, folder, server):
+    turn_changing(chat, model, folder, {"README.md": "# Changed\n"})
+    page.set_viewport_size({"width": 1280, "height": 800})
+    expect(open_review(page, "README.md").locator(".unified")).to_be_visible()
+    button(page, "Close Review · turn 1").click()
+    page.set_viewport_size({"width": 1440, "height": 900})
+    page.get_by_role("link", name="Settings").click()
+    page.get_by_label("Start new reviews unified").check()
+    page.get_by_label("Wrap long lines in new reviews").check()
+    page.go_back()
+    expect(open_review(page, "README.md").locator(".wrapped .unified")).to_be_visible()
+
+
+def test_pictures_moved_blocks_and_folded_files(page, chat, model, folder):
+    def picture(width):
+        Image.new("RGB", (width, 8)).save(data := BytesIO(), "png")
+        return data.getvalue()
+
+    block = "def total(prices):\n    amount = sum(prices)\n    return round(amount, 2)\n"
+    commit(folder, {"a.py": block + numbered(9), "logo.png": picture(8), "uv.lock": "one\n"})
+    turn_changing(chat, model, folder, {"a.py": numbered(9) + block, "logo.png": picture(16), "uv.lock": "two\n"})
+    review = open_review(page, "a.py")
+    expect(review.locator(".num.moved")).to_have_count(6)
+    expect(review.locator("ins[data-moved]")).to_have_attribute("data-moved", "Moved from line 1")
+    expect(review.get_by_alt_text("logo.png before the change")).to_have_js_property("naturalWidth", 8)
+    expect(review.get_by_alt_text("logo.png after the change")).to_have_js_property("naturalWidth", 16)
+    expect_accessible(page)
+    button(review, "Lock file · Show changes").click()
+    expect(review.locator("ins").last).to_have_text("two")

@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from tests.browser.panel import button, expect_accessible, expect_file, pane
+from tests.browser.panel import expect_accessible, expect_file, pane, pick_in_menu
 from tests.support.git import git
 from tests.support.reviewing import commit, numbered, put, turn_changing
 
@@ -26,7 +26,7 @@ def test_a_chat_without_a_card_reviews_uncommitted_changes_and_its_branch(page, 
     review.get_by_label("Turns to review").select_option(label="This branch against its base")
     expect(review.locator("[data-progress]")).to_have_text("1 of 3 viewed")
     put(folder, {"c.txt": "by hand\n"})
-    button(review, "Refresh").click()
+    pick_in_menu(review, "Refresh")
     expect(review.locator("[data-progress]")).to_have_text("1 of 4 viewed")
     turn_changing(chat, model, folder, {"e.txt": "in a turn\n"})
     expect(review.locator("[data-progress]")).to_have_text("1 of 5 viewed")

@@ -24,6 +24,7 @@ NOT_PERSONAL = {
     "seq": 1,
     "first": 1,
     "last": 1,
+    "index": 0,
     "extent": "uncommitted",
     "issuer": "made-up",
     "user_id": 1,
@@ -88,6 +89,7 @@ def things_of(chat, words):
     thread = session.threads.create(**place, side="new", content=changed.after, first_line=1, last_line=1, quote=words)
     attachment = attachments.store(session.owner, ContentFile(words.encode(), f"{words}.txt"))
     attachment.chats.add(session)
+    helper = session.helpers.create(owner=session.owner)
     return {
         "chat_id": chat.id,
         "share_id": Share.objects.create(chat=session, person=User.objects.create_user("bystander")).pk,
@@ -96,6 +98,7 @@ def things_of(chat, words):
         "task_id": task.pk,
         "run_id": ScheduledRun.objects.create(**run).pk,
         "worktree_id": Worktree.objects.create(owner=session.owner, root=session.checkout / words, branch=words).pk,
+        "opinion_id": session.second_opinions.create(helper=helper, reviewer=words).pk,
         "note_id": session.owner.memories.create(text=words).pk,
         "step_id": step.pk,
         "workspace_id": session.workspace_id,

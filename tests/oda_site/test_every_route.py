@@ -141,6 +141,7 @@ def test_another_persons_things_are_not_found(owner, colleague, owned, values):
 FOR_REVIEWERS = {
     *("chat", "version", "turns", "entry", "activity", "attachment", "step_body", "step_inspect", "step_copy"),
     *("review", "rest_of_card", "review_tree", "review_file", "comparison", "review_notes"),
+    *("review_moves", "review_check"),
     *("add_comment", "threads", "reply_to_thread", "resolve_thread", "reopen_thread", "verdict"),
 }
 

@@ -175,6 +175,11 @@ def as_seen_by(user, chat):
     return seen
 
 
+def shared_with(user, chat):
+    chat.post("share", person=user.username)
+    return as_seen_by(user, chat)
+
+
 def _signed_in(user):
     client = Client(headers={"HX-Request": "true", "Host": "localhost"})
     client.force_login(user, "django.contrib.auth.backends.ModelBackend")

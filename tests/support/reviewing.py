@@ -1,10 +1,17 @@
 """Turns that change files, and the addresses of what they changed."""
 
+import re
+from html import unescape
+
 from django.urls import reverse
 
-from review_app.diffs import ranges
+from review_app.diffs import ranges, renamed
 from tests.support.git import commit_all
 from tests.support.waiting import eventually
+
+
+def words(html):
+    return " ".join(unescape(re.sub(r"<[^>]*>", " ", html)).split()).replace(" ,", ",")
 
 
 def numbered(count, **changed):
@@ -50,7 +57,8 @@ class Reviewed:
 
     def __init__(self, chat, name, *turns):
         self.chat = chat
-        self.diff = next(diff for diff in ranges.combined([turn.change_set for turn in turns]) if diff.name == name)
+        diffs = renamed.joined(ranges.combined([turn.change_set for turn in turns]))
+        self.diff = next(diff for diff in diffs if diff.name == name)
         self.route = [chat.session.current_number, turns[0].seq, turns[-1].seq, self.diff.key]
 
     def get(self, name, **query):

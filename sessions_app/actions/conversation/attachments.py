@@ -12,7 +12,8 @@ from django.db import DatabaseError
 from django.db.models import QuerySet
 
 from review_app.errors import FileRefusal, Refusal
-from sessions_app.models import Attachment, Entry, Session
+from sessions_app.models import Attachment, Session
+from sessions_app.models.payloads import Attached
 from sessions_app.runner import limits
 from sessions_app.tools import pictures
 from sessions_app.tools.documents import reading
@@ -73,12 +74,12 @@ def only_in(chats: Sequence[Session]) -> QuerySet[Attachment]:
     return Attachment.objects.filter(chats__in=chats).exclude(pk__in=elsewhere).distinct()
 
 
-def returnable(prompt: Entry) -> dict[str, Any]:
-    """A prompt as it goes back into the message box, with a count of the files that cannot."""
-    attached = prompt.attachments
-    kept = stored(prompt.session.owner, [reference["id"] for reference in attached])
+def returnable(owner: User, messages: Sequence[tuple[str, Sequence[Attached]]]) -> dict[str, Any]:
+    """Messages as they go back into the message box, with a count of the files that cannot."""
+    ids = list(dict.fromkeys(reference["id"] for _, attached in messages for reference in attached))
+    kept = stored(owner, ids)
     return {
-        "text": prompt.typed_text,
+        "text": "\n\n".join(text for text, _ in messages if text),
         "attachments": [file.reference for file in kept],
-        "lost": len(attached) - len(kept),
+        "lost": len(ids) - len(kept),
     }

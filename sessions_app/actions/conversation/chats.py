@@ -1,7 +1,9 @@
 """A chat's life: creating, naming, stopping and deleting it."""
 
 import shutil
+from collections.abc import Collection
 from typing import Any
+from uuid import UUID
 
 from django.contrib.auth.models import User
 from django.db import transaction
@@ -27,20 +29,23 @@ def create(owner: User, workspace: Workspace | None, mode: str = Mode.WORKSPACE_
     return new_chat(owner=owner, workspace=workspace, mode=mode, **fields)
 
 
-def blank(owner: User, workspace: Workspace | None) -> Session:
-    """A chat to start in, always in the default mode."""
-    chat = _unused(owner, workspace) or create(owner, workspace)
-    model_key = chat.model_key or Account.of(owner).last_model
-    update(chat, updated=timezone.now(), model_key=model_key, mode=Mode.WORKSPACE_WRITE, mode_after_plan="")
+def blank(owner: User, workspace: Workspace | None, *, drafts: Collection[UUID] = (), asked_from: str = "") -> Session:
+    """A chat to start in. One that holds a draft keeps the choices made for it; any other is in the default mode.
+
+    `asked_from` is the address of the page that asks. Taking an empty chat again leaves no trail of them.
+    """
+    empty = owner.chats.filter(workspace=workspace, last_seq=0, title="", parent=None, archived=False)
+    fitting = empty.filter(Q(pk__in=drafts) | Q(mode=Mode.WORKSPACE_WRITE)).exclude(model_key=choices.TOUR_KEY)
+    free = [chat for chat in fitting.order_by("-updated") if not _is_open_in_another_tab(chat, asked_from)]
+    drafted = [chat for chat in free if chat.pk in drafts]
+    chat = next(iter(drafted or free), None) or create(owner, workspace)
+    update(chat, updated=timezone.now(), model_key=chat.model_key or Account.of(owner).last_model)
     return chat
 
 
-def _unused(owner: User, workspace: Workspace | None) -> Session | None:
-    """Taking one again keeps its draft within reach, and leaves no trail of empty chats."""
-    empty = owner.chats.filter(workspace=workspace, last_seq=0, title="", parent=None, archived=False)
-    # The mode that someone chose in another tab must not change under them.
-    open_in_another_mode = Q(open_until__gt=timezone.now()) & ~Q(mode=Mode.WORKSPACE_WRITE)
-    return empty.exclude(open_in_another_mode).exclude(model_key=choices.TOUR_KEY).order_by("-updated").first()
+def _is_open_in_another_tab(chat: Session, asked_from: str) -> bool:
+    own_tabs = int(str(chat.pk) in asked_from)
+    return chat.open_pages.filter(until__gt=timezone.now()).count() > own_tabs
 
 
 def rename(chat: Session, title: str) -> None:

@@ -88,9 +88,9 @@ def remove(chat: Session, comment_id: int) -> None:
     announce.changed(chat)
 
 
-def take(chat: Session) -> list[SentComment]:
-    """Inside the transaction that accepts the message."""
-    comments = list(unsent(chat))
+def take(chat: Session, among: Sequence[SentComment] | None = None) -> list[SentComment]:
+    """Takes the waiting comments, or only those `among` these. Call it in the transaction that accepts the message."""
+    comments = [comment for comment in unsent(chat) if among is None or as_sent(comment) in among]
     unsent(chat).filter(pk__in=[comment.pk for comment in comments]).delete()
     return [as_sent(comment) for comment in comments]
 

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from uuid import UUID, uuid4
 
+from django.db.models import Q
+
 from review_app.errors import Refusal
 from sessions_app import record
 from sessions_app.actions.conversation import comments
@@ -34,6 +36,9 @@ def send(
         if takes_comments and not typed_commands.is_for_oda_alone(text):
             taken = comments.take(chat)
         limits.check_message(with_comments(text, taken), attachments)
+        chat.queue.filter(removed=True).delete()
+        if version.returned and version.path_turns().filter(version=version).exists():
+            chat.versions.filter(pk=version.pk).update(returned={})
         running = chat.running_turn()
         if running:
             _check_that_it_can_wait(running, version)
@@ -121,18 +126,36 @@ def steer_with(chat: Session, message_id: int) -> None:
 
 
 def remove(chat: Session, message_id: int) -> None:
+    """Takes a message out of the queue. Its place offers Undo until the next message is sent."""
     with record.locked(chat):
         message = _waiting(chat, message_id)
         comments.give_back(chat, message.comments)
-        message.delete()
+        chat.queue.filter(pk=message.pk).update(waiting=False, removed=True, being_edited=False)
         _move_on(chat)
 
 
-def clear(chat: Session) -> None:
-    """The chat must be locked."""
-    for message in turns.waiting_messages(chat):
+def bring_back(chat: Session, message_id: int) -> None:
+    with record.locked(chat):
+        message = chat.queue.filter(pk=message_id, removed=True).first()
+        if message is None:
+            raise Refusal("That message can no longer be brought back.")
+        is_running = chat.running_turn() is not None
+        message.comments = comments.take(chat, among=message.comments)
+        message.steering = message.steering and is_running
+        message.waiting = True
+        message.removed = False
+        message.save()
+        # Without a turn to wait for, it waits for Resume: Undo must not send anything.
+        announce.changed(chat)
+
+
+def clear(chat: Session) -> list[QueuedMessage]:
+    """Empties the queue, and returns what waited there. The chat must be locked."""
+    messages = list(turns.waiting_messages(chat))
+    for message in messages:
         comments.give_back(chat, message.comments)
-        message.delete()
+    chat.queue.filter(Q(waiting=True) | Q(removed=True)).delete()
+    return messages
 
 
 def _move_on(chat: Session) -> None:

@@ -54,7 +54,7 @@ def branch(version: Version, turn: Turn, *, with_answer: bool, worktree: Worktre
     first = chat.current_version()
     if not with_answer:
         prompt = source.entries.get(seq=turn.seq)
-        first.returned = attachments.returnable(prompt)
+        first.returned = attachments.returnable(source.owner, [(prompt.typed_text, prompt.attachments)])
         first.save()
         comments.give_back(chat, prompt.as_message.comments)
         planning.go_back_to(chat, turn)

@@ -1,6 +1,7 @@
 """Edit, rewind and retry: each cuts a new version from just before a prompt, all in one transaction."""
 
 from dataclasses import dataclass
+from typing import Any
 from uuid import UUID
 
 from django.db.models import Max
@@ -12,7 +13,8 @@ from review_app.restoring.selection import Selection
 from sessions_app import record
 from sessions_app.actions.conversation import attachments, chats, comments, planning, queue
 from sessions_app.actions.files import restore_previews, restores
-from sessions_app.models import Entry, Session, Turn, Version
+from sessions_app.models import Entry, Job, Reminder, Session, Turn, Version
+from sessions_app.models.chat import title_from
 from sessions_app.models.payloads import NoteKind
 from sessions_app.runner import checkouts, jobs, limits, turns
 
@@ -82,6 +84,15 @@ def switch(version: Version) -> None:
         chats.update(version.session, current_number=version.number)
 
 
+def what_ends(chat: Session) -> list[str]:
+    """Names the jobs, helpers and reminders that a new version would stop."""
+    running = chat.jobs.filter(state=Job.State.RUNNING, stop_requested=False).order_by("pk")
+    reminders = Reminder.objects.filter(version__session=chat).order_by("due")
+    named = [("helper" if job.helper_id else "job", job.description) for job in running]
+    named += [("reminder", reminder.message) for reminder in reminders]
+    return [f"the {kind} “{title_from(words)}”" for kind, words in named]
+
+
 def _cut(at: Point, kind: str, opening: Entry | None, files: Selection | None, token: UUID | None) -> Version:
     if files is None:
         return _save_cut(at, kind, opening, None, token)
@@ -103,10 +114,16 @@ def _save_cut(at: Point, kind: str, opening: Entry | None, restore: Restore | No
         if twin := already_cut(chat, token):
             return twin
         turns.require_idle(chat, "branching")
-        version = _new_version(at, kind, token)
+        endings = what_ends(chat)
+        unsent = []
         if kind == Version.Kind.REWIND:
             comments.give_back(chat, at.prompt.as_message.comments)
-        queue.clear(chat)
+            unsent.append((at.prompt.typed_text, at.prompt.attachments))
+        unsent += [(message.text, message.attachments) for message in queue.clear(chat)]
+        version = _new_version(at, kind, token, attachments.returnable(chat.owner, unsent) if unsent else {})
+        if endings:
+            text = f"The new version ended {', '.join(endings)}."
+            record.append(chat, version.pk, [record.note(NoteKind.ENDED, text, shown=True)])
         jobs.stop_background_work(chat)
         chats.update(chat, current_number=version.number, version_count=version.number, queue_paused=False)
         planning.go_back_to(chat, at.turn)
@@ -117,7 +134,7 @@ def _save_cut(at: Point, kind: str, opening: Entry | None, restore: Restore | No
     return version
 
 
-def _new_version(at: Point, kind: str, token: UUID | None) -> Version:
+def _new_version(at: Point, kind: str, token: UUID | None, returned: dict[str, Any]) -> Version:
     chat = at.viewed.session
     holder = at.turn.version
     if at.turn.opens_version and holder.parent_id:
@@ -135,6 +152,6 @@ def _new_version(at: Point, kind: str, token: UUID | None) -> Version:
         parent_id=lineage[-1][0],
         cut_seq=lineage[-1][1],
         lineage=lineage,
-        returned=attachments.returnable(at.prompt) if kind == Version.Kind.REWIND else {},
+        returned=returned,
         request_token=token,
     )

@@ -14,6 +14,7 @@ from sessions_app.models import Attempt, Entry, Mode, Session, Turn
 from sessions_app.record import announce
 from sessions_app.runner import checkouts
 from sessions_app.runner.stage import Stage
+from sessions_app.runner.stages.check_runs import RunningCheck
 from sessions_app.sandbox import uncopied, unproved
 from sessions_app.sandbox.network import chat_network
 from sessions_app.sandbox.network.listed import HostList
@@ -65,9 +66,11 @@ class Check:
             await in_thread(unproved.require_accepted, chat.workspace, access)
             secrets = ChatSecrets(chat)
             await in_thread(secrets.refresh)
+            noted = await in_thread(RunningCheck, chat, self._attempt.check_command)
             async with chat_network.linked(chat, access, hosts) as link, git_watch.while_job_runs(chat, access):
                 command = await sandbox.prepare(link.access, ["bash", "-c", self._attempt.check_command])
                 self._exit_code = await command.stream(self._add_output, secrets.stream())
+            await in_thread(noted.end, self._exit_code)
             self._add_output(hosts.about_refused())
         except Refusal as refusal:
             self._add_output(str(refusal))

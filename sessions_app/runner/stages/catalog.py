@@ -4,6 +4,7 @@ from sessions_app.models import Turn
 from sessions_app.runner.stage import Stage
 from sessions_app.runner.stages.attempt_checks import AttemptCheck
 from sessions_app.runner.stages.briefing import Briefing
+from sessions_app.runner.stages.check_runs import CheckRuns
 from sessions_app.runner.stages.checkout import WaitForCheckout
 from sessions_app.runner.stages.credentials import Credentials
 from sessions_app.runner.stages.git_settings import GitSettings
@@ -24,6 +25,7 @@ def for_turn(turn: Turn, change_tracker: Stage, hosts: Stage) -> list[Stage]:
         GitSettings(turn),
         Briefing(turn),
         WorktreeUpkeep(turn),
+        CheckRuns(turn),
         LargeResults(turn),
         Title(turn),
         SearchIndex(turn),

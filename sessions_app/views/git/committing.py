@@ -1,5 +1,6 @@
 """The dialog in which the person commits, and pushes."""
 
+from contextlib import suppress
 from typing import Any
 from uuid import UUID
 
@@ -14,9 +15,11 @@ from review_app.git.commit_plan import Take
 from sessions_app.actions.git import commit_drafts, commits, pushes, runs
 from sessions_app.actions.sharing import verdicts
 from sessions_app.models import GitRun, Session
-from sessions_app.views.access import chat_for
+from sessions_app.views.access import chat_for, viewer_of
 from sessions_app.views.git.runs import answer, in_dialog, next_steps
 from sessions_app.views.responses import request_token, typed
+from sessions_app.views.review import judging
+from sessions_app.views.review.git_spans import UNCOMMITTED, GitSpan
 
 PREVIEW_LINES = 400
 LISTED_OTHERS = 300
@@ -96,10 +99,14 @@ def _ask(request: HttpRequest, chat: Session, *, in_folder: bool) -> HttpRespons
         "others": others[:LISTED_OTHERS],
         "unlisted": len(others[LISTED_OTHERS:]),
         "warnings": committing.missing_hooks(plan.checkout.git),
+        "commits_made": chat.git_runs.filter(kind=GitRun.Kind.COMMIT, problem="").count(),
         "message": last.message if last and last.problem else "",
         "standings": verdicts.before_commit(chat, plan.items),
         "awaited": chat.shares.exclude(asked=None).select_related("person"),
         "can_draft": commit_drafts.can_draft(chat),
         "any_ticked": any(item.is_ticked for item in plan.items),
     }
+    span = GitSpan(viewer_of(request, chat), chat.current_version(), UNCOMMITTED, in_folder)
+    with suppress(Refusal):  # Too many files to review can still be committed.
+        context |= judging.facts_context(span)
     return in_dialog(request, "committing/dialog.html", context)

@@ -25,6 +25,7 @@ from sessions_app.pages.rows import Row
 from sessions_app.pages.viewer import Viewer
 from sessions_app.views.access import admits, open_to_reviewers, user_of, viewer_of
 from sessions_app.views.responses import done, typed
+from sessions_app.views.review import judging
 from sessions_app.views.review.comparisons import require_unchanged
 from sessions_app.views.review.git_spans import GitSpan
 from sessions_app.views.review.spans import AnySpan, Span, with_any_span, with_span
@@ -72,7 +73,7 @@ def _is_seen_by_reviewers(viewer: Viewer, diff: FileDiff) -> bool:
     """A thread quotes its lines, so the owner's comment on any other lines stays in their message box."""
     if not viewer.is_owner:
         return True
-    return viewer.chat.shares.exists() and not private_files.among(viewer.chat, [diff.name])
+    return viewer.chat.shares.exists() and not private_files.among(viewer.chat, {diff.name, diff.old_name})
 
 
 def _as_seen(request: HttpRequest, span: AnySpan, key: str) -> FileDiff:
@@ -101,6 +102,7 @@ def notes(request: HttpRequest, span: Span, key: str) -> HttpResponse:
     }
     if span.viewer.is_owner:
         found["comments"] = _comments_on(chat, diff, picked=[view.thread.as_picked for view in discussed])
+        found["threads"] += judging.findings_on(span, diff)
     if "origins" in request.GET:
         found["origins"] = _origins(request, span, diff)
     return JsonResponse(found)
@@ -109,11 +111,12 @@ def notes(request: HttpRequest, span: Span, key: str) -> HttpResponse:
 @require_GET
 @with_any_span
 def git_notes(request: HttpRequest, span: GitSpan, key: str) -> HttpResponse:
-    """Only comments. The page asks at each change in the chat, so git is left alone while none is waiting."""
+    """Only comments and findings. The page asks at each change in the chat, so git is spared while there are none."""
     chat = span.version.session
-    if not comments.unsent(chat).exists():
+    if not comments.unsent(chat).exists() and not chat.second_opinions.exists():
         return JsonResponse({"comments": []})
-    return JsonResponse({"comments": _comments_on(chat, span.file(key))})
+    diff = span.file(key)
+    return JsonResponse({"comments": _comments_on(chat, diff), "threads": judging.findings_on(span, diff)})
 
 
 def _threads_in(span: Span, diff: FileDiff, discussed: list[ThreadView]) -> list[dict[str, Any]]:

@@ -3,21 +3,24 @@
 from typing import Any
 from urllib.parse import urlencode
 
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_GET
 
+from review_app.diffs import generated
 from review_app.diffs import render as rows
 from review_app.diffs.ranges import RETIRED, FileDiff
 from review_app.errors import Refusal
+from review_app.models import Status
 from sessions_app.pages import redaction
 from sessions_app.views.access import open_to_reviewers
 from sessions_app.views.responses import number_in
-from sessions_app.views.review import previews
+from sessions_app.views.review import contents, file_views, previews
 from sessions_app.views.review.spans import AnySpan, with_any_span
 
 # Colouring this much takes too little time to be worth a second request.
 COLOURED_AT_ONCE_BYTES = 12_000
+PICTURES = file_views.PICTURES | {".svg": "image/svg+xml"}
 
 
 @open_to_reviewers
@@ -36,7 +39,12 @@ def review_file(request: HttpRequest, span: AnySpan, key: str) -> HttpResponse:
 
 def file_context(request: HttpRequest, span: AnySpan, diff: FileDiff) -> dict[str, Any]:
     options = {"view": request.GET.get("view", "split"), "whitespace": request.GET.get("whitespace", "")}
-    return first_rows(diff, span.url("comparison", diff.key), options) | {
+    is_asked_for = "unfold" in request.GET or diff.has_key(request.GET.get("file"))
+    if not is_asked_for and (reason := generated.reason_to_fold(diff)):
+        shown = {"diff": diff, "folded": reason}
+    else:
+        shown = first_rows(diff, span.url("comparison", diff.key), options)
+    return shown | {
         "viewer": span.viewer,
         "chat": span.version.session,
         "address": span.url("comparison", diff.key),
@@ -58,7 +66,9 @@ def respond(request: HttpRequest, diff: FileDiff, options: dict[str, str]) -> Ht
     if part is None:
         return render(request, "review/comparison.html", first_rows(diff, request.path, options))
     require_unchanged(diff, request.GET.get("fingerprint"))
-    layout = _layout(request.GET.dict())
+    if part == "picture":
+        return _picture(diff, request.GET.get("side", ""))
+    layout = _layout(diff, request.GET.dict())
     if part == "context":
         place = {name: number_in(request, name) for name in ("old_start", "new_start", "count")}
         html = rows.context_rows(diff, split=layout["split"], colour=True, **place)
@@ -70,12 +80,32 @@ def respond(request: HttpRequest, diff: FileDiff, options: dict[str, str]) -> Ht
     return HttpResponse(html, headers={"Cache-Control": "private, max-age=3600"})
 
 
-def _layout(options: dict[str, Any]) -> dict[str, Any]:
-    return {"split": options.get("view") == "split", "ignore_whitespace": options.get("whitespace") == "ignore"}
+def _pictures(diff: FileDiff) -> dict[str, bytes]:
+    """Return the sides that can be shown as pictures, under "before" and "after"."""
+    if diff.path.suffix.lower() not in PICTURES or diff.sides is None:
+        return {}
+    sides = zip(("before", "after"), (diff.before, diff.after), diff.sides, strict=True)
+    return {name: content for name, state, content in sides if state.is_file and content}
+
+
+def _picture(diff: FileDiff, side: str) -> HttpResponse:
+    content = _pictures(diff).get(side)
+    if content is None:
+        raise Http404
+    return HttpResponse(
+        content, PICTURES[diff.path.suffix.lower()], headers={"Content-Security-Policy": contents.INERT}
+    )
+
+
+def _layout(diff: FileDiff, options: dict[str, Any]) -> dict[str, Any]:
+    # A created or deleted file has only one side, which takes the full width.
+    split = options.get("view") == "split" and diff.status == Status.MODIFIED
+    return {"split": split, "ignore_whitespace": options.get("whitespace") == "ignore"}
 
 
 def first_rows(diff: FileDiff, address: str, options: dict[str, str]) -> dict[str, Any]:
-    layout, colour = _layout(options), diff.before.size + diff.after.size <= COLOURED_AT_ONCE_BYTES
+    layout = _layout(diff, options)
+    colour = diff.before.size + diff.after.size <= COLOURED_AT_ONCE_BYTES
     first = rows.rows(diff, count=rows.FIRST_ROWS, colour=colour, **layout)
     if isinstance(diff, redaction.RedactedDiff):
         notices = [redaction.PRIVATE_FILE]
@@ -86,6 +116,7 @@ def first_rows(diff: FileDiff, address: str, options: dict[str, str]) -> dict[st
         "rows": first,
         "split": layout["split"],
         "notices": notices,
+        "pictures": {side: len(content) for side, content in _pictures(diff).items()},
         "is_whole": colour and first.next_start is None,
         "digits": len(str(max(map(len, diff.lines)))) if first.total else 0,
         "source": f"{address}?{urlencode(options | {'fingerprint': diff.fingerprint})}",

@@ -1,31 +1,31 @@
 """The review tab, and its lists of files."""
 
 import json
-from itertools import groupby
+from collections import defaultdict
+from itertools import accumulate, groupby
 from typing import Any
 from uuid import UUID
 
 from django.conf import settings
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_GET
 
-from review_app.diffs import patch
+from review_app import visible
+from review_app.diffs import generated, moved_blocks, patch
 from review_app.diffs.ranges import FileDiff
 from review_app.errors import Refusal
-from review_app.repository.run_later import RunLater, install_scripts
-from review_app.visible import first_of
 from sessions_app.actions.files import reverts
 from sessions_app.models import Turn
 from sessions_app.views.access import open_to_reviewers, version_for, viewer_of
 from sessions_app.views.responses import number_in
-from sessions_app.views.review import comparisons
+from sessions_app.views.review import comparisons, judging
 from sessions_app.views.review.git_spans import LABELS, GitSpan
 from sessions_app.views.review.spans import AnySpan, Span, recorded_turns, with_any_span, with_span
 from sessions_app.views.review.tabs import tab
 
-NAMED_FILES = 20
+MOVES_AMONG_BYTES = 8 * 1024 * 1024
 
 
 @open_to_reviewers
@@ -76,24 +76,22 @@ def _choices(span: AnySpan, numbers: dict[int, int]) -> dict[str, Any]:
 
 def _files(request: HttpRequest, span: AnySpan) -> dict[str, Any]:
     listed = _first_on_a_card(span.files)
-    later = _run_later(span)
-    chosen = next((file for file in span.files if file.key == request.GET.get("file")), next(iter(listed), None))
+    chosen = next((file for file in span.files if file.has_key(request.GET.get("file"))), next(iter(listed), None))
     if chosen and chosen not in listed:
         listed.append(chosen)
     context = {
         "listed": listed,
-        "run_later": first_of(later, NAMED_FILES),
-        "run_later_count": len(later),
         "stacked": sorted(listed, key=lambda file: bytes(file.path)),
         "file_count": len(span.files),
         "added": sum(file.added or 0 for file in span.files),
         "removed": sum(file.removed or 0 for file in span.files),
         "patch_url": span.url("patch"),
+        "moves_url": span.url("review_moves"),
         "tree_url": span.url("review_tree"),
         "file_url": span.url("review_file", "KEY"),
     }
     shown = comparisons.file_context(request, span, chosen) if chosen else {}
-    return context | _tree(span.files) | shown
+    return context | _tree(span.files) | shown | judging.facts_context(span) | judging.opinion_context(span)
 
 
 @open_to_reviewers
@@ -104,22 +102,22 @@ def tree(request: HttpRequest, span: AnySpan) -> HttpResponse:
     return render(request, "review/tree.html", _tree([file for file in span.files if wanted in file.name.casefold()]))
 
 
-def _run_later(span: AnySpan) -> list[str]:
-    """Returns the names of the changed files that something will run without being asked."""
-    if not span.files:
-        return []
-    root = (
-        span.reading.root if isinstance(span, GitSpan) else span.change_sets[-1].root or span.change_sets[-1].workspace
-    )
-    runs_later = RunLater(root)
-    kept = [file for file in span.files if file.after.exists]
-    return [file.name for file in kept if runs_later.includes(file.path) or _changes_install_scripts(file)]
-
-
-def _changes_install_scripts(file: FileDiff) -> bool:
-    if file.path.name != "package.json" or file.sides is None:
-        return False
-    return install_scripts(file.sides[0]) != install_scripts(file.sides[1])
+@open_to_reviewers
+@require_GET
+@with_any_span
+def moves(request: HttpRequest, span: AnySpan) -> HttpResponse:
+    """Answers with the moved blocks of each file, by its key."""
+    files = [file for file in _first_on_a_card(span.files) if file.added or file.removed]
+    files = [file for file in files if not generated.is_lock_file(file)]
+    sizes = accumulate(file.before.size + file.after.size for file in files)
+    files = [file for file, size in zip(files, sizes, strict=True) if size <= MOVES_AMONG_BYTES]
+    blocks = defaultdict(list)
+    for source, target, length in moved_blocks.among(files):
+        for side, verb, here, there in (("old", "to", source, target), ("new", "from", target, source)):
+            place = "" if here.diff is there.diff else f"{visible.line(there.diff.name)}, "
+            words = f"Moved {verb} {place}line {there.number}"
+            blocks[here.diff.key].append({"side": side, "first": here.number, "length": length, "words": words})
+    return JsonResponse(blocks)
 
 
 def _first_on_a_card(files: list[FileDiff]) -> list[FileDiff]:
@@ -169,7 +167,7 @@ def download_patch(request: HttpRequest, span: Span) -> HttpResponse:
 @require_GET
 @with_any_span
 def download_git_patch(request: HttpRequest, span: GitSpan) -> HttpResponse:
-    return _as_download(patch.of_files(span.reading.root, span.files), span.name, [])
+    return _as_download(patch.of_files(span.root, span.files), span.name, [])
 
 
 def _as_download(built: patch.Patch, span_name: str, problems: list[str]) -> HttpResponse:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, wraps
+from pathlib import Path
 from typing import Any
 from uuid import UUID
 
@@ -10,13 +11,15 @@ from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.urls import reverse
 
-from review_app.diffs import ranges
+from review_app.access import Access
+from review_app.diffs import ranges, renamed
 from review_app.diffs.ranges import FileDiff
 from review_app.models import ChangeSet
 from sessions_app.models import Turn, Version
 from sessions_app.pages import redaction
 from sessions_app.pages.viewer import Viewer
 from sessions_app.record import file_records
+from sessions_app.sandbox.policy import recording_access
 from sessions_app.views.access import version_for, viewer_of
 from sessions_app.views.review.git_spans import LABELS, GitSpan
 
@@ -55,7 +58,15 @@ class Span:
 
     @cached_property
     def files(self) -> list[FileDiff]:
-        return redaction.diffs_for(self.viewer, ranges.combined(self.change_sets))
+        return redaction.diffs_for(self.viewer, renamed.joined(ranges.combined(self.change_sets)))
+
+    @property
+    def root(self) -> Path:
+        return self.change_sets[-1].root or self.change_sets[-1].workspace
+
+    @property
+    def access(self) -> Access:
+        return recording_access(self.version.session)
 
     @property
     def problems(self) -> list[str]:
@@ -64,8 +75,8 @@ class Span:
         return [f"{turn}: {problem}" for turn, problem in troubled if problem]
 
     def file(self, key: str) -> FileDiff:
-        (diff,) = redaction.diffs_for(self.viewer, [ranges.one(self.change_sets, key)])
-        return diff
+        shown = redaction.diffs_for(self.viewer, [renamed.one(self.change_sets, key)])
+        return next(diff for diff in shown if diff.has_key(key))
 
     @property
     def route(self) -> list[UUID | int]:

@@ -1,28 +1,35 @@
 from django.urls import URLPattern, URLResolver, include, path
 
-from sessions_app.views.review import acting, comparisons, contents, previews, quick_open, reviews, versions
+from sessions_app.views.review import acting, comparisons, contents, judging, previews, quick_open, reviews, versions
 
 one_file = [
     path("", comparisons.comparison, name="comparison"),
     path("review/", comparisons.review_file, name="review_file"),
     path("comment/", acting.comment, name="add_comment"),
+    path("findings/<int:opinion_id>/<int:index>/", judging.settle_finding, name="settle_finding"),
+]
+
+in_any_span: list[URLPattern | URLResolver] = [
+    path("tree/", reviews.tree, name="review_tree"),
+    path("moves/", reviews.moves, name="review_moves"),
+    path("check/", judging.check_status, name="review_check"),
+    path("opinion/", judging.second_opinion, name="second_opinion"),
+    path("files/<slug:key>/", include(one_file)),
 ]
 
 # A span is the turns of a version's path whose opening entries are numbered from `first` to `last`.
 in_span: list[URLPattern | URLResolver] = [
-    path("tree/", reviews.tree, name="review_tree"),
+    *in_any_span,
     path("patch/", reviews.download_patch, name="patch"),
-    path("files/<slug:key>/", include(one_file)),
     path("files/<slug:key>/notes/", acting.notes, name="review_notes"),
     path("files/<slug:key>/revert/", acting.revert, name="revert"),
 ]
 
 # The same names serve both kinds of span, which differ in their number of arguments.
 in_git_span: list[URLPattern | URLResolver] = [
+    *in_any_span,
     path("review/", reviews.git_review, name="git_review"),
-    path("tree/", reviews.tree, name="review_tree"),
     path("patch/", reviews.download_git_patch, name="patch"),
-    path("files/<slug:key>/", include(one_file)),
     path("files/<slug:key>/notes/", acting.git_notes, name="review_notes"),
 ]
 
@@ -36,6 +43,7 @@ in_version: list[URLPattern | URLResolver] = [
 ]
 
 urlpatterns = [
+    path("check/", judging.run_check, name="run_check"),
     path("file/", previews.preview, name="file_preview"),
     path("file/find/", quick_open.hits, name="file_hits"),
     path("file/lines/", previews.lines, name="file_lines"),

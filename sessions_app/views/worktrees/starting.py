@@ -42,6 +42,12 @@ def set_setup_command(request: HttpRequest, workspace_id: int) -> HttpResponse:
 
 
 @require_POST
+def set_check_command(request: HttpRequest, workspace_id: int) -> HttpResponse:
+    workspace_settings.set_check_command(workspace_for(request, workspace_id), request.POST.get("command", ""))
+    return HttpResponse("Saved.")
+
+
+@require_POST
 def accept_setup_command(request: HttpRequest, workspace_id: int) -> HttpResponse:
     workspace_settings.accept_setup_command(workspace_for(request, workspace_id), request.POST.get("command", ""))
     return HttpResponse("It will run before the next turn, and in each new worktree.")

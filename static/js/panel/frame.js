@@ -2,9 +2,11 @@
 import { byId, on } from "../events.js";
 import { recall, remember } from "../stored.js";
 
-const NARROWEST = 340;
+const NARROWEST = 300;
 const KEY_STEP = 40;
 export const phone = matchMedia("(max-width: 760px)");
+// Two columns of 80 characters, and the chat beside them.
+export const roomForTwoSides = matchMedia("(min-width: 1420px)");
 
 const panel = () => byId("panel");
 export const coversChat = () => !panel().hidden && (phone.matches || panel().classList.contains("full"));
@@ -16,17 +18,19 @@ export function showPanel(isOpen) {
     panel().hidden = !isOpen;
     if (isOpen) return;
     setFull(false);
-    panel().classList.remove("for-review", "folds-sidebar");
+    panel().classList.remove("for-review", "for-two-sides", "folds-sidebar");
   });
   describeWidth();
   markCover();
 }
 
-/** Side by side needs room. The panel keeps it until it closes, so that switching tabs moves nothing. */
-export function widenForReview() {
-  if (panel().classList.contains("for-review")) return;
+/** A review needs room, most of all side by side. The panel keeps it until it closes, so that tabs move nothing. */
+export function widenForReview({ isSplit }) {
+  const { classList } = panel();
+  if (classList.contains(isSplit ? "for-two-sides" : "for-review")) return;
   keepingPlace(() => {
-    panel().classList.add("for-review", "folds-sidebar");
+    classList.add("for-review", "folds-sidebar");
+    classList.toggle("for-two-sides", isSplit);
     setReviewWidth(recall("localStorage", "review-width", null));
   });
   describeWidth();

@@ -1,5 +1,6 @@
 // What opens, switches and closes tabs: links, keys, and the browser's Back and Forward.
 import { byId, on, withCommandKey } from "../events.js";
+import { recall, remember } from "../stored.js";
 import { closeTab, followAddress, neighbour, openTab, restoreTabs, selectTab, tabAround } from "./tabs.js";
 
 let panel = null;
@@ -74,6 +75,13 @@ document.addEventListener("htmx:historyCacheMiss", (event) => {
   if (!panel?.isConnected || location.pathname !== shownPath) return;
   event.preventDefault();
   followAddress();
+});
+
+on("change", "[data-preference]", (event, box) => remember("localStorage", box.dataset.preference, box.checked));
+document.addEventListener("page:shown", () => {
+  for (const box of document.querySelectorAll("[data-preference]")) {
+    box.checked = recall("localStorage", box.dataset.preference, false);
+  }
 });
 
 document.addEventListener("page:shown", pageShown);

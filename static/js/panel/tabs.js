@@ -1,11 +1,12 @@
 // The panel's tabs. A tab's address holds all its state, and the page's address names the tab in front.
-import { byId } from "../events.js";
+import { byId, on } from "../events.js";
 import { recall, remember } from "../stored.js";
-import { phone, showPanel, widenForReview } from "./frame.js";
+import { roomForTwoSides, showPanel, widenForReview } from "./frame.js";
 import { copyOf, load } from "./load.js";
 
 // A link into a review that is already open changes the file, not how the reader chose to see it.
 const KEPT_OPTIONS = ["view", "wrap", "whitespace"];
+const MOST_TABS = 5;
 // One slash, and nothing after it that a browser would read as the start of another host.
 const OWN_PATH = /^\/[\w~.%-]/;
 
@@ -40,7 +41,9 @@ export function followAddress() {
 }
 
 export function openTab(url, { key, reads } = {}) {
-  const tab = tabs.find((open) => open.url === url || open.key === key) ?? add({ url: withFirstView(url), key });
+  let tab = tabs.find((open) => open.url === url || open.key === key);
+  if (!tab) makeRoomFor(url);
+  tab ??= add({ url: withFirstView(url), key });
   const visit = tab === active ? "replaceState" : "pushState";
   Object.assign(tab, { url: withKeptOptions(url, tab.url), reads: reads ?? tab.reads, loaded: false });
   show(tab);
@@ -75,6 +78,7 @@ export function optionsOf(element) {
 export function setOptions(element, changes, { reload = false } = {}) {
   const tab = tabAround(element);
   tab.url = changed(tab.url, changes);
+  tab.isWorkedIn ||= KEPT_OPTIONS.some((name) => name in changes);
   if (reload) tab.pane.focus({ preventScroll: true });
   tab.loaded &&= !reload;
   show(tab);
@@ -102,12 +106,21 @@ function withKeptOptions(url, earlier) {
   return kept.length ? changed(url, Object.fromEntries(kept)) : url;
 }
 
-/** A phone has no room for two sides. */
+/** A new review starts side by side and unwrapped, unless there is no room or Settings says otherwise. */
 function withFirstView(url) {
-  return phone.matches && isReview(url) ? changed(url, { view: "unified" }) : url;
+  if (!isReview(url)) return url;
+  const isUnified = !roomForTwoSides.matches || recall("localStorage", "unified", false);
+  return changed(url, { view: isUnified && "unified", wrap: recall("localStorage", "wrapped", false) && "on" });
 }
 
-function add({ url, key = url, title = "Loading…", longTitle, reads = "tab" }) {
+/** A review that was only looked at gives way to the next one. Past the limit, so does the tab left longest ago. */
+function makeRoomFor(url) {
+  const isPassing = (tab) => isReview(tab.url) && !tab.isWorkedIn;
+  if (isReview(url)) tabs.filter(isPassing).forEach(remove);
+  if (tabs.length >= MOST_TABS) remove(tabs.toSorted((one, other) => one.shownAt - other.shownAt)[0]);
+}
+
+function add({ url, key = url, title = "Loading…", longTitle, reads = "tab", isWorkedIn, shownAt = 0 }) {
   const handle = copyOf(byId("tab-handle"));
   const button = Object.assign(handle.firstElementChild, { id: `tab-${++made}` });
   const pane = Object.assign(document.createElement("div"), { id: `pane-${made}`, className: "pane", tabIndex: -1 });
@@ -116,7 +129,7 @@ function add({ url, key = url, title = "Loading…", longTitle, reads = "tab" })
   button.setAttribute("aria-controls", pane.id);
   byId("tab-strip").append(handle);
   byId("panes").append(pane);
-  tabs.push({ url, key, title, longTitle, reads, handle, button, pane, loaded: false });
+  tabs.push({ url, key, title, longTitle, reads, isWorkedIn, shownAt, handle, button, pane, loaded: false });
   return tabs.at(-1);
 }
 
@@ -128,6 +141,7 @@ function remove(tab) {
 
 function show(tab, url = tab?.url) {
   active = tab;
+  if (tab) tab.shownAt = Date.now();
   if (tab && (!tab.loaded || url !== tab.url)) {
     Object.assign(tab, { url, loaded: true });
     load(tab.pane, url, { reads: tab.reads, check: requireTab, then: () => arrived(tab) });
@@ -171,9 +185,9 @@ function draw() {
   }
   byId("tab-list").setAttribute("aria-owns", tabs.map((tab) => tab.button.id).join(" "));
   showPanel(Boolean(active));
-  if (active && isReview(active.url)) widenForReview();
+  if (active && isReview(active.url)) widenForReview({ isSplit: optionsOf(active.pane).get("view") !== "unified" });
   if (tabs.length > 1) active?.handle.scrollIntoView({ block: "nearest", inline: "nearest" });
-  const stored = tabs.map(({ url, key, title, longTitle, reads }) => ({ url, key, title, longTitle, reads }));
+  const stored = tabs.map(({ handle, button, pane, loaded, ...state }) => state);
   remember("sessionStorage", storeName, stored);
 }
 
@@ -183,3 +197,5 @@ function writeAddress(visit) {
   const address = changed(location.href, { tab: active?.url }).replaceAll("%2F", "/");
   history[visit]({ htmx: true, tab: active?.key }, "", address);
 }
+
+on("input", ".pane :is(textarea, [data-viewed])", (event, field) => (tabAround(field).isWorkedIn = true));

@@ -9,7 +9,8 @@ import { toast } from "../toast.js";
 let dragFrom = null;
 
 const template = (file, name) => copyOf(file.closest(".review").querySelector(`[data-template="${name}"]`));
-const draftName = (file) => `comment.${file.dataset.fingerprint}`;
+// Not by the file's contents, which may change while a comment on it is being written.
+const draftName = (file) => `comment.${file.closest(".review").dataset.chat}.${file.closest(".review").dataset.tabKey}.${file.dataset.key}`;
 const valuesOf = (editor) => Object.fromEntries(new FormData(editor));
 const numberAt = (file, side, line) => file.querySelector(`.num[data-${side}="${Number(line)}"]`);
 
@@ -26,18 +27,21 @@ export function drawComments(file, comments) {
 }
 
 export function drawThreads(file, threads) {
-  const drawn = new Map([...file.querySelectorAll(".thread")].map((box) => [Number(box.dataset.thread), box]));
+  const drawn = new Map([...file.querySelectorAll(".thread")].map((box) => [box.dataset.thread, box]));
   for (const thread of threads) {
     const wanted = parse(thread.html).firstElementChild;
-    const box = drawn.get(thread.id) ?? wanted;
-    drawn.delete(thread.id);
+    const box = drawn.get(String(thread.id)) ?? wanted;
+    drawn.delete(String(thread.id));
     if (box.dataset.placed) wanted.dataset.placed = "true";
     morph(box, wanted);
     // Moving it would take the focus from a reply that is being written.
     if (!box.dataset.placed && !box.contains(document.activeElement)) place(file, box, thread);
     htmx.process(box);
   }
-  drawn.forEach((box) => box.remove());
+  for (const box of drawn.values()) {
+    if (box.contains(document.activeElement)) box.closest(".diff").focus({ preventScroll: true });
+    box.remove();
+  }
 }
 
 function commentBox(file, { side, first_line: first, last_line: last, text, remove }) {

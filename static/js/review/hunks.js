@@ -7,6 +7,8 @@ import { copyOf } from "../panel/load.js";
 import { tabAround } from "../panel/tabs.js";
 import { toast } from "../toast.js";
 import { drawComments, drawThreads } from "./comments.js";
+import { showFile } from "./review.js";
+import { stackOf } from "./stack.js";
 
 const HEIGHTS = { row: 20, "hunk-bar": 25, gap: 26 };
 const notesOf = new WeakMap();
@@ -48,6 +50,7 @@ async function refresh(file) {
 function draw(file) {
   const { origins, reverted, comments, threads, file_reverted: isGone } = notesOf.get(file);
   file.classList.toggle("file-reverted", Boolean(isGone));
+  if (comments.length || threads.length) file.querySelector("[data-unfold]")?.click();
   if (!file.querySelector(".diff")) return;
   const gone = new Set(reverted.map(String));
   for (const part of file.querySelectorAll("[data-hunk]")) part.classList.toggle("reverted", gone.has(part.dataset.hunk));
@@ -90,6 +93,19 @@ on("comparison:grown", ".review-file", (event, file) => {
 });
 
 document.addEventListener("chat:changed", () => document.querySelectorAll(".near .review-file").forEach(refresh));
+on("htmx:afterSettle", ".opinion:not(:has(.spinner))", (event, line) => {
+  line.closest(".review").querySelectorAll(".near .review-file").forEach(refresh);
+});
+on("click", "[data-finding]", (event, button) => {
+  const review = button.closest(".review");
+  showFile(review, button.value, async () => {
+    const file = stackOf(review).current.querySelector(".review-file");
+    await refresh(file);
+    const finding = file.querySelector(`[data-thread="${button.dataset.finding}"]`);
+    finding?.focus({ preventScroll: true });
+    if (finding) stackOf(review).scrollTo(finding);
+  });
+});
 on("review:changed", ".review-file", (event, file) => refresh(file));
 
 on("click", ".review-file [data-revert]", async (event, button) => {
@@ -110,7 +126,7 @@ on("click", ".review-file [data-revert]", async (event, button) => {
   button.ariaDisabled = null;
 });
 
-on("click", ".hunk-bar [data-step]", (event, link) => {
+on("click", ".review [data-step]", (event, link) => {
   if (withCommandKey(event) || event.shiftKey) return;
   event.preventDefault();
   setFull(false);

@@ -3,6 +3,7 @@ import "./comments.js";
 import "./comparison.js";
 import "./hunks.js";
 import "./keys.js";
+import "./moves.js";
 import "./preview.js";
 import "./review.js";
 import "./versions.js";

@@ -2,7 +2,7 @@
 import { isComposing, on, withCommandKey } from "../events.js";
 import { activePane } from "../panel/tabs.js";
 import { commentOnChange, commentOnSelection } from "./comments.js";
-import { showTree, stepFile } from "./review.js";
+import { putTreeAway, showTree, stepFile } from "./review.js";
 import { stackOf } from "./stack.js";
 
 const ACTIONS = {
@@ -79,12 +79,22 @@ on("keydown", "#panel", (event) => {
 
 on("keydown", ".review [data-filter]", (event, filter) => {
   const review = filter.closest(".review");
-  if (event.key === "Escape" && !filter.value) review.parentElement.focus();
+  if (event.key === "Escape" && !filter.value && !putTreeAway(review)) review.parentElement.focus();
   if (event.key !== "Enter" || isComposing(event)) return;
   event.preventDefault();
   const first = review.querySelector(".tree-file");
   first?.focus();
   first?.click();
 });
+
+// Captured, so that the same key does not go on to close the panel.
+document.addEventListener(
+  "keydown",
+  (event) => {
+    const review = event.key === "Escape" && !event.target.matches("input, textarea") && event.target.closest(".review");
+    if (review && putTreeAway(review)) event.stopPropagation();
+  },
+  true,
+);
 
 on("click", ".review [data-go]", (event, button) => ACTIONS[button.dataset.go](button.closest(".review")));

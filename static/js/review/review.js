@@ -9,8 +9,6 @@ import { afterPaint } from "./comparison.js";
 import { Stack, stackOf } from "./stack.js";
 
 const FILTER_MS = 120;
-// From this width the tree sits beside the comparison, and takes none of its height.
-const ROOM_FOR_TREE = 860;
 // Fewer are seen at a glance, and their lines need the width more.
 const FILES_FOR_TREE = 5;
 const VIEWED_KEPT = 5000;
@@ -39,6 +37,9 @@ export function stepFile(review, step, then) {
   if (key) showFile(review, key, then);
   return Boolean(key);
 }
+
+/** Where the style sheet has no room for the tree beside the code, it lies over it. */
+const treeCoversCode = (review) => getComputedStyle(review.querySelector(".tree")).position === "absolute";
 
 export function showTree(review, isShown) {
   review.querySelector("[data-tree]").ariaExpanded = isShown;
@@ -81,6 +82,7 @@ function drawTree(review) {
 function drawOptions(review) {
   const options = optionsOf(review);
   review.classList.toggle("wrapped", options.has("wrap"));
+  review.classList.toggle("two-sided", options.get("view") !== "unified");
   for (const button of review.querySelectorAll("[data-option]")) {
     const isOn = options.get(button.dataset.option) === button.value;
     button.classList.toggle("on", isOn);
@@ -115,8 +117,10 @@ on("tab:shown", ".review", (event, review) => {
   if (!file) return;
   drawOptions(review);
   file.dispatchEvent(new Event("review:file", { bubbles: true }));
-  if (review.dataset.files >= FILES_FOR_TREE && review.offsetWidth >= ROOM_FOR_TREE) showTree(review, true);
-  const { slot } = new Stack(review);
+  if (review.dataset.files >= FILES_FOR_TREE && !treeCoversCode(review)) showTree(review, true);
+  const stack = new Stack(review);
+  if (!file.querySelector("[data-unfold]")) stack.current.dataset.unfolded = "";
+  const { slot } = stack;
   afterPaint(() => slot.classList.remove("first-frame"));
 });
 
@@ -146,7 +150,27 @@ on("click", ".review [data-option]", (event, button) => {
 });
 
 on("change", ".review [data-file]", (event, selector) => showFile(selector.closest(".review"), selector.value));
-on("click", ".tree-file", (event, file) => showFile(file.closest(".review"), file.value));
+on("click", ".tree-file", (event, file) => {
+  const review = file.closest(".review");
+  showFile(review, file.value);
+  putTreeAway(review);
+});
+
+/** Says whether the tree lay over the code. */
+export function putTreeAway(review) {
+  const tree = review.querySelector(".tree:not([hidden])");
+  if (!tree || !treeCoversCode(review)) return false;
+  if (tree.contains(document.activeElement)) review.parentElement.focus({ preventScroll: true });
+  showTree(review, false);
+  return true;
+}
+
+on("pointerdown", ".review-slot", (event, slot) => putTreeAway(slot.closest(".review")));
+on("click", "[data-unfold]", (event, button) => {
+  const section = button.closest(".file-section");
+  if (document.activeElement === button) button.closest(".pane").focus({ preventScroll: true });
+  stackOf(section).unfold(section);
+});
 on("click", ".review [data-tree]", (event, button) => showTree(button.closest(".review"), button.ariaExpanded === "false"));
 on("click", ".review [data-refresh]", (event, button) => setOptions(button, {}, { reload: true }));
 
@@ -156,14 +180,17 @@ on("change", ".review [data-range]", (event, range) => {
   else setOptions(range, { since: range.value }, { reload: true });
 });
 
+const isBeingWrittenIn = (review) =>
+  [...review.querySelectorAll("textarea")].some((box) => box.value || box === document.activeElement);
+
 // A range that runs to the version's last turn, or to the files on disk, takes in each turn that ends,
-// unless a comment is being written.
+// unless a comment or a reply is being written.
 document.addEventListener("chat:changed", () => {
   const lastEnded = [...document.querySelectorAll('.turn:not([data-state="running"], [data-kind="compaction"])')].at(-1);
-  for (const review of document.querySelectorAll(".review:not(:has(.comment-editor))")) {
+  for (const review of document.querySelectorAll(".review")) {
     const isBehind = Number(lastEnded?.dataset.seq) > Number(review.dataset.lastTurn);
     const isOpenEnded = optionsOf(review).has("since") || review.dataset.tabKey === "review-git";
-    if (isBehind && isOpenEnded) reloadQuietly(review);
+    if (isBehind && isOpenEnded && !isBeingWrittenIn(review)) reloadQuietly(review);
   }
 });
 

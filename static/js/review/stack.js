@@ -94,6 +94,13 @@ export class Stack {
     this.slot.querySelectorAll(".file-section.near").forEach((section) => this.#read(section));
   }
 
+  /** Reads the lines of a lock file or a generated one. */
+  unfold(section) {
+    section.dataset.unfolded = "";
+    this.#reads.delete(section);
+    this.#read(section);
+  }
+
   #watch(section) {
     if (!this.#reads.has(section)) {
       const rows = Math.min(Number(section.dataset.rows) + ROWS_AROUND_CHANGES, MOST_GUESSED_ROWS);
@@ -135,6 +142,7 @@ export class Stack {
   #addressOf(section) {
     const options = optionsOf(section);
     const query = new URLSearchParams({ view: options.get("view") ?? "split", whitespace: options.get("whitespace") ?? "" });
+    if ("unfolded" in section.dataset) query.set("unfold", "");
     return `${this.slot.dataset.fileUrl.replace(/KEY(?!.*KEY)/, section.dataset.key)}?${query}`;
   }
 

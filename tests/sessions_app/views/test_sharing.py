@@ -22,7 +22,7 @@ from sessions_app.models import Step
 from sessions_app.models.audit import AuditEntry
 from sessions_app.tools.catalog import TOOLS
 from tests.support.chat import as_seen_by
-from tests.support.reviewing import Reviewed, commit, numbered, put, turn_changing, turn_editing
+from tests.support.reviewing import Reviewed, commit, numbered, put, turn_changing, turn_editing, words
 
 SECRET = "gooseberry"
 OWN_ADDRESS = re.compile(r'(?:href|src|hx-get|hx-post|data-(?:url|body|peek|edit|copy-url|rest|source))="(/[^"]*)"')
@@ -31,10 +31,6 @@ OWN_ADDRESS = re.compile(r'(?:href|src|hx-get|hx-post|data-(?:url|body|peek|edit
 @pytest.fixture
 def reviewer(chat, outsider):
     return as_seen_by(outsider, chat)
-
-
-def words(html):
-    return " ".join(unescape(re.sub(r"<[^>]*>", " ", html)).split())
 
 
 def crawl(visitor):

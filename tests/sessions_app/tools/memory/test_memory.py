@@ -1,10 +1,12 @@
 import json
+import re
 
 import pytest
 from django.urls import reverse
 
 from sessions_app.actions.setup import moving
 from sessions_app.models import Memory, Session
+from tests.support.chat import as_seen_by
 
 NOTE = "Tests here need -n 2"
 
@@ -151,3 +153,14 @@ def test_a_forgotten_note_comes_back_where_the_workspace_now_is(chat, owner, fol
     moving.point_at(chat.session.workspace, str(scratch / "moved"))
     assert "Remembered again" in chat.client.post(reverse("undo_memory_step", args=[step.pk])).text
     assert Memory.objects.holding_in(Session.objects.get(pk=chat.id)).exists()
+
+
+def test_a_deleted_note_comes_back_whole_but_only_for_its_owner(chat, owner, outsider):
+    note = Memory.objects.create(owner=owner, text="Use <tabs>", chat=chat.session)
+    offer = chat.client.post(reverse("delete_note", args=[note.pk])).text
+    copy = {"note": re.search(r'value="(.*?)"', offer)[1]}
+    assert as_seen_by(outsider, chat).client.post(reverse("bring_back_note"), copy).status_code == 422
+    assert not Memory.objects.exists()
+    for _ in range(2):
+        chat.client.post(reverse("bring_back_note"), copy)
+    assert list(Memory.objects.values_list("pk", "text", "chat")) == [(note.pk, note.text, chat.id)]
