@@ -13,6 +13,7 @@ import "./chat/shell.js";
 import "./chat/steps.js";
 import "./commit.js";
 import "./copying.js";
+import "./drafts.js";
 import "./panel/index.js";
 import "./pickers.js";
 import "./presets.js";

@@ -8,6 +8,11 @@ on("htmx:afterRequest", "[data-draft-message]", ({ detail: { successful, request
   if (successful && box.value === replaces) box.value = xhr.responseText;
 });
 
+on("htmx:confirm", "[data-draft-message]", (event, button) => {
+  const hasKeptMessage = !event.detail.triggeringEvent && button.form.elements.message.value;
+  if (hasKeptMessage) event.preventDefault();
+});
+
 // In a long dialog, how git is getting on would lie out of sight.
 on("htmx:afterSwap", ".git-run", (event, place) => event.target === place && place.scrollIntoView({ block: "center" }));
 

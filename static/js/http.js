@@ -1,4 +1,4 @@
-const UNREACHABLE = "Oda cannot be reached. Check that it is running, then try again.";
+export const UNREACHABLE = "Oda cannot be reached. Check that it is running, then try again.";
 const BY_STATUS = {
   0: UNREACHABLE,
   400: "Oda could not read that request. If it was very large, make it smaller.",

@@ -2,6 +2,8 @@
 import { isVisit } from "./navigation.js";
 
 const ACTING_BUTTONS = "button[hx-post]:not([data-switch]), form[hx-post] button:not([type=button]), .approval button, #send";
+// After one of these, the next row's own may lie under the pointer.
+const REMOVING_BUTTONS = "[aria-label^=Remove], [aria-label^=Delete], [data-removes]";
 const DOUBLE_TAP_MS = 500;
 const DOUBLE_TAP_PIXELS = 24;
 
@@ -9,6 +11,7 @@ const atWork = new WeakSet();
 let awaitingNextPage = [];
 let lastTap = null;
 let isSecondTap = false;
+let lastRemoval = null;
 
 function isCloseTo(earlier, tap) {
   const distance = Math.hypot(tap.clientX - earlier.clientX, tap.clientY - earlier.clientY);
@@ -24,7 +27,10 @@ document.addEventListener("pointerdown", (event) => {
 
 // What a click does can put another button under the pointer: Stop, the next approval, the next queued message.
 function dropSecondClick(event) {
-  const isSecond = event.detail > 1 || (event.detail === 1 && isSecondTap);
+  const removes = event.detail > 0 && event.target.closest(REMOVING_BUTTONS);
+  const removesAgain = removes && lastRemoval !== null && isCloseTo(lastRemoval, event);
+  if (removes) lastRemoval = event;
+  const isSecond = event.detail > 1 || (event.detail === 1 && isSecondTap) || removesAgain;
   if (!isSecond || !event.target.closest(ACTING_BUTTONS)) return;
   event.preventDefault();
   event.stopPropagation();

@@ -18,8 +18,6 @@ async function refresh() {
 
 document.addEventListener("chat:changed", refresh);
 
-on("htmx:afterRequest", ".thread .reply", (event, form) => event.detail.successful && form.reset());
-
 on("keydown", ".thread .reply", (event, form) => {
   if (event.key === "Enter" && withCommandKey(event) && !isComposing(event)) form.requestSubmit();
 });

@@ -1,6 +1,6 @@
 // Keeps the page's socket up, and hands what arrives to the patches.
 import { byId, on } from "./events.js";
-import { get } from "./http.js";
+import { UNREACHABLE, get } from "./http.js";
 import { currentPage, moveOn } from "./navigation.js";
 import { applyPatches } from "./patches.js";
 import { recall, remember } from "./stored.js";
@@ -8,8 +8,11 @@ import { toast } from "./toast.js";
 
 const SIGNED_OUT = 4401;
 const NO_LONGER_SHARED = 4403;
-const RECONNECT = 4000;
+// After these htmx connects again by itself. A second try beside its own would close the socket that that one opened.
+const RETRIED_BY_HTMX = [1006, 1011, 1012, 1013];
 const QUIET_MS = 1500;
+const BACK_AGAIN = "That did not go through while Oda was away. It is back, so try again.";
+let newest = null;
 let offlineTimer = null;
 let isSigningOut = false;
 
@@ -26,7 +29,8 @@ htmx.config.wsReconnectDelay = (tries) => {
 };
 htmx.createWebSocket = (url) => {
   const lastTurn = [...document.querySelectorAll("#turns > .turn")].at(-1);
-  return new WebSocket(`${url}?since=${lastTurn?.dataset.seq ?? 0}`);
+  newest = new WebSocket(`${url}?since=${lastTurn?.dataset.seq ?? 0}`);
+  return newest;
 };
 
 document.addEventListener("htmx:wsBeforeMessage", (event) => {
@@ -38,13 +42,16 @@ document.addEventListener("htmx:wsOpen", ({ target }) => {
   clearTimeout(offlineTimer);
   offlineTimer = null;
   byId("offline").hidden = true;
+  for (const place of document.querySelectorAll("[data-refusal], #toast, .review .problem")) {
+    if (place.textContent.includes(UNREACHABLE)) place.textContent = BACK_AGAIN;
+  }
   // The server says so again, if it still lasts.
   byId("outage").replaceChildren();
   target.toggleAttribute("data-live", true);
 });
 
 document.addEventListener("htmx:wsClose", ({ target, detail: { event, socketWrapper } }) => {
-  if (target !== currentPage() || isSigningOut) return;
+  if (target !== currentPage() || event.target !== newest || isSigningOut) return;
   target.removeAttribute("data-live");
   if (event.code === NO_LONGER_SHARED) {
     toast("That chat is no longer shared with you.");
@@ -53,7 +60,7 @@ document.addEventListener("htmx:wsClose", ({ target, detail: { event, socketWrap
   offlineTimer ??= setTimeout(() => (byId("offline").hidden = false), QUIET_MS);
   const reconnect = () => target.isConnected && socketWrapper.reconnect();
   if (event.code === SIGNED_OUT) location.reload();
-  else if (event.code === RECONNECT || event.wasClean) setTimeout(reconnect, 1000);
+  else if (!RETRIED_BY_HTMX.includes(event.code)) setTimeout(reconnect, 1000);
   else if (!byId("offline").hidden) reloadIfGone();
 });
 

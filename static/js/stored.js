@@ -15,9 +15,16 @@ export function remember(storage, name, value) {
   } catch {}
 }
 
-export function forgetAll(storage, prefix = "") {
+/** The names that begin with the prefix, without it. */
+export function namesAfter(storage, prefix) {
   try {
     const names = Object.keys(window[storage]).filter((name) => name.startsWith(`oda.${prefix}`));
-    for (const name of names) window[storage].removeItem(name);
-  } catch {}
+    return names.map((name) => name.slice(`oda.${prefix}`.length));
+  } catch {
+    return [];
+  }
+}
+
+export function forgetAll(storage, prefix = "") {
+  for (const name of namesAfter(storage, prefix)) remember(storage, prefix + name, null);
 }

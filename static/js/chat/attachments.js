@@ -4,14 +4,21 @@ import { post } from "../http.js";
 import { clearRefusal, showRefusal } from "../requests.js";
 import { changeDraft, currentChat, draft } from "./draft.js";
 
-const uploading = new Map();
+const uploadsByChat = new Map();
+
+/** The chat's files that are on their way, each with its upload. */
+function uploadsOf(chat) {
+  if (!uploadsByChat.has(chat)) uploadsByChat.set(chat, new Map());
+  return uploadsByChat.get(chat);
+}
 
 /** Says whether every file that was on its way has arrived. */
-export const uploadsDone = async () => (await Promise.all(uploading.values())).every(Boolean);
+export const uploadsDone = async (chat) => (await Promise.all(uploadsOf(chat).values())).every(Boolean);
 
 function attach(files) {
   const form = byId("composer");
   const { maxFiles, maxBytes } = form.dataset;
+  const uploading = uploadsOf(currentChat());
   clearRefusal(form);
   for (const file of files) {
     if (draft.attachments.length + uploading.size >= maxFiles) {
@@ -29,7 +36,7 @@ async function upload(form, file, chat) {
   const data = new FormData();
   data.set("file", file);
   // One at a time, so that they keep their order and slow documents do not take up the whole server.
-  await uploadsDone();
+  await uploadsDone(chat);
   try {
     const response = await post(form.dataset.upload, data);
     const stored = await response.json();
@@ -39,7 +46,7 @@ async function upload(form, file, chat) {
     showRefusal(form, `${file.name} was not attached. ${error.message}`);
     return false;
   } finally {
-    uploading.delete(file);
+    uploadsOf(chat).delete(file);
     drawChips();
   }
 }
@@ -65,7 +72,7 @@ function chipFor({ id, name, media_type: type, summary, is_partial: isPartial })
 
 function drawChips() {
   const place = byId("attached");
-  const files = [...draft.attachments, ...uploading.keys()];
+  const files = [...draft.attachments, ...uploadsOf(currentChat()).keys()];
   const listed = files.map((file) => file.id ?? file.name).join();
   if (!place || place.dataset.listed === listed) return;
   place.dataset.listed = listed;

@@ -8,10 +8,10 @@ on("htmx:afterSwap", "#dialog", async (event, place) => {
   if (!form) return;
   const chat = currentChat();
   const taken = draft.text;
-  form.elements.text.value = taken;
+  form.elements.text.value = taken || form.elements.text.value;
   const start = form.querySelector(".primary");
   start.disabled = true;
-  await uploadsDone();
+  await uploadsDone(chat);
   start.disabled = false;
   const files = draft.attachments;
   const sentIds = files.map(({ id }) => id);

@@ -2,50 +2,50 @@
 import { byId, isComposing, on, withCommandKey } from "../events.js";
 import { newToken, post } from "../http.js";
 import { clearRefusal, showRefusal } from "../requests.js";
+import { forgetAll } from "../stored.js";
 import { uploadsDone } from "./attachments.js";
 import { runOnPage } from "./commands.js";
-import { changeDraft, currentChat, draft } from "./draft.js";
+import { changeDraft, currentChat, draft, draftOf } from "./draft.js";
 import { hasKeyboard } from "./focus.js";
 import { toEnd } from "./scroll.js";
 import { suggestionsTake } from "./suggestions.js";
 
-let isSending = false;
+const sendingIn = new Set();
 
 const isEmpty = ({ text, attachments }) => !text.trim() && !attachments.length;
 
+/** The person may leave the chat while an upload holds the message up, so all that the page says is read first. */
 async function send(form, { steers }) {
-  if (isSending) return;
-  isSending = true;
+  const chat = currentChat();
+  if (sendingIn.has(chat)) return;
+  sendingIn.add(chat);
   clearRefusal(form);
   try {
     if (runOnPage(draft.text)) return;
-    const allArrived = await uploadsDone();
-    if (allArrived && form.isConnected) await deliver(form, draft, steers);
+    const choices = {};
+    if (steers) choices.steer = "";
+    if (byId("in-worktree")?.checked) choices.worktree = byId("worktree-start").value;
+    // On an empty box, Enter during a turn is most likely the second half of a double press.
+    const needsWords = !byId("comment-chips") && byId("head").hasAttribute("data-busy");
+    const allArrived = await uploadsDone(chat);
+    if (allArrived && !(needsWords && isEmpty(draftOf(chat)))) await deliver(form, chat, choices);
   } catch (error) {
     showRefusal(form, error.message);
   } finally {
-    isSending = false;
+    sendingIn.delete(chat);
   }
 }
 
-async function deliver(form, message, steers) {
-  const chat = currentChat();
-  const hasNothing = isEmpty(message) && !byId("comment-chips");
-  // On an empty box, Enter during a turn is most likely the second half of a double press.
-  if (hasNothing && byId("head").hasAttribute("data-busy")) return;
-  await post(form.action, fieldsOf(message, steers));
+async function deliver(form, chat, choices) {
+  const message = draftOf(chat);
+  const fields = new URLSearchParams({ text: message.text, token: message.token || newToken(), ...choices });
+  for (const { id } of message.attachments) fields.append("attachment", id);
+  await post(form.action, fields);
   changeDraft((now) => without(message, now), chat);
+  forgetAll("localStorage", `draft.worktree.${chat}`);
   if (!form.isConnected) return;
   byId("lost").replaceChildren();
   toEnd();
-}
-
-function fieldsOf({ text, token, attachments }, steers) {
-  const fields = new URLSearchParams({ text, token: token || newToken() });
-  for (const { id } of attachments) fields.append("attachment", id);
-  if (steers) fields.append("steer", "");
-  if (byId("in-worktree")?.checked) fields.append("worktree", byId("worktree-start").value);
-  return fields;
 }
 
 /** What was typed or attached while the message was on its way stays in the box. */

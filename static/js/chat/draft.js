@@ -1,18 +1,19 @@
 // What is in the message box. It is kept for each chat, and shared by the tabs that show that chat.
 import { byId, on } from "../events.js";
 import { newToken } from "../http.js";
-import { recall, remember } from "../stored.js";
+import { namesAfter, recall, remember } from "../stored.js";
 
 const EMPTY = { text: "", attachments: [], token: "" };
 export let draft = EMPTY;
 
 const nameOf = (chat) => `draft.${chat}`;
 export const currentChat = () => byId("chat")?.dataset.chat;
+export const draftOf = (chat) => (chat === currentChat() ? draft : recall("localStorage", nameOf(chat), EMPTY));
 
 /** `change` takes the draft and gives the fields that differ. The person may have left `chat` since. */
 export function changeDraft(change, chat = currentChat()) {
   const isShown = chat === currentChat();
-  const before = isShown ? draft : recall("localStorage", nameOf(chat), EMPTY);
+  const before = draftOf(chat);
   // Each wording has a token of its own, so the server drops a second press of Send and nothing else.
   const after = { ...before, ...change(before), token: newToken() };
   const isWorthKeeping = after.text || after.attachments.length;
@@ -42,7 +43,7 @@ function show(next) {
 
 const load = () => show(recall("localStorage", nameOf(currentChat()), EMPTY));
 
-/** A rewind's message goes back into the box once, above whatever was there. */
+/** A rewind's message, and what waited in the queue, go back into the box once, above whatever was there. */
 function takeReturned() {
   const name = `returned.${currentChat()}`;
   const taken = recall("localStorage", name, []);
@@ -68,3 +69,9 @@ addEventListener("storage", ({ key }) => {
   if (key?.endsWith(nameOf(currentChat()))) load();
 });
 on("input", "#prompt", (event, box) => changeDraft(() => ({ text: box.value })));
+
+// New chat goes back to an empty chat that holds a draft, and only the browser knows which do.
+on("htmx:configRequest", "button[hx-post$='/new/']", ({ detail }) => {
+  const chats = namesAfter("localStorage", "draft.").filter((name) => !name.includes("."));
+  for (const chat of chats) detail.formData.append("draft", chat);
+});
