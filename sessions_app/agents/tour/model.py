@@ -10,7 +10,7 @@ from pydantic_ai import messages as ai
 from pydantic_ai.models.function import AgentInfo, DeltaThinkingPart, DeltaToolCall
 
 from sessions_app.agents.frames import FROM_ODA, SUMMARISED
-from sessions_app.agents.tour.tour_script import UNSCRIPTED, Reply, stop_for
+from sessions_app.agents.tour.tour_script import JOB_ENDED, UNSCRIPTED, Reply, stop_for
 
 SECONDS_A_WORD = 0.015
 NOT_FROM_THE_PERSON = (FROM_ODA, SUMMARISED)
@@ -33,16 +33,20 @@ def _next_reply(messages: list[ai.ModelMessage]) -> Reply:
     prompt = ""
     replies_given = 0
     a_step_failed = False
+    has_answered = False
     for message in messages:
         if isinstance(message, ai.ModelResponse):
             replies_given += 1
+            has_answered = not message.tool_calls
         for part in message.parts:
             if isinstance(part, ai.ToolReturnPart) and str(part.content).startswith("Error: "):
                 a_step_failed = True
             elif isinstance(part, ai.UserPromptPart) and _is_typed(part.content):
                 prompt = str(part.content)
                 replies_given = 0
-                a_step_failed = False
+                a_step_failed = has_answered = False
+    if has_answered:  # Only a job's end starts a turn that nobody typed.
+        return JOB_ENDED
     stop = stop_for(prompt)
     if a_step_failed:
         return Reply(stop.ending_after_failure)

@@ -95,6 +95,7 @@ HOW_TO_REWIND = """I overwrote `prices.csv` with nonsense, and left a stray `not
 
 The files return to what they were, and your message goes back into the box. This turn is kept as another version \
 of the chat, and **Undo restore** can bring its files back."""
+JOB_ENDED = Reply("The background job has ended, and Oda told me so. **Activity** has its output.")
 HELPER_TASK = "As a helper, list the project's files."
 WIDER = {"command": "ls /", "sandbox_permissions": "danger-full-access", "description": "List the top folder"}
 
