@@ -87,6 +87,9 @@ class StepRecorder(StepServices, Protocol):
     async def before_tool(self, tool: Tool[Any]) -> None:
         """Runs the stages that come before one of Oda's tools. A Refusal means that the tool must not run."""
 
+    async def require_same_mode(self) -> None:
+        """Raises a Refusal if the chat's mode was narrowed, or planning began, since the step did."""
+
     def reveal(self, credentials: Sequence[Path]) -> None:
         """Lets this step read those keys or sign-ins."""
 

@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Iterator
 from concurrent.futures import CancelledError
 from contextlib import asynccontextmanager, contextmanager, nullcontext, suppress
 
+from review_app.errors import Refusal
 from sessions_app.executors import in_database, in_thread, uninterrupted
 from sessions_app.models import Account, Approval, Step
 from sessions_app.models.hosts import Host
@@ -13,6 +14,7 @@ from sessions_app.models.payloads import StepHosts
 from sessions_app.models.rules import Rule, RuleKind, stored_rules
 from sessions_app.record import announce
 from sessions_app.runner import capacity
+from sessions_app.runner.modes import ModeAtStart
 from sessions_app.sandbox.network import own_services
 from sessions_app.sandbox.network.listed import HostList, refusal_line
 
@@ -35,6 +37,8 @@ class StepGate:
         self._step = step
         self._chat = step.turn.session
         self._list = HostList.of(self._chat)
+        self._mode_at_start = ModeAtStart(self._chat)
+        self._objection = ""
         self._loop = asyncio.get_running_loop()
         self._allowed_late = allowed_late
         self._admitted: dict[Host, Host] = {}
@@ -81,11 +85,16 @@ class StepGate:
     @asynccontextmanager
     async def time_limit(self, seconds: float) -> AsyncIterator[None]:
         """Like `asyncio.timeout`, but its clock stands still while a question waits."""
-        async with asyncio.timeout(seconds) as self._time_limit:
-            try:
+        try:
+            async with asyncio.timeout(seconds) as self._time_limit:
                 yield
-            finally:
-                self._time_limit = None
+        except TimeoutError:
+            if not self._objection:
+                raise
+        finally:
+            self._time_limit = None
+        if self._objection:
+            raise Refusal(self._objection)
 
     async def wait_for_answers(self) -> None:
         """For a command that has failed, perhaps for want of an answer. One that allows holds for the whole turn."""
@@ -120,7 +129,7 @@ class StepGate:
         try:
             reason = await in_thread(self._why_nobody_is_asked, host, number) or await self._get_answer(host)
         finally:
-            if reason:
+            if reason and not self._objection:
                 self._reasons[str(host.as_listed)] = reason
                 await uninterrupted(in_database(self._save, self._refused, host.as_listed))
         return not reason
@@ -145,9 +154,18 @@ class StepGate:
                     await self._wait_for(approval)
                 finally:
                     await uninterrupted(in_database(self._close_approval, approval))
+            await self._end_step_if_narrowed()
         if approval.allows:
             return ""
         return f"{REJECTED} Instead, the user asked: {approval.instructions}" if approval.instructions else REJECTED
+
+    async def _end_step_if_narrowed(self) -> None:
+        """Ends a command that any answer would let go on, with more access than the chat has now."""
+        objection = await in_database(self._mode_at_start.objection)
+        if objection and self._time_limit and not self._time_limit.expired():
+            self._objection = objection
+            self._time_limit.reschedule(0)
+            await asyncio.Future()  # Its connection waits until `close`, by when the command is gone.
 
     async def _wait_for(self, approval: Approval) -> None:
         # A job's turn goes on working meanwhile, or has ended.

@@ -1,4 +1,4 @@
-"""Changing a chat's mode. A job keeps the sandbox that it started in, so narrowing the mode must stop it."""
+"""Changing a chat's mode. Jobs and waiting steps keep the access that they began with, so narrowing must end them."""
 
 from sessions_app import record
 from sessions_app.models import Job, Mode, Session
@@ -6,6 +6,24 @@ from sessions_app.models.payloads import NoteKind
 from sessions_app.record import announce
 from sessions_app.record.family import with_helper_chats
 from sessions_app.sandbox.policy import modes_wider_than, sandbox_mode
+
+
+class ModeAtStart:
+    """A chat's mode as a step begins. The step keeps that access, however long it then waits for an answer."""
+
+    def __init__(self, chat: Session) -> None:
+        self._row = Session.objects.filter(pk=chat.pk).only("mode", "mode_after_plan")
+        self._mode = sandbox_mode(chat.mode)
+        self._was_planning = chat.is_planning
+
+    def objection(self) -> str:
+        """Returns why the step must not go on, or "" if the chat allows as much as it did."""
+        chat = self._row.get()
+        if chat.is_planning and not self._was_planning:
+            return "the chat began planning while this step waited, so the step was ended"
+        if self._mode in modes_wider_than(chat.mode):
+            return f"the mode was narrowed to {Mode(chat.mode).label} while this step waited, so the step was ended"
+        return ""
 
 
 def change_mode(chat: Session, mode: str, *, mode_after_plan: str = "") -> None:

@@ -22,6 +22,7 @@ from sessions_app.runner import closing, helper_chats, jobs
 from sessions_app.runner.approvals import Asker
 from sessions_app.runner.change_tracking import ChangeTracker
 from sessions_app.runner.host_gate import StepGate
+from sessions_app.runner.modes import ModeAtStart
 from sessions_app.runner.stage import Stage
 from sessions_app.runner.turn_hosts import TurnHosts
 from sessions_app.runner.turn_writer import TurnWriter
@@ -59,6 +60,7 @@ class StepRecorder:
         self.chat = self.turn.session
         self.account = self.chat.owner.account
         self.secrets = services.secrets
+        self._mode_at_start: ModeAtStart | None = None
 
     async def begin(self, card: Card | None = None) -> None:
         if not self._began_with_reply:
@@ -74,6 +76,7 @@ class StepRecorder:
 
     def _save_beginning(self, card: Card | None) -> None:
         self._stop_if_cancelled()
+        self._mode_at_start = ModeAtStart(self.chat)
         if self.chat.workspace_id:
             self._access = chat_access(self.chat, self._mode)
         self.step.card = card.stored() if card else {}
@@ -160,6 +163,11 @@ class StepRecorder:
 
     async def ask(self, question: str, *, widen_to: str = "", rules: Sequence[Rule] = ()) -> None:
         await self._services.asker.ask(self.step, question, widen_to, list(rules))
+        await self.require_same_mode()
+
+    async def require_same_mode(self) -> None:
+        if self._mode_at_start and (objection := await in_database(self._mode_at_start.objection)):
+            raise Refusal(objection)
 
     async def consult(self, question: str, options: Sequence[AgentOption] = ()) -> Approval | None:
         return await self._services.asker.consult(self.step, question, options)

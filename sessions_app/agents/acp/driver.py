@@ -20,7 +20,6 @@ from sessions_app.models import Entry
 from sessions_app.models.other_agents import AgentConversation
 from sessions_app.models.payloads import Draft, NoteKind
 from sessions_app.sandbox import pool, uncopied
-from sessions_app.sandbox.policy import modes_wider_than
 
 # A command may be silent for ten minutes.
 SILENT_SECONDS = 15 * 60
@@ -90,7 +89,7 @@ async def _converse_while_allowed(hosting: Hosting, conversation: AgentConversat
     work = asyncio.create_task(_converse(hosting, conversation))
     try:
         while not (await asyncio.wait([work], timeout=CHECK_SECONDS))[0]:
-            await in_thread(_require_same_access, hosting.assignment, hosting.agent)
+            await in_thread(hosting.agent.launch.require_same_access)
         work.result()
     except ValidationError as error:
         fault = error.errors()[0]
@@ -99,13 +98,6 @@ async def _converse_while_allowed(hosting: Hosting, conversation: AgentConversat
     finally:
         work.cancel()
         await uninterrupted(asyncio.gather(work, return_exceptions=True))
-
-
-def _require_same_access(assignment: Assignment, agent: AgentProcess) -> None:
-    """A process keeps the sandbox that it started in. A wider one can wait for the next turn."""
-    now = Launch.for_chat(assignment.chat.pk, agent.launch.command)
-    if agent.launch.access.mode in modes_wider_than(now.access.mode):
-        raise Refusal(f"{agent.name} was stopped, since it had wider access than the chat has now. Continue to go on.")
 
 
 async def _converse(hosting: Hosting, conversation: AgentConversation | None) -> None:

@@ -22,7 +22,7 @@ from sessions_app.sandbox.environment import environment_for
 from sessions_app.sandbox.network.chat_gate import ChatGate
 from sessions_app.sandbox.network.chat_network import Link
 from sessions_app.sandbox.network.listed import HostList
-from sessions_app.sandbox.policy import chat_access, with_writable_cache
+from sessions_app.sandbox.policy import chat_access, modes_wider_than, with_writable_cache
 from sessions_app.tools.conventions.instructions import project_instructions
 
 # Settings often name a script or more instructions that lie beside them.
@@ -59,6 +59,12 @@ class Launch:
     def session_options(self) -> dict[str, Any]:
         own_options = self.program.options if self.trusts_workspace else self.program.untrusting_options
         return {"cwd": str(self.access.workspace), "mcpServers": [], "_meta": dict(own_options)}
+
+    def require_same_access(self) -> None:
+        """Refuses once the chat's mode is narrower than the process's sandbox. A wider one waits for the next turn."""
+        if self.access.mode in modes_wider_than(Launch.for_chat(self.chat.pk, self.command).access.mode):
+            name = self.program.name
+            raise Refusal(f"{name} was stopped, since it had wider access than the chat has now. Continue to go on.")
 
     def skipped_instructions(self) -> str:
         if self.trusts_workspace or not self.program.instructions_need_trust:

@@ -264,6 +264,7 @@ class Relay:
         except Rejected as cancellation:
             await self._fail(row, cancellation)
             raise
+        await in_thread(self._agent.launch.require_same_access)
         if approval and approval.answer == Approval.Answer.ALLOW:
             await self._start_tracking(row, timezone.now())
             return request.answer("allow_once", approval.replies)

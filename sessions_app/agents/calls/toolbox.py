@@ -139,6 +139,7 @@ class ToolContext:
             if self._toolbox.review_client is None:
                 raise Refusal("Auto review needs a model, and this chat has another agent. Pick another access mode.")
             await auto_review.require_consent(self._toolbox.review_client, self.turn, self.step)
+            await self._recorder.require_same_mode()
             self._is_reviewed = True
 
     async def ask(self, question: str, *, widen_to: str = "", rules: Sequence[Rule] = ()) -> None:

@@ -44,6 +44,18 @@ def test_a_host_asks_while_its_connection_waits_and_the_clock_stands_still(chat,
     assert "was refused" in chat.call_unattended("bash", command=POST).result
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("answer", ["allow", "reject"])
+def test_a_command_that_waits_for_a_host_ends_if_planning_began_meanwhile(chat, internet, folder, answer):
+    chat.begin_call("bash", command=f"{POST}; touch new")
+    chat.approval()
+    chat.post("plan")
+    chat.answer(answer)
+    assert chat.end_call().result == "Error: the chat began planning while this step waited, so the step was ended"
+    assert not (folder / "new").exists()
+    assert internet.seen == []
+
+
 def test_retries_make_one_question(chat, internet):
     chat.begin_call("bash", command=f"{POST} & {POST} & wait; {POST}; curl -sS https://shop.test")
     chat.answer("reject", "Use the fixture")
