@@ -1,20 +1,11 @@
 """How a command or a background job ended. Its step settles either way, so the step's state cannot say."""
 
-import re
 from dataclasses import dataclass
 
 from sessions_app.models import Job
-from sessions_app.tools import ansi
+from sessions_app.pages.failure_line import LINE_CHARACTERS, SEARCHED_CHARACTERS, failure_line
 from sessions_app.tools.shell import jobs
 from sessions_app.tools.shell.command_card import CommandCard
-
-LINE_CHARACTERS = 300
-SEARCHED_CHARACTERS = 8_000
-NAMES_A_FAULT = re.compile(
-    r"error|fail|fatal|panic|exception|denied|not found|no such|cannot|can't|unable|invalid", re.IGNORECASE
-)
-# What a build tool adds after the program that it ran has said what is wrong.
-ONLY_PASSES_IT_ON = re.compile(r"make(\[\d+\])?: |npm (ERR!|error) A complete log|error Command failed|collect2: ")
 
 
 @dataclass(frozen=True)
@@ -44,7 +35,7 @@ def of_command(card: CommandCard) -> Outcome:
         return Outcome("timed out", went_wrong=True, cause=card.denial, seconds=card.seconds)
     cause = card.denial
     if card.exit_code and not cause:
-        cause = explaining_line(card.output or "")
+        cause = failure_line(card.output or "")
     went_wrong = bool(card.exit_code or card.denial)
     return Outcome(f"exit {card.exit_code}", went_wrong, cause, card.seconds)
 
@@ -74,19 +65,9 @@ def last_output(job: Job) -> str:
     return jobs.last_output(job, SEARCHED_CHARACTERS)
 
 
-def explaining_line(output: str) -> str:
-    """Returns the last line that names a fault, or else the last line."""
-    lines = [line.strip("= \t") for line in ansi.plain(output[-SEARCHED_CHARACTERS:]).splitlines()]
-    lines = [line[:LINE_CHARACTERS] for line in lines if line]
-    for line in reversed(lines):
-        if NAMES_A_FAULT.search(line) and not ONLY_PASSES_IT_ON.match(line):
-            return line
-    return lines[-1] if lines else ""
-
-
 def summary_of_error(result: str) -> str:
     """Returns a failure's first line, with the reason too if that line only introduces it, as in a traceback."""
     first, _, rest = result.removeprefix("Error: ").strip().partition("\n")
     if first.endswith(":"):
-        first = f"{first} {explaining_line(rest)}".strip()
+        first = f"{first} {failure_line(rest)}".strip()
     return first[:LINE_CHARACTERS]

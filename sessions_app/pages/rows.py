@@ -13,7 +13,8 @@ from review_app.errors import Code
 from review_app.fields import storable
 from sessions_app.models import Job, Session, Step
 from sessions_app.pages import outcomes, redaction
-from sessions_app.pages.outcomes import LINE_CHARACTERS, Outcome
+from sessions_app.pages.failure_line import LINE_CHARACTERS
+from sessions_app.pages.outcomes import Outcome
 from sessions_app.pages.viewer import Viewer
 from sessions_app.sandbox.package_managers import FETCHING_COMMAND
 from sessions_app.tools.base import Card
