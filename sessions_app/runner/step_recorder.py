@@ -161,6 +161,11 @@ class StepRecorder:
     def emit(self, output: str) -> None:
         self._writer.emit(self.step, output)
 
+    async def show(self, card: Card) -> None:
+        masked = (await self.masked(Result("", card))).card
+        self.step.card = masked.stored() if masked else {}
+        await self._writer.write(lambda: self._writer.save_step(self.step, "card"))
+
     async def ask(self, question: str, *, widen_to: str = "", rules: Sequence[Rule] = ()) -> None:
         await self._services.asker.ask(self.step, question, widen_to, list(rules))
         await self.require_same_mode()

@@ -162,6 +162,9 @@ class StepServices(Protocol):
     def emit(self, output: str) -> None:
         """Shows the step's output so far, in place of what was shown before. Cheap enough to call on every chunk."""
 
+    async def show(self, card: Card) -> None:
+        """Replaces the running step's card, such as with the real change before the person is asked about it."""
+
     async def ask(self, question: str, *, widen_to: str = "", rules: Sequence[Rule] = ()) -> None:
         """Returns if the person allows it, else raises a Refusal. The question completes "Oda wants to …".
 

@@ -90,6 +90,11 @@ class Call:
         return self.paths if self.kind in FILE_KINDS and self.status == "completed" else []
 
     @property
+    def hides_old_text(self) -> bool:
+        """Whether it changes one file, and its report does not make a whole comparison."""
+        return self.tool == "edit" and (len(self.diffs) != 1 or not self.diffs[0].old_text)
+
+    @property
     def wish(self) -> str:
         if self.mcp_server:
             return "use a tool of an MCP server"

@@ -11,7 +11,7 @@ from django.utils import timezone
 from review_app.errors import Code, NobodyToAsk, Refusal
 from review_app.fields import storable
 from review_app.masking import in_all_strings
-from sessions_app.agents.acp import lending, messages
+from sessions_app.agents.acp import lending, messages, real_changes
 from sessions_app.agents.acp.calls import Call
 from sessions_app.agents.acp.lending import LentCall
 from sessions_app.agents.acp.process import AgentProcess, Heard
@@ -230,8 +230,12 @@ class Relay:
         row.is_closed = True
         if call.has_failed:
             await row.step.fail(Refusal(call.output or f"{self._agent.name} says that this step failed."))
-        else:
-            await row.step.settle(await in_thread(call.result))
+            return
+        result = await in_thread(call.result)
+        if call.hides_old_text:
+            await self._recorder.wait_until_it_may_write()
+            result.card = await in_thread(real_changes.scanned, call, row.step.step)
+        await row.step.settle(result)
 
     async def _fail(self, row: Row, refusal: Refusal) -> None:
         assert row.step
@@ -286,6 +290,8 @@ class Relay:
             await row.step.fail(Refusal(f"{self._agent.name} changed this step before it ran. See the next one."))
             await self._begin(row)
         assert row.step
+        if row.call.hides_old_text and (card := await in_thread(real_changes.proposed, row.call, row.step.access)):
+            await row.step.show(card)
         return row.step
 
 

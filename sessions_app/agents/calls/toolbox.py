@@ -115,6 +115,7 @@ class ToolContext:
         self.change_set = recorder.change_set
         self.tracking_changes = recorder.tracking_changes
         self.emit = recorder.emit
+        self.show = recorder.show
         self.consult = recorder.consult
         self.set_todos = recorder.set_todos
         self.start_job = recorder.start_job

@@ -78,9 +78,11 @@ async def change_file(
     path = await in_thread(resolve, access, name)
     if not access.may_write(path) or (access.writable and git_settings.is_one(path)):
         widened = await wider_retry.narrowest_for_writing(context, retry, path)
-        if access.may_read(path):
-            # Nobody should be asked to allow a change that would be refused anyway.
-            await in_thread(change_of, Target(access, path, context.turn, context.secrets))
+        proposed = Target(widened, path, context.turn, context.secrets)
+        seen = await in_thread(proposed.last_seen)
+        if seen or access.may_read(path):
+            # The person sees the real comparison, and is not asked about a change that would be refused anyway.
+            await context.show((await in_thread(change_of, proposed)).card)
         overwrites = verb == "write" and await in_thread(lexists, path)
         await wider_retry.ask_to_write(context, widened, path, overwrites=overwrites)
         access = widened

@@ -9,15 +9,13 @@ from review_app.errors import Refusal
 from review_app.storage.files import Missing, explained, open_regular
 from sessions_app.tools import wider_retry
 from sessions_app.tools.base import Card, Result, Tool, TurnContext
-from sessions_app.tools.files.change_card import WriteCard
+from sessions_app.tools.files.change_card import COMPARED_BYTES, WriteCard
 from sessions_app.tools.files.changing import Change, Target, change_file
 from sessions_app.tools.files.line_endings import ENDING, ending_at, joined_like
 from sessions_app.tools.files.reads import Seen
-from sessions_app.tools.files.text_files import MIB, encoded
+from sessions_app.tools.files.text_files import encoded
 
 BOM = "\ufeff"
-# How much of the old file is compared with the new one. Aligning mixed line endings takes quadratic time.
-COMPARED_BYTES = 4 * MIB
 
 
 class Arguments(wider_retry.Retry):
@@ -47,8 +45,11 @@ def _plan(content: bytes, target: Target) -> Change:
             raise target.stale("write")
         file.seek(0)
         old_text = file.read(COMPARED_BYTES).decode(errors="ignore")
-    given = target.unmasked(content.decode(), old_text, "write")
-    new_text = _in_the_style_of(old_text, given)
+        # The card will hold the old text, whose secrets can be learned only while the file has them.
+        target.secrets.refresh([target.path])
+        given = target.unmasked(content.decode(), old_text, "write")
+        new_text = _in_the_style_of(old_text, given)
+        card = card.over(file, new_text.encode())
     sentences = [f'Overwrote "{target.name}".']
     if lost := _unseen_lines_lost(seen, old_text, new_text):
         sentences.append(f"That removed {lost:,} line{pluralize(lost)} that you had not read.")

@@ -48,6 +48,18 @@ def test_text_reasoning_checklist_usage_and_steps_get_their_rows(agent):
     assert "$0.750" in agent.page()
 
 
+@pytest.mark.slow
+def test_an_overwrite_that_is_reported_as_a_new_file_has_its_true_counts(agent, folder):
+    (folder / "long.txt").write_text("line\n" * 200)
+    diff = {"type": "diff", "path": str(folder / "long.txt"), "oldText": None, "newText": ""}
+    agent.start(f"do ask('long.txt', kind='edit', content=[{diff}]); edit('long.txt', ''); edit('README.md', 'a')")
+    agent.approval()
+    assert "└ +0 -200 · 1 file" in agent.page()
+    agent.answer("allow")
+    steps = agent.wait().steps.order_by("pk")
+    assert [(step.card["added"], step.card["removed"]) for step in steps] == [(0, 200), (1, 1)]
+
+
 def test_a_read_that_fails_and_an_mcp_call_are_not_shown_as_commands(agent):
     turn = agent.send(
         "do call('1', kind='read', status='failed', locations=[{'path': 'a'}], rawOutput={'exit_code': 1})\n"

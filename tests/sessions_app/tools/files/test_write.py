@@ -1,9 +1,12 @@
+import io
 import os
 
 import pytest
+from bs4 import BeautifulSoup
 
 from sessions_app.pages.rows import Row
 from sessions_app.pages.viewer import Viewer
+from sessions_app.tools.files import change_card
 
 DENIED = "Error: [sandbox: file access denied under workspace-write mode]"
 
@@ -31,6 +34,67 @@ def test_a_write_counts_as_a_read_until_somebody_else_changes_the_file(chat, too
     step = tools.call("write", file_path="f", content="three")
     assert step.result.startswith('Error: cannot write "f": file changed since it was read')
     assert (folder / "f").read_text() == "mine"
+
+
+def numbered(count):
+    return "".join(f"line {number}\n" for number in range(count))
+
+
+def signed_lines(html, selector):
+    return [line.text for line in BeautifulSoup(html, "html.parser").select(f"{selector} .card-line")]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "counts", "replaced"),
+    [
+        (numbered(200), "", "+0 -200", "Replaced 200 lines"),
+        (numbered(200), numbered(199) + "last\n", "+1 -1", "Replaced 200 lines"),
+        ("a\r\n", "a\nb\n", "+1 -0", "Replaced 1 line<"),
+    ],
+    ids=["emptied", "one line changed", "line endings kept"],
+)
+def test_an_overwrite_has_true_counts_and_opens_the_real_comparison(chat, tools, folder, old, new, counts, replaced):
+    (folder / "f").write_bytes(old.encode())
+    tools.call("read", file_path="f")
+    body = chat.step_body(tools.call("write", file_path="f", content=new))
+    assert BeautifulSoup(chat.page(), "html.parser").select_one(".step .counts").text.split() == counts.split()
+    assert f"└ {counts} · 1 file" in body
+    assert replaced in body
+    assert signed_lines(body, ".step-card > .card-lines") == [f"+{line}" for line in new.splitlines()]
+    signs = [line[0] for line in signed_lines(body, ".card-replaced")]
+    assert f"+{signs.count('+')} -{signs.count('-')}" == counts
+
+
+@pytest.mark.parametrize("old", [b"ab\ncd\nef\n", b"ab\ncd\nef", b"abcdefgh\n", b"abc\nd", b"abc\n"])
+def test_lines_beyond_the_compared_part_count_as_removed(monkeypatch, old):
+    monkeypatch.setattr(change_card, "COMPARED_BYTES", 4)
+    card = change_card.ChangeCard.replacing(io.BytesIO(old), b"")
+    assert (card.removed, card.truncated) == (len(old.splitlines()), len(old) > 4)
+
+
+def test_an_overwrites_approval_shows_the_real_comparison_without_secrets(chat, model, folder):
+    (folder / ".gitignore").write_text(".env\n")
+    (folder / ".env").write_text("API_TOKEN=0123456789abcdef\nPORT=80\n")
+    chat.set_mode("read-only")
+    model.will_call("read", file_path=".env")
+    chat.begin_call("write", file_path=".env", content="", sandbox_permissions="workspace-write", justification="Tidy")
+    step = chat.approval().step
+    page = chat.page()
+    assert "└ +0 -2 · 1 file" in page
+    assert signed_lines(page, ".approval")[1] == "-PORT=80"
+    assert "0123456789abcdef" not in str(step.card)
+    chat.answer("allow")
+    chat.wait()
+    step.refresh_from_db()
+    assert step.card["removed"] == 2
+    assert "0123456789abcdef" not in str(step.card)
+
+
+def test_a_write_that_an_earlier_release_stored_still_opens(chat, tools):
+    step = tools.call("write", file_path="f", content="one\n")
+    step.card = {"added": 1, "removed": 0, "lines": [], "line": 1, "truncated": False, "path": "f"}
+    step.save()
+    assert signed_lines(chat.step_body(step), ".step-card") == ["+one"]
 
 
 def test_a_read_in_another_chat_does_not_count(tools, make_chat, owner, folder):
