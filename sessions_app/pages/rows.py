@@ -23,7 +23,6 @@ from sessions_app.tools.files.change_card import ChangeCard
 from sessions_app.tools.shell.command_card import CommandCard
 
 State = Step.State
-FOLDS_PAST = 12
 SHORT_CAUSE = 30
 STATE_WORDS = {State.UNKNOWN: "outcome unknown", State.SETTLED: ""}
 
@@ -249,21 +248,6 @@ class Row:
     @property
     def change(self) -> ChangeCard | None:
         return self.card if isinstance(self.card, ChangeCard) else None
-
-
-@dataclass
-class Run:
-    """The steps between two things said."""
-
-    rows: list[Row]
-
-    @property
-    def folds(self) -> bool:
-        return len(self.rows) > FOLDS_PAST
-
-    @cached_property
-    def failures(self) -> list[Row]:
-        return [row for row in with_nested(self.rows) if row.went_wrong]
 
 
 def with_nested(rows: Iterable[Row]) -> Iterator[Row]:

@@ -9,7 +9,8 @@ from django.db.models import Prefetch, Q, prefetch_related_objects
 
 from review_app.models import ChangedFile
 from sessions_app.models import Approval, Entry, Step, Turn, Version
-from sessions_app.pages.rows import Row, Run, tree, with_nested
+from sessions_app.pages.rows import Row, tree, with_nested
+from sessions_app.pages.runs import Run
 from sessions_app.pages.switchers import Switcher, switchers_at
 from sessions_app.pages.viewer import Viewer
 from sessions_app.record.events import shown_entries, turns_of
@@ -126,6 +127,9 @@ def load(
         elif view := views.get(entry.turn_id):
             view.blocks.append(Block(entry, Run(runs[entry.seq])))
     for view in views.values():
+        for place, block in enumerate(view.blocks):
+            if block.run.folds:
+                block.run.later = [later.run for later in view.blocks[place + 1 :]]
         if view.turn.running:
             view.turn.draft = turn_queue.draft_of(view.turn)
             view.approvals = waiting_approvals(viewer, view.turn)

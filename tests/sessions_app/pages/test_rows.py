@@ -4,7 +4,7 @@ import pytest
 
 from sessions_app.models import Session, Step, Workspace
 from sessions_app.pages.outcomes import Outcome
-from sessions_app.pages.rows import Row, Run
+from sessions_app.pages.rows import Row
 from sessions_app.pages.viewer import Viewer
 
 OWNER = Viewer.owner_of(Session(owner_id=1, workspace=Workspace(path="/srv/shop")))
@@ -67,10 +67,3 @@ def test_a_duration_is_short(seconds, words):
 def test_a_failed_row_names_its_target_and_the_reason(tool, arguments, result, title, cause):
     row = Row(Step(tool=tool, own_arguments=arguments, state="failed", result=result), OWNER)
     assert (row.title, row.cause) == (title, cause)
-
-
-def test_a_run_counts_failed_commands_and_nested_steps_among_its_failures():
-    command = Row(Step(tool="bash", state="settled", card={"output": "", "exit_code": 3}), OWNER)
-    nested = Row(Step(tool="read", state="failed"), OWNER)
-    code = Row(Step(tool="run_code", state="settled"), OWNER, children=[nested])
-    assert Run([command, code]).failures == [command, nested]
