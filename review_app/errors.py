@@ -11,6 +11,7 @@ class Code(StrEnum):
     CHECKOUT_IN_USE = "checkout-in-use"
     REJECTED = "rejected"
     CANCELLED = "cancelled"
+    STOPPED = "stopped"
     AUTO_REVIEW = "auto-review"
     NOBODY_TO_ASK = "nobody-to-ask"
 
@@ -31,3 +32,7 @@ class FileRefusal(Refusal):
 
 class NobodyToAsk(Refusal):
     code = Code.NOBODY_TO_ASK
+
+
+class StoppedByUser(Refusal):
+    code = Code.STOPPED

@@ -25,6 +25,7 @@ in_version: list[URLPattern | URLResolver] = [
     path("turns/", pages.turns, name="turns"),
     path("drift/", pages.drift, name="drift"),
     path("activity/", activity.activity, name="activity"),
+    path("checklist/dismiss/", activity.dismiss_checklist, name="dismiss_checklist"),
     path("send/", messages.send, name="send"),
     path("switch/", versions.switch, name="switch"),
     path("retry/", versions.retry, name="retry"),

@@ -2,6 +2,7 @@
 
 from copy import copy
 
+from review_app.errors import Code
 from sessions_app.live.drawing import Drawing, Patch
 from sessions_app.live.streaming import DraftFollower, status_patch
 from sessions_app.models import Entry, Step, Turn, Version
@@ -34,6 +35,7 @@ class TurnFollower:
         self._last_entry_drawn = 0
         self._shows_approval = False
         self._place_drawn: int | None = None
+        self._reminders: set[int] = set()
 
     def patches_for(self, happened: list[Event]) -> list[Patch]:
         whole = {event.turn.pk for event in happened if isinstance(event, TurnStarted | TurnEnded)}
@@ -56,7 +58,9 @@ class TurnFollower:
                     patches.append(self._row(step))
         patches += self._after_jobs([event.job_id for event in happened if isinstance(event, JobEnded)], whole)
         if ChatChanged() in happened:
-            patches += self._restore_reports(earlier_last_turn or self.last_turn)
+            patches += self._restore_reports(earlier_last_turn or self.last_turn) + self._cancelled_reminders()
+            if self.last_turn and self.last_turn.todos:  # The person may have dismissed them.
+                self.last_turn.refresh_from_db(fields=["todos"])
         if self.last_turn and self.last_turn.running:
             patches += self._approvals(self.last_turn, happened) + self._place_in_queue(self.last_turn)
         return patches
@@ -111,6 +115,14 @@ class TurnFollower:
         for entry in events.shown_entries(self._version).filter(seq__gte=since, turn=None, restore__isnull=False):
             patches += self._note(entry)
         return patches
+
+    def _cancelled_reminders(self) -> list[Patch]:
+        """Draws the rows of cancelled reminders again, whenever one that was waiting has gone."""
+        waited, self._reminders = self._reminders, set(self._version.reminders.values_list("pk", flat=True))
+        if waited <= self._reminders:
+            return []
+        cancelled = Step.objects.filter(turn__version=self._version, tool="remind", refusal=Code.CANCELLED)
+        return [self._row(step) for step in cancelled]
 
     def _approvals(self, turn: Turn, happened: list[Event]) -> list[Patch]:
         # An approval opens with a change to the chat, and closes with one, or with a change to its step.

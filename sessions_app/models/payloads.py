@@ -96,6 +96,8 @@ class NoteKind(StrEnum):
     PLANNING = "planning"
     """The turn began while the chat was planning."""
     PROBLEM = "problem"
+    REMINDER = "reminder"
+    """The person cancelled one."""
     RESTORE = "restore"
     REVERT = "revert"
     SCHEDULE = "schedule"

@@ -56,6 +56,8 @@ class Row:
         self.is_think = self.step.tool == Step.THINK
         self.is_command = self.step.tool == "bash"
         self.state_words = STATE_WORDS.get(State(self.step.state), self.step.state)
+        if self.step.settled and self.step.refusal == Code.CANCELLED:
+            self.state_words = "cancelled"
         self.ended_early = self.step.state not in (State.SETTLED, State.RUNNING)
         if self.is_think:
             self.icon = "brain"
@@ -118,7 +120,7 @@ class Row:
             # The cause may quote a file that is not shared. The card, which checks that, has it.
             return ""
         if step.state == State.STOPPED:
-            return "" if self.file else first_line(step.result)
+            return "" if self.file or step.helper_id else first_line(step.result)
         return first_line(step.note) or outcomes.summary_of_error(step.result)
 
     @cached_property

@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 
-from review_app.errors import Refusal
+from review_app.errors import Refusal, StoppedByUser
 from review_app.models import ChangeSet
 from sessions_app import record
 from sessions_app.executors import in_database
@@ -35,7 +35,7 @@ async def run(helper: Session, prompt: str, run_turn: Callable[[int], Awaitable[
         await in_database(jobs.stop_background_work, helper)
     await in_database(turn.refresh_from_db)
     if turn.state == Turn.State.STOPPED and turn.stop_requested:
-        raise Refusal("the user stopped the helper before it had finished")
+        raise StoppedByUser("the user stopped the helper before it had finished")
     if turn.state != Turn.State.COMPLETED:
         raise Refusal(f"the helper's turn {turn.state}. {turn.error}".strip())
     return await in_database(turn.last_answer) or "The helper ended without an answer."

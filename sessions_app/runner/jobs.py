@@ -8,14 +8,14 @@ from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
 
-from review_app.errors import Refusal
+from review_app.errors import Refusal, StoppedByUser
 from review_app.waiting import wait_until_async
 from sessions_app import runtime
 from sessions_app.agents.protocol import Stopped
 from sessions_app.executors import in_database, in_thread
 from sessions_app.models import Approval, Job, Reminder, Session
 from sessions_app.record import announce
-from sessions_app.runner import between_turns, limits
+from sessions_app.runner import between_turns, limits, reminders
 from sessions_app.runner.leases import LeaseKeeper, held
 from sessions_app.tools.truncation import head_and_tail
 
@@ -46,7 +46,7 @@ async def _run(job: Job, work: Work) -> None:
         try:
             outcome = await lease.until_stopped(working())
             state = Job.State.FINISHED
-        except Stopped:
+        except (Stopped, StoppedByUser):
             state = Job.State.STOPPED
         except Exception as error:
             if not isinstance(error, Refusal):
@@ -82,5 +82,6 @@ def stop_background_work(chat: Session) -> None:
     """Stops a chat's jobs, helpers and reminders. The model is not told: the version that knew of them is over."""
     chat.jobs.filter(state=Job.State.RUNNING).update(stop_requested=True)
     chat.jobs.filter(reported=False).update(reported=True)
-    Reminder.objects.filter(version__session=chat).delete()
+    for reminder in Reminder.objects.filter(version__session=chat):
+        reminders.cancel(reminder)
     announce.changed(chat)

@@ -10,7 +10,7 @@ from django.conf import settings
 from django.utils import timezone
 
 from review_app.access import Access
-from review_app.errors import Refusal
+from review_app.errors import Code, Refusal
 from review_app.models import ChangeSet
 from sessions_app import record
 from sessions_app.agents.protocol import ActivePeriod, Rejected, Stopped
@@ -101,7 +101,7 @@ class StepRecorder:
         message = str(refusal) or f"{type(refusal).__name__}: tool_failed"
         result = Result(f"Error: {message}")
         if not isinstance(refusal, Rejected):
-            return await self._end(Step.State.FAILED, result)
+            return await self._end(Step.State.STOPPED if refusal.code == Code.STOPPED else Step.State.FAILED, result)
         self.step.note = refusal.note
         return await self._end(Step.State.REJECTED, result)
 

@@ -6,10 +6,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_GET, require_POST
 
+from sessions_app.actions.conversation import activity as activity_actions
 from sessions_app.models import Job, Reminder, Turn
 from sessions_app.models.payloads import Checklist
 from sessions_app.pages import outcomes
-from sessions_app.record import announce
 from sessions_app.runner import jobs
 from sessions_app.views.access import chat_for, open_to_reviewers, version_for, viewer_of
 from sessions_app.views.responses import done
@@ -64,6 +64,11 @@ def stop_job(request: HttpRequest, chat_id: UUID, job_id: int) -> HttpResponse:
 @require_POST
 def cancel_reminder(request: HttpRequest, chat_id: UUID, reminder_id: int) -> HttpResponse:
     chat = chat_for(request, chat_id)
-    get_object_or_404(Reminder, pk=reminder_id, version__session=chat).delete()
-    announce.changed(chat)
+    activity_actions.cancel_reminder(chat, get_object_or_404(Reminder, pk=reminder_id, version__session=chat))
+    return done()
+
+
+@require_POST
+def dismiss_checklist(request: HttpRequest, chat_id: UUID, number: int) -> HttpResponse:
+    activity_actions.dismiss_checklist(version_for(request, chat_id, number))
     return done()

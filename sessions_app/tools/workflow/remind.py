@@ -1,4 +1,4 @@
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.utils import timezone
 from pydantic import BaseModel, Field
@@ -22,7 +22,11 @@ async def run(context: TurnContext, arguments: Arguments) -> Result:
         raise Refusal("a scheduled run ends with its turn, so it cannot set a reminder; finish the work now")
     due = timezone.now() + timedelta(seconds=arguments.after_seconds)
     await in_database(Reminder.objects.create, version_id=context.turn.version_id, message=arguments.message, due=due)
-    return Result(f"The reminder is set for {due:%Y-%m-%d %H:%M:%S} UTC.")
+    return Result(confirmation(due))
+
+
+def confirmation(due: datetime) -> str:
+    return f"The reminder is set for {due:%Y-%m-%d %H:%M:%S} UTC."
 
 
 TOOL = Tool(

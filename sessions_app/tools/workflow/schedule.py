@@ -23,6 +23,17 @@ class TaskCard(Card):
     zone: str = ""
     """Empty until the task exists."""
     when: str = ""
+    task_id: int | None = None
+
+    @property
+    def fate(self) -> str:
+        """Says that the task was deleted or is paused, or nothing while it runs as planned."""
+        if self.task_id is None:
+            return ""
+        task = ScheduledTask.objects.filter(pk=self.task_id).first()
+        if task is None:
+            return "deleted"
+        return "paused" if task.is_paused else ""
 
 
 async def run(context: TurnContext, arguments: Arguments) -> Result:
@@ -35,7 +46,7 @@ async def run(context: TurnContext, arguments: Arguments) -> Result:
     task.in_worktree = proposed.in_worktree
     times = await in_thread(_keep, task)
     text = f"Scheduled as task {task.pk}, in the time zone {task.zone}. Its next runs: {times}."
-    return Result(text, TaskCard(task.cron_line, task.prompt, task.zone, task.when))
+    return Result(text, TaskCard(task.cron_line, task.prompt, task.zone, task.when, task.pk))
 
 
 def _task_for(chat: Session, arguments: Arguments) -> ScheduledTask:
@@ -76,6 +87,7 @@ TOOL = Tool(
     icon="calendar-clock",
     target="prompt",
     template="cards/schedule.html",
+    row_template="cards/schedule.html#on_row",
     card=TaskCard,
     intent=lambda arguments: TaskCard(arguments.cron, arguments.prompt),
     needs_workspace=True,

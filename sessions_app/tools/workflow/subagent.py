@@ -29,6 +29,6 @@ TOOL = Tool(
     run=run,
     verb="Helper",
     icon="bot",
-    target="prompt",
+    target="description",
     offered=lambda chat, account: chat.depth < DEEPEST,
 )

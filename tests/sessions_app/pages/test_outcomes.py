@@ -87,7 +87,64 @@ def test_a_helper_can_be_stopped_while_its_parent_goes_on(chat, model, where):
         html = chat.client.get(chat.session.helpers.get().get_absolute_url()).text
     press_stop(chat, html)
     assert chat.wait().state == "completed"
-    assert words_in(chat.page(), ".cause-line") == ["the user stopped the helper before it had finished"]
+    assert words_in(chat.page(), ".step") == ["Helper Survey stopped"]
+    assert "the user stopped the helper" in model.last_seen
+
+
+def test_a_background_helper_whose_turn_is_stopped_has_not_failed(chat, model):
+    model.will_call("subagent", description="Survey", prompt="Look", run_in_background=True)
+    gates = [model.will_hang(), model.will_hang()]
+    chat.start("Go")
+    for gate in gates:
+        gate.wait()
+    chat.opened(chat.session.helpers.get()).stop()
+    eventually(job_has_ended)
+    assert words_in(chat.page(), ".step :is(.title, .state)") == ["Survey", "stopped"]
+    chat.stop()
+
+
+def test_a_helper_that_failed_keeps_its_name(chat, model):
+    model.will_call("subagent", description="Survey", prompt="Look")
+    model.will(Failure(401, "Invalid key"))
+    chat.send("Go")
+    assert words_in(chat.page(), ".step-row") == ["Helper Survey failed"]
+
+
+def open_page_of(chat):
+    page = Follower(Viewer.owner_of(chat.session), chat.version, chat.turns[-1].seq)
+    page.catch_up()
+    return lambda: "".join(patch["html"] for patch in page.catch_up())
+
+
+def test_a_cancelled_reminder_says_so_and_the_model_is_told(chat, model):
+    model.will_call_all(*[("remind", {"after_seconds": 3600, "message": message}) for message in ("Oven", "Door")])
+    step = chat.send("Go").steps.latest("pk")
+    chat.send("Meanwhile")
+    news = open_page_of(chat)
+    chat.post("cancel_reminder", chat.version.reminders.get(message="Door").pk)
+    assert words_in(news(), ".step-row") == ["Remind Door cancelled"]
+    assert words_in(chat.page(), ".step-row") == ["Remind Oven", "Remind Door cancelled"]
+    assert "is set" not in chat.step_body(step)
+    chat.send("And now?")
+    assert "This reminder was cancelled: Door" in model.last_seen
+
+
+def test_a_reminder_that_a_new_version_ended_says_that_it_was_cancelled(chat):
+    chat.call("remind", after_seconds=3600, message="Oven")
+    chat.rewind(chat.send("Meanwhile"))
+    assert words_in(chat.page(), ".step-row") == ["Remind Oven cancelled"]
+
+
+def test_a_dismissed_checklist_stays_away_until_the_agent_writes_another(chat):
+    todos = [{"content": "Build", "status": "in_progress"}]
+    chat.call("todo_write", todos=todos)
+    news = open_page_of(chat)
+    chat.post("dismiss_checklist", 1)
+    assert words_in(news(), "#dock") == [""]
+    chat.send("Something else")
+    assert not words_in(chat.page(), "#steps-chip")
+    chat.call("todo_write", todos=todos)
+    assert words_in(chat.page(), "#steps-chip") == ["Steps0/1 Build"]
 
 
 def test_after_stop_the_checklist_does_not_say_running(chat, model):

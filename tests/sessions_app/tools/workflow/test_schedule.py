@@ -2,6 +2,7 @@ import json
 
 from django.urls import reverse
 
+from sessions_app.actions.schedules import tasks
 from sessions_app.pages import inbox
 
 
@@ -24,5 +25,9 @@ def test_a_task_is_made_only_once_the_person_allows_it_and_in_their_time_zone(ch
     task = owner.scheduled_tasks.get()
     assert (task.prompt, task.zone, task.mode) == ("Update the dependencies", "Asia/Tokyo", "workspace-write")
     assert not inbox.items(owner.pk)
+    tasks.pause(task)
+    assert '<span class="state">paused</span>' in chat.page()
+    tasks.remove(task)
+    assert '<span class="state">deleted</span>' in chat.page()
     [definition] = [tool for tool in model.requests[-1]["tools"] if tool["function"]["name"] == "schedule"]
     assert len(json.dumps(definition)) < 600
