@@ -147,6 +147,20 @@ def test_the_steps_chip_opens_the_checklist(page, model):
     expect(page.locator("#activity")).to_contain_text("stopped")
     page.get_by_role("button", name="Show fewer").click()
     expect(tasks).to_have_count(7)
+    page.get_by_role("button", name="Dismiss the checklist").click()
+    expect(page.locator("#steps-chip")).to_have_count(0)
+    expect(box(page)).to_be_focused()
+
+
+def test_in_a_narrow_column_a_row_wraps_and_keeps_its_command(page, model):
+    model.will_call("bash", command="touch generated_report.txt && exit 3", description="Generate all of the reports")
+    send(page, "Go")
+    page.locator("#main > main").evaluate("column => column.style.flex = '0 0 300px'")
+    assert page.locator(".command").evaluate("""code =>
+        code.scrollWidth <= code.clientWidth && code.scrollHeight <= code.clientHeight""")
+    command, time, files = (page.locator(part).bounding_box() for part in (".command", ".duration", ".changed-files"))
+    assert command["y"] + command["height"] <= time["y"]
+    assert time["y"] + time["height"] <= files["y"]
 
 
 @pytest.mark.parametrize(
