@@ -1,4 +1,4 @@
-"""Links from a text to the files that it names, as in `app/views.py:42`.
+"""Links from a text to the files that it names, as in `app/views.py:42`, and the pictures among them.
 
 Rendered Markdown is cached, and knows no chat. So it only marks what looks like a path, with an anchor that leads
 nowhere. `linked` then gives an address to those marks that name a file which the chat can open.
@@ -6,6 +6,7 @@ nowhere. `linked` then gives an address to those marks that name a file which th
 
 import os
 import re
+from contextlib import suppress
 from html import escape, unescape
 from pathlib import Path
 from urllib.parse import unquote, urlencode
@@ -20,7 +21,9 @@ from sessions_app.sandbox.policy import chat_access
 
 MOST_LINKS = 500
 LONGEST_PATH = 500
-MARK = re.compile(r'<a data-path="([^"]*)"')
+MARK = re.compile(r'<a data-path="([^"]*)"(?: data-fragment="([^"]*)")?')
+PICTURE_MARK = re.compile(r'<span data-picture="([^"]*)" data-alt="([^"]*)">[^<]*</span>')
+PICTURE_NAME = re.compile(r"\.(?:avif|bmp|gif|ico|jpe?g|png|svg|webp)$", re.IGNORECASE)
 PATH_IN_TEXT = re.compile(r"(?<![\w~./:@-])([\w~./-]*\.[A-Za-z]\w*(?::\d+(?:[:-]\d+)?)?)")
 PATH_IN_CODE = re.compile(r"[./:]|^[A-Z]\w+$")
 LINE_AT_END = re.compile(r"(?::|#L)(\d{1,9})(?:[:–-]L?\d+)?$")
@@ -44,13 +47,19 @@ def marked_link(address: str) -> str:
     """Returns the opening tag for a link that does not lead to the web."""
     path, _, fragment = address.partition("#")
     if LINE_AT_END.match(f"#{fragment}"):
-        path = address
-    return f'<a data-path="{escape(unquote(path))}" title="{escape(unquote(address))}">'
+        path, fragment = address, ""
+    heading = escape(fragment)
+    return f'<a data-path="{escape(unquote(path))}" data-fragment="{heading}" title="{escape(unquote(address))}">'
+
+
+def marked_picture(address: str, description: str, as_text: str) -> str:
+    """`as_text` is what stays if there is no such picture, and all that a reviewer gets."""
+    return f'<span data-picture="{escape(unquote(address))}" data-alt="{escape(description)}">{as_text}</span>'
 
 
 def linked(html: str, chat: Session, beside: str = "") -> str:
     """`beside` names the file that the text comes from, whose folder is where its relative links start."""
-    if not MARK.search(html):
+    if not MARK.search(html) and not PICTURE_MARK.search(html):
         return html
     try:
         access = chat_access(chat)
@@ -59,15 +68,28 @@ def linked(html: str, chat: Session, beside: str = "") -> str:
     preview = reverse("file_preview", args=[chat.pk])
     folder = os.path.dirname(beside)
 
+    def find(name: str) -> Path | None:
+        return _openable(access, os.path.join(folder, name)) or _openable(access, name)
+
     def with_address(mark: re.Match[str]) -> str:
         name, line = _name_and_line(unescape(mark[1]))
-        path = _openable(access, os.path.join(folder, name)) or _openable(access, name)
+        path = find(name)
         if path is None:
             return mark[0]
-        query = urlencode({"path": os.fsencode(path), "line": line})
+        query = urlencode({"path": os.fsencode(path), "line": line} | ({"heading": mark[2]} if mark[2] else {}))
         return f'{mark[0]} data-tab href="{preview}?{escape(query)}"'
 
-    return MARK.sub(with_address, html, count=MOST_LINKS)
+    def as_picture(mark: re.Match[str]) -> str:
+        path = find(unescape(mark[1]))
+        if path and PICTURE_NAME.search(path.name):
+            with suppress(OSError):
+                # Under the same address, the browser would show the picture that an earlier turn made.
+                query = urlencode({"path": os.fsencode(path), "at": path.stat().st_ctime_ns})
+                source = f"{reverse('file_content', args=[chat.pk])}?{query}"
+                return f'<img src="{escape(source)}" alt="{mark[2] or mark[1]}">'
+        return mark[0]
+
+    return PICTURE_MARK.sub(as_picture, MARK.sub(with_address, html, count=MOST_LINKS), count=MOST_LINKS)
 
 
 def _name_and_line(mention: str) -> tuple[str, str]:

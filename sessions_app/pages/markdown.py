@@ -1,5 +1,6 @@
 """Markdown from a model or a file, as HTML in which nothing loads and nothing runs."""
 
+import re
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
@@ -11,9 +12,17 @@ from markdown_it.renderer import RendererHTML
 from markdown_it.rules_core import StateCore
 from markdown_it.token import Token
 
+from sessions_app.history.words import CJK
 from sessions_app.pages import file_links
 
 LINKABLE = ("http://", "https://", "mailto:")
+# An address ends before a sentence's punctuation, a bracket that it did not open, or Chinese that follows unspaced.
+BARE_ADDRESS = re.compile(
+    r"(?<![A-Za-z0-9@./-])((?:https?://(?=[\w\[])|www\.(?=[\w-]+\.)|(?:localhost|127\.0\.0\.1):(?=\d))"
+    rf"(?:[^\s<>\"`()\[\]\u2000-\u206f\u3000-\u303f\uff00-\uffef{CJK}]|\([^\s()]*\)|\[[^\s\[\]]*\]|(?<=[/=#])[{CJK}]+)+"
+    r"(?<![.,;:!?*']))"
+)
+WEB_LINK = '<a href="{}" target="_blank" rel="noopener noreferrer">'
 COLOURED_CHARACTERS = 20_000
 CODE_BLOCK = (
     '<div class="code"><div class="code-bar"><span>{language}</span>'
@@ -65,14 +74,26 @@ def _coloured(code: str, language: str) -> str:
 
 
 def _image(renderer: RendererHTML, tokens: Tokens, index: int, options: Any, env: Environment) -> str:
-    return escape(f"![{tokens[index].content}]({tokens[index].attrs['src']})")
+    description, address = tokens[index].content, str(tokens[index].attrs["src"])
+    as_text = escape(f"![{description}]({address})")
+    if address.lower().startswith((*LINKABLE, "data:")):
+        return as_text
+    picture = file_links.marked_picture(address, description, as_text)
+    return picture if env.get("in_link") else f"{file_links.marked_link(address)}{picture}</a>"
+
+
+def _heading(renderer: RendererHTML, tokens: Tokens, index: int, options: Any, env: Environment) -> str:
+    title = "".join(token.content for token in tokens[index + 1].children or [])
+    return format_html('<{} data-heading="{}">', tokens[index].tag, title)
 
 
 def _link_open(renderer: RendererHTML, tokens: Tokens, index: int, options: Any, env: Environment) -> str:
     env["in_link"] = True
     address = str(tokens[index].attrs["href"])
     if address.lower().startswith(LINKABLE):
-        return format_html('<a href="{}" target="_blank" rel="noopener noreferrer">', address)
+        return format_html(WEB_LINK, address)
+    if address.startswith("#"):
+        return format_html('<a data-to-heading="{}">', address)
     return file_links.marked_link(address)
 
 
@@ -84,13 +105,27 @@ def _link_close(renderer: RendererHTML, tokens: Tokens, index: int, options: Any
 def _text(renderer: RendererHTML, tokens: Tokens, index: int, options: Any, env: Environment) -> str:
     if env.get("in_link"):
         return escape(tokens[index].content)
-    return file_links.marked_text(tokens[index].content)
+    # Every second piece is an address.
+    pieces = BARE_ADDRESS.split(tokens[index].content)
+    pieces[::2] = map(file_links.marked_text, pieces[::2])
+    pieces[1::2] = [_bare_link(address, escape(address)) for address in pieces[1::2]]
+    return "".join(pieces)
+
+
+def _bare_link(address: str, html: str) -> str:
+    if not address.startswith(LINKABLE):
+        address = ("https://" if address.startswith("www.") else "http://") + address
+    return f"{format_html(WEB_LINK, address)}{html}</a>"
 
 
 def _inline_code(renderer: RendererHTML, tokens: Tokens, index: int, options: Any, env: Environment) -> str:
+    code = tokens[index].content
+    element = format_html("<code>{}</code>", code)
     if env.get("in_link"):
-        return format_html("<code>{}</code>", tokens[index].content)
-    return file_links.marked_code(tokens[index].content)
+        return element
+    if BARE_ADDRESS.fullmatch(code):
+        return _bare_link(code, element)
+    return file_links.marked_code(code)
 
 
 def _cell(renderer: RendererHTML, tokens: Tokens, index: int, options: Any, env: Environment) -> str:
@@ -122,6 +157,7 @@ def _make_items_independent(state: StateCore) -> None:
 
 RULES = {
     "fence": _fence,
+    "heading_open": _heading,
     "image": _image,
     "link_open": _link_open,
     "link_close": _link_close,

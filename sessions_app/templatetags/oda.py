@@ -17,7 +17,7 @@ from review_app.repository.layout import is_root, roots_above
 from sessions_app.agents.choices import Choice
 from sessions_app.models import Entry, Session
 from sessions_app.models.other_agents import AgentMenu
-from sessions_app.pages import file_links, sidebar
+from sessions_app.pages import file_links, heading_links, sidebar
 from sessions_app.pages.restore_reports import NAMES, ReportView
 from sessions_app.pages.viewer import Viewer
 from sessions_app.tools import ansi
@@ -46,18 +46,21 @@ def _icons() -> ZipFile:
 
 
 @register.filter
-def markdown(text: str) -> SafeString:
+def markdown(text: str, heading: str = "") -> SafeString:
     from sessions_app.pages.markdown import render
 
-    return render(text)
+    return mark_safe(heading_links.linked(render(text), heading))
 
 
 @register.simple_tag
-def markdown_with_links(text: str, viewer: Viewer, beside: str = "") -> SafeString:
-    """Renders Markdown in which the files that it names open in the preview. `beside` names the file that holds it."""
+def markdown_with_links(text: str, viewer: Viewer, beside: str = "", heading: str = "") -> SafeString:
+    """Renders Markdown with the pictures that it names, and links to the files.
+
+    In a preview, `beside` names the file that holds the text, and `heading` the one to scroll to.
+    """
     if not viewer.is_owner:
         return markdown(text)
-    return mark_safe(file_links.linked(markdown(text), viewer.chat, beside))
+    return mark_safe(file_links.linked(markdown(text, heading), viewer.chat, beside))
 
 
 @register.simple_tag
