@@ -11,6 +11,7 @@ from django.db import connection
 
 from oda_site import new_database, upgrading
 from review_app.errors import Refusal
+from sessions_app.actions.setup.identities import free_name
 
 
 @contextmanager
@@ -55,4 +56,4 @@ def _prepare_sqlite() -> None:
         if upgrading.is_behind():
             upgrading.upgrade_sqlite()
         if not User.objects.filter(is_superuser=True).exists():
-            User.objects.create_superuser("owner")
+            User.objects.create_superuser(free_name("owner"))

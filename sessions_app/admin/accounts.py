@@ -24,7 +24,7 @@ from sessions_app.admin.base import ForStaff, link_to_list
 from sessions_app.admin.grants import Grants
 from sessions_app.admin.usage import dollars
 from sessions_app.models import Account, DailyUsage, Session, Turn
-from sessions_app.models.account import Identity
+from sessions_app.models.account import Identity, validate_user_name
 from sessions_app.models.audit import AuditEntry
 from sessions_app.record import announce
 
@@ -44,9 +44,17 @@ class Identities(admin.TabularInline):  # type: ignore[type-arg]
     verbose_name_plural = "single sign-on: deleting an identity unlinks it, and signs the person out"
 
 
+class PersonForm(forms.ModelForm):  # type: ignore[type-arg]
+    def clean_username(self) -> str:
+        name: str = User.normalize_username(self.cleaned_data["username"])
+        validate_user_name(name, self.instance.pk)
+        return name
+
+
 class PersonAdmin(ForStaff[User]):
     """Nobody is deleted here: their chats and stored files would go too. Untick Active instead."""
 
+    form = PersonForm
     list_display = [
         "username",
         "kind",

@@ -1,7 +1,7 @@
 """The models that a chat can pick from. Pages use this, so it leaves the provider libraries unloaded."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from urllib.parse import urlsplit
 
 from django.conf import settings
@@ -49,16 +49,22 @@ class Connection:
 class Choice:
     key: str
     model: LanguageModel
+    qualifier: str = ""
+    """What tells it from others of its name, if there are any."""
 
     @property
     def is_agent(self) -> bool:
         return self.model.provider == AGENT_PROVIDER
 
     @property
-    def label(self) -> str:
+    def name(self) -> str:
         if self.is_agent:
             return programs.started_by(self.model.name).name
         return self.model.name
+
+    @property
+    def label(self) -> str:
+        return f"{self.name} ({self.qualifier})" if self.qualifier else self.name
 
     @property
     def tools(self) -> list[str]:
@@ -137,7 +143,7 @@ TOUR = Choice(TOUR_KEY, LanguageModel(name="Tour (scripted)"))
 def available() -> list[Choice]:
     stored = [Choice(str(model.pk), model) for model in LanguageModel.objects.order_by("pk")]
     if not settings.ODA_MODEL:
-        return stored
+        return _told_apart(stored)
     provider, _, name = settings.ODA_MODEL.partition(":")
     from_environment = LanguageModel(
         provider=provider,
@@ -146,7 +152,30 @@ def available() -> list[Choice]:
         context_window=settings.ODA_CONTEXT_WINDOW,
         tools=" ".join(settings.ODA_TOOLS),
     )
-    return [Choice(ENVIRONMENT_KEY, from_environment), *stored]
+    return _told_apart([Choice(ENVIRONMENT_KEY, from_environment), *stored])
+
+
+def _told_apart(choices: list[Choice]) -> list[Choice]:
+    """Qualifies each choice that has namesakes by the first of its traits that none of them shares."""
+    qualified = []
+    for choice in choices:
+        taken = {
+            trait for other in choices if other is not choice and other.name == choice.name for trait in _traits(other)
+        }
+        own = next(trait for trait in _traits(choice) if trait not in taken) if taken else ""
+        qualified.append(replace(choice, qualifier=own))
+    return qualified
+
+
+def _traits(choice: Choice) -> list[str]:
+    """Every account sees these, so they hold no agent's command and no password from an address."""
+    model = choice.model
+    number = "ODA_MODEL" if choice.key == ENVIRONMENT_KEY else f"no. {choice.key}"
+    if choice.is_agent:
+        return [number]
+    server = urlsplit(model.base_url).netloc.rpartition("@")[2] if is_web_address(model.base_url) else ""
+    reasoning = "reasoning" if model.reasoning else "no reasoning"
+    return [server or model.get_provider_display(), model.get_provider_display(), reasoning, number]
 
 
 def available_for(chat: Session) -> list[Choice]:

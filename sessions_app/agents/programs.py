@@ -33,6 +33,8 @@ class Program:
     name: str
     command: str = ""
     package: str = ""
+    adapts: str = ""
+    """The agent's own program, where the command is an adapter that is installed apart from it."""
     sign_in: str = "Sign in with its own program, in a terminal."
     key_variables: tuple[str, ...] = ()
     hosts: tuple[str, ...] = ()
@@ -61,6 +63,10 @@ class Program:
     def is_installed(self) -> bool:
         return shutil.which(self.executable) is not None
 
+    @property
+    def lacks_adapter(self) -> bool:
+        return bool(self.adapts and shutil.which(self.adapts)) and not self.is_installed
+
 
 EXTENSIONS = ("agents", "commands", "hooks", "skills")
 NO_BYPASS = {"allowDangerouslySkipPermissions": False}
@@ -68,6 +74,7 @@ CLAUDE_CODE = Program(
     "Claude Code",
     "claude-agent-acp",
     "@agentclientprotocol/claude-agent-acp",
+    adapts="claude",
     sign_in="Run claude in a terminal and sign in there, or start Oda with ANTHROPIC_API_KEY.",
     key_variables=("ANTHROPIC_API_KEY",),
     hosts=("*.anthropic.com", "claude.ai", "*.claude.com"),
@@ -95,6 +102,7 @@ CODEX = Program(
     "Codex",
     "codex-acp",
     "@agentclientprotocol/codex-acp",
+    adapts="codex",
     sign_in="Run codex login in a terminal.",
     key_variables=("OPENAI_API_KEY", "CODEX_API_KEY"),
     hosts=("api.openai.com", "auth.openai.com", "chatgpt.com", "ab.chatgpt.com"),

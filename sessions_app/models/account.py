@@ -1,10 +1,14 @@
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import PurePath
 
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.db import models, transaction
+from django.db.models.signals import pre_save
+from django.dispatch import receiver
 
 from review_app.errors import Refusal
 from review_app.fields import FreeText, JSONText
@@ -18,6 +22,27 @@ def validate_hosts(text: str) -> None:
     for written in text.split():
         if not hosts_in([written]):
             raise ValidationError("%(written)s is not a host.", params={"written": written})
+
+
+def account_named_like(name: str, besides: int = 0) -> str:
+    """Returns the user name that differs from this one only in case, if at all, or "" if there is none."""
+    # SQLite knows the cases of ASCII letters alone.
+    names = User.objects.exclude(pk=besides).values_list("username", flat=True)
+    return next((other for other in names if other.casefold() == name.casefold()), "")
+
+
+def validate_user_name(name: str, user_id: int | None) -> None:
+    """Refuses a new name that could be taken for another account's. Two that are alike already may stay."""
+    is_new = not User.objects.filter(pk=user_id or 0, username=name).exists()
+    if is_new and (other := account_named_like(name, besides=user_id or 0)):
+        raise ValidationError("The account “%(name)s” has that name already. Choose another.", params={"name": other})
+
+
+@receiver(pre_save, sender=User)
+def _validate_before_saving(instance: User, raw: bool, **kwargs: object) -> None:
+    """Covers `oda createsuperuser` and the shell. A backup's rows are raw, and load as they are."""
+    if not raw:
+        validate_user_name(instance.username, instance.pk)
 
 
 class Account(models.Model):
@@ -113,6 +138,19 @@ class DailyUsage(models.Model):
         constraints = [models.UniqueConstraint(fields=["user", "day"], name="one_usage_row_a_day")]
 
 
+def short_names(paths: Iterable[str]) -> dict[str, str]:
+    """Names each path by its shortest ending that no other has."""
+    endings = {path: _endings(path) for path in paths}
+    uses = Counter(ending for own in endings.values() for ending in own)
+    return {path: next((ending for ending in own if uses[ending] == 1), own[-1]) for path, own in endings.items()}
+
+
+def _endings(path: str) -> list[str]:
+    """Lists a path's endings, shortest first. For /a/b they are b, a/b and /a/b."""
+    parts = PurePath(path).parts
+    return [str(PurePath(*parts[start:])) for start in reversed(range(len(parts)))]
+
+
 class Workspace(models.Model):
     """A folder that a user works in. For an ordinary account, the row is also the grant."""
 
@@ -137,9 +175,14 @@ class Workspace(models.Model):
     def __str__(self) -> str:
         return self.path
 
-    @property
+    @cached_property
     def name(self) -> str:
-        return PurePath(self.path).name or self.path
+        """Its folder's name, with as many parent folders as tell it from the owner's other workspaces."""
+        return self.names_by_path(self.owner_id).get(self.path, self.path)
+
+    @classmethod
+    def names_by_path(cls, owner_id: int) -> dict[str, str]:
+        return short_names(cls.objects.filter(owner=owner_id).values_list("path", flat=True))
 
     @property
     def rules(self) -> list[Rule]:

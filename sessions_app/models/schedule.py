@@ -1,7 +1,6 @@
 """Prompts that start a new chat by themselves, at set times."""
 
 from datetime import datetime
-from pathlib import PurePath
 from typing import Self
 
 from django.contrib.auth.models import User
@@ -13,6 +12,7 @@ from django.utils import timezone
 from review_app.errors import Refusal
 from review_app.fields import FreeText, storable
 from sessions_app.models import cron
+from sessions_app.models.account import Workspace
 from sessions_app.models.chat import Mode, Session, title_from
 from sessions_app.models.turn import Turn
 
@@ -55,7 +55,7 @@ class ScheduledTask(models.Model):
 
     @property
     def workspace_name(self) -> str:
-        return PurePath(self.workspace_path).name or self.workspace_path
+        return Workspace.names_by_path(self.owner_id).get(self.workspace_path, self.workspace_path)
 
     @property
     def is_paused(self) -> bool:

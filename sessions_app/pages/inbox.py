@@ -7,7 +7,7 @@ from django.db.models import Exists, F, OuterRef, Q
 from django.urls import reverse
 
 from review_app.models import Restore
-from sessions_app.models import Approval, Turn
+from sessions_app.models import Approval, Turn, Workspace
 from sessions_app.models.schedule import ScheduledRun
 from sessions_app.models.sharing import Share, Verdict
 
@@ -69,10 +69,11 @@ def _runs(user_id: int) -> list[InboxItem]:
     first_turns = Turn.objects.filter(session__in=[run.chat_id for run in listed], version__number=1, number=1)
     with_changes = first_turns.filter(change_set__total_files__gt=0)
     card_seqs = dict(with_changes.values_list("session__scheduled_run", "seq"))
-    return [_item_for(run, card_seqs.get(run.pk)) for run in listed]
+    folders = Workspace.names_by_path(user_id)
+    return [_item_for(run, card_seqs.get(run.pk), folders) for run in listed]
 
 
-def _item_for(run: ScheduledRun, card_seq: int | None) -> InboxItem:
+def _item_for(run: ScheduledRun, card_seq: int | None, folders: dict[str, str]) -> InboxItem:
     subject = run.chat or run.task
     assert subject
     review_url = ""
@@ -81,7 +82,7 @@ def _item_for(run: ScheduledRun, card_seq: int | None) -> InboxItem:
         review_url = f"{reverse('version', args=[run.chat_id, 1])}?tab={tab}"
     return InboxItem(
         key=f"run-{run.pk}",
-        title=_title_of(run),
+        title=_title_of(run, folders),
         url=subject.get_absolute_url(),
         label=run.get_state_display(),
         detail=run.summary,
@@ -91,10 +92,11 @@ def _item_for(run: ScheduledRun, card_seq: int | None) -> InboxItem:
     )
 
 
-def _title_of(run: ScheduledRun) -> str:
+def _title_of(run: ScheduledRun, folders: dict[str, str]) -> str:
     if run.task is None:
         return str(run.chat)
-    return f"{run.task.workspace_name}: {run.task}"
+    path = run.task.workspace_path
+    return f"{folders.get(path, path)}: {run.task}"
 
 
 def _review_requests(user_id: int) -> list[InboxItem]:

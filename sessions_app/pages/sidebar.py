@@ -1,16 +1,14 @@
 """The list of chats, by workspace."""
 
-from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from pathlib import PurePath
 from uuid import UUID
 
 from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from sessions_app.models import Approval, ScheduledTask, Session, Share, Turn, Workspace, Worktree
+from sessions_app.models.account import short_names
 from sessions_app.pages import inbox
 
 LISTED = 60
@@ -61,8 +59,8 @@ def contents(user_id: int) -> dict[str, object]:
 
 def groups(user_id: int) -> list[Group]:
     workspaces = list(Workspace.objects.filter(owner=user_id).order_by("-created"))
-    labels = _labels(workspaces)
-    by_workspace: dict[int | None, Group] = {each.pk: Group(each, labels[each.pk]) for each in workspaces}
+    names = short_names(each.path for each in workspaces)
+    by_workspace: dict[int | None, Group] = {each.pk: Group(each, names[each.path]) for each in workspaces}
 
     def group_of(workspace_id: int | None) -> Group:
         return by_workspace.setdefault(workspace_id, Group(None, NO_WORKSPACE))
@@ -105,20 +103,9 @@ def _state(chat: Session, *, is_waiting: bool, is_running: bool) -> str:
 
 
 def workspace_labels(user_id: int) -> dict[int, str]:
-    return _labels(list(Workspace.objects.filter(owner=user_id).only("path")))
-
-
-def _labels(workspaces: Sequence[Workspace]) -> dict[int, str]:
-    """Names each workspace by its folder, with as many parent folders as tell namesakes apart."""
-    endings = {workspace.pk: _endings(workspace.path) for workspace in workspaces}
-    uses = Counter(ending for own in endings.values() for ending in own)
-    return {pk: next((ending for ending in own if uses[ending] == 1), own[-1]) for pk, own in endings.items()}
-
-
-def _endings(path: str) -> list[str]:
-    """Lists a path's endings, shortest first. For /a/b they are b, a/b and /a/b."""
-    parts = PurePath(path).parts
-    return [str(PurePath(*parts[start:])) for start in reversed(range(len(parts)))]
+    paths = dict(Workspace.objects.filter(owner=user_id).values_list("pk", "path"))
+    names = short_names(paths.values())
+    return {pk: names[path] for pk, path in paths.items()}
 
 
 def age(moment: datetime) -> str:

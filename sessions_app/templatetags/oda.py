@@ -14,6 +14,7 @@ from django.utils.safestring import SafeString, mark_safe
 
 from review_app import visible
 from review_app.repository.layout import is_root, roots_above
+from sessions_app.agents import choices, programs
 from sessions_app.agents.choices import Choice
 from sessions_app.models import Entry, Session
 from sessions_app.models.other_agents import AgentMenu
@@ -97,6 +98,13 @@ def as_json(value: object) -> str:
 @register.simple_tag
 def agent_menu(chat: Session, agent: Choice) -> AgentMenu:
     return AgentMenu.of(chat, agent.model.name)
+
+
+@register.simple_tag
+def agents_to_offer() -> list[programs.Program]:
+    """Returns the agents that are installed on this machine, and not added to Oda yet."""
+    added = [choice.name for choice in choices.available() if choice.is_agent]
+    return [each for each in programs.KNOWN if each.name not in added and (each.is_installed or each.lacks_adapter)]
 
 
 @register.simple_tag

@@ -10,17 +10,21 @@ from django.views.decorators.http import require_http_methods, require_POST
 from sessions_app.actions.conversation import agent_settings
 from sessions_app.actions.setup import language_models, workspace_settings
 from sessions_app.agents import programs
-from sessions_app.views.access import chat_for, require_trusted, workspace_for
+from sessions_app.models import Account
+from sessions_app.views.access import chat_for, require_trusted, user_of, workspace_for
 from sessions_app.views.responses import done, go_to
 
 
 @require_http_methods(["GET", "POST"])
 def add(request: HttpRequest) -> HttpResponse:
+    """With `use`, the person's new chats start with the agent."""
     require_trusted(request)
     if request.method == "GET":
         return render(request, "settings/models/agent.html", {"programs": programs.KNOWN})
-    language_models.add_agent(request.POST.get("command", ""))
-    return go_to(request, reverse("settings"))
+    agent = language_models.add_agent(request.POST.get("command", ""))
+    if "use" in request.GET:
+        Account.objects.filter(pk=user_of(request).pk).update(last_model=agent.pk)
+    return go_to(request, request.htmx.current_url_abs_path or reverse("settings"))  # type: ignore[attr-defined]
 
 
 @require_POST

@@ -31,7 +31,9 @@ def home(request: HttpRequest) -> HttpResponse:
     if latest:
         return redirect(latest)
     problem = diagnosis.problem() if account_of(request).is_trusted else None
-    return page(request, "welcome.html", {"models": choices.available(), "sandbox_problem": problem})
+    models = choices.available()
+    model = choices.pick(account_of(request).last_model, models)
+    return page(request, "welcome.html", {"models": models, "model": model, "sandbox_problem": problem})
 
 
 @open_to_reviewers

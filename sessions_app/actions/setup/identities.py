@@ -13,11 +13,12 @@ from django.core.validators import validate_email
 from django.db import IntegrityError, transaction
 
 from review_app.errors import Refusal
-from sessions_app.models.account import Identity
+from sessions_app.models.account import Identity, account_named_like
 from sessions_app.models.audit import AuditEntry
 
 NAME_CHARACTERS = 60
 ADDRESS_CHARACTERS = 254
+DISABLED = "Your account is disabled. Ask an administrator."
 
 
 @dataclass(frozen=True)
@@ -106,7 +107,7 @@ def _require_admitted(claims: Claims) -> None:
 
 def _require_active(user: User) -> None:
     if not user.is_active:
-        raise Refusal("Your account is disabled. Ask an administrator.")
+        raise Refusal(DISABLED)
 
 
 def _known_user(claims: Claims) -> User | None:
@@ -115,17 +116,17 @@ def _known_user(claims: Claims) -> User | None:
 
 @transaction.atomic
 def _new_user(claims: Claims) -> User:
-    user = User.objects.create_user(_free_name(claims.name), claims.verified_address)
+    user = User.objects.create_user(free_name(claims.name), claims.verified_address)
     identity = Identity.objects.create(user=user, issuer=settings.ODA_OIDC_ISSUER, subject=claims.subject)
     AuditEntry.note(user, AuditEntry.Action.ADDED, user, f"By single sign-on, as {identity}")
     return user
 
 
-def _free_name(wish: str) -> str:
+def free_name(wish: str) -> str:
     before_domain = User.normalize_username(wish).partition("@")[0]
     stem = re.sub(r"[^\w.+-]+", "-", before_domain)[:NAME_CHARACTERS].strip("-") or "user"
     name = stem
     numbers = count(2)
-    while User.objects.filter(username__iexact=name).exists():
+    while account_named_like(name):
         name = f"{stem}-{next(numbers)}"
     return name

@@ -34,10 +34,10 @@ def delete(model: LanguageModel) -> None:
     model.delete()
 
 
-def add_agent(command: str) -> None:
+def add_agent(command: str) -> LanguageModel:
     """Adds another agent, which is then stored, picked and deleted like a model."""
     command = command.strip()
     programs.words_of(command)
     if len(command) > LONGEST_COMMAND or not command.isprintable():
         raise Refusal(f"The command must be one line of at most {LONGEST_COMMAND} characters. Put it in a script.")
-    LanguageModel.objects.get_or_create(provider=choices.AGENT_PROVIDER, name=command)
+    return LanguageModel.objects.get_or_create(provider=choices.AGENT_PROVIDER, name=command)[0]

@@ -21,7 +21,7 @@ def edit(request: HttpRequest, pk: int | None = None) -> HttpResponse:
     if request.method == "GET":
         form = LanguageModelForm(instance=_model_for(request, pk))
         presets = {provider: vars(preset) for provider, preset in choices.PRESETS.items()}
-        return render(request, "settings/models/edit.html", {"form": form, "presets": presets})
+        return render(request, "settings/models/edit.html", {"form": form, "presets": presets, "label": _label(pk)})
     _as_typed(request, pk, LanguageModelForm).save()
     return go_to(request, request.htmx.current_url_abs_path or reverse("settings"))  # type: ignore[attr-defined]
 
@@ -42,8 +42,8 @@ def list_names(request: HttpRequest, pk: int | None = None) -> HttpResponse:
 def delete(request: HttpRequest, pk: int) -> HttpResponse:
     model = _model_for(request, pk)
     if request.method == "GET":
-        context = {"model": model, "chats": language_models.chats_using(model).filter(parent=None).count()}
-        return render(request, "settings/models/delete.html", context)
+        chats = language_models.chats_using(model).filter(parent=None).count()
+        return render(request, "settings/models/delete.html", {"model": model, "label": _label(pk), "chats": chats})
     language_models.delete(model)
     return go_to(request, reverse("settings"))
 
@@ -55,6 +55,10 @@ def forget_limits(request: HttpRequest) -> HttpResponse:
         if choice.key == request.POST.get("model"):
             learned_limits.forget(choice.model)
     return go_to(request, reverse("settings"))
+
+
+def _label(pk: int | None) -> str:
+    return choices.require(str(pk)).label if pk else ""
 
 
 def _model_for(request: HttpRequest, pk: int | None) -> LanguageModel:

@@ -10,9 +10,8 @@ from review_app.errors import Refusal
 from review_app.fields import storable
 from sessions_app.actions.schedules import tasks
 from sessions_app.agents import choices
-from sessions_app.models import Session, cron
+from sessions_app.models import Session, Workspace, cron
 from sessions_app.models.schedule import MODES, ScheduledTask, SeenZone
-from sessions_app.pages import sidebar
 from sessions_app.views.access import account_of, user_of
 from sessions_app.views.pages import page
 from sessions_app.views.responses import go_to, typed
@@ -60,14 +59,13 @@ def times(request: HttpRequest) -> HttpResponse:
 
 
 def _form(request: HttpRequest, task: ScheduledTask) -> HttpResponse:
-    labels = sidebar.workspace_labels(task.owner_id)
     context = {
         "task": task,
         "timing": Timing.of(task.cron_line),
         "presets": presets.PRESETS,
         "weekdays": presets.WEEKDAYS,
         "zones": cron.zone_names().values(),
-        "workspaces": [(each.path, labels[each.pk]) for each in task.owner.workspaces.order_by("path")],
+        "workspaces": sorted(Workspace.names_by_path(task.owner_id).items()),
         "models": choices.available_for(Session(owner=task.owner)),
         "modes": MODES,
     }

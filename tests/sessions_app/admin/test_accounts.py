@@ -2,10 +2,12 @@ import re
 
 import pytest
 from django.contrib.auth.models import Permission, User
+from django.core.management import CommandError, call_command
 from django.template.defaultfilters import filesizeformat
 from django.test import Client
 
 from oda_site.sign_in import link_for
+from sessions_app.actions.setup import identities
 from sessions_app.models import Account, DailyUsage
 from tests.sessions_app.admin.conftest import USERS, person_form, signed_in
 from tests.support.stored import stored_bytes
@@ -117,3 +119,19 @@ def test_reactivating_an_account_revives_no_sign_in_and_no_link(as_owner, outsid
     assert "no longer works" in Client().get(invitation, follow=True).text
     assert Client().get(link).url == "/sign-in/?spent"
     assert as_owner.get("/settings/").status_code == 200
+
+
+def test_no_account_is_added_or_renamed_to_anothers_name_in_other_case(as_owner, outsider):
+    User.objects.create_user("éva")
+    for address in f"{USERS}add/", f"{USERS}{outsider.pk}/change/":
+        assert "“éva” has that name already" in as_owner.post(address, person_form("Éva")).text
+    with pytest.raises(CommandError, match="has that name already"):
+        call_command("createsuperuser", username="ÉVA", email="", interactive=False)
+    assert identities.user_for(identities.Claims("subject", "Éva")).username == "Éva-2"
+
+
+def test_accounts_whose_names_were_alike_before_still_work(as_owner):
+    alice, _ = User.objects.bulk_create([User(username="alice"), User(username="Alice")])
+    assert signed_in(alice).get("/settings/").status_code == 200
+    for name in "alice", "ann", "Ann":
+        assert as_owner.post(f"{USERS}{alice.pk}/change/", person_form(name)).status_code == 302

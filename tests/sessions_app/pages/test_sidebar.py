@@ -1,7 +1,7 @@
 from bs4 import BeautifulSoup
 from django.urls import reverse
 
-from sessions_app.models import Session, Workspace
+from sessions_app.models import ScheduledTask, Session, Workspace
 from sessions_app.pages import sidebar
 
 
@@ -9,6 +9,14 @@ def test_folders_of_one_name_get_just_enough_of_their_paths(owner):
     labels = {"/a/x/app": "a/x/app", "/b/x/app": "b/x/app", "/b/y/app": "y/app", "/app": "/app", "/b/shop": "shop"}
     Workspace.objects.bulk_create(Workspace(owner=owner, path=path) for path in labels)
     assert {group.workspace.path: group.label for group in sidebar.groups(owner.pk)} == labels
+
+
+def test_folders_of_one_name_are_told_apart_beyond_the_sidebar(chat, owner, folder):
+    Workspace.objects.create(owner=owner, path=f"/elsewhere/{folder.name}")
+    label = f"{folder.parent.name}/{folder.name}"
+    assert ScheduledTask(owner=owner, workspace_path=str(folder)).workspace_name == label
+    assert f"What shall we do in {label}?" in chat.page()
+    assert f">{label}</option>" in chat.client.get(reverse("memory")).text
 
 
 def test_a_workspace_links_to_the_chats_that_the_sidebar_has_no_room_for(chat, owner, outsider, monkeypatch):

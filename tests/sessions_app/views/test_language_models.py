@@ -1,8 +1,15 @@
+import shutil
+
 import pytest
+from bs4 import BeautifulSoup
 from django.urls import reverse
 
+from sessions_app.agents import choices, programs
 from sessions_app.agents.llm import learned_limits
+from sessions_app.management.base import WrongCall
+from sessions_app.management.new_chats import model_key
 from sessions_app.models import LanguageModel, ModelLimits, Session
+from sessions_app.sandbox import diagnosis
 from tests.support.model_server import KEY
 
 NEW = reverse("language_model")
@@ -146,3 +153,42 @@ def test_an_ordinary_account_cannot_set_up_models(make_chat, outsider, typed):
     stored = reverse("language_model", args=[LanguageModel.objects.create(provider="ollama", name="shared").pk])
     for address in (NEW, NEW + "test/", NEW + "names/", stored, stored + "delete/", reverse("forget_model_limits")):
         assert client.post(address, typed).status_code == 403
+
+
+def test_models_of_one_name_are_told_apart_and_never_picked_by_chance(db, settings):
+    settings.ODA_MODEL, settings.ODA_BASE_URL = "openai:gpt", ""
+    models = LanguageModel.objects.bulk_create(
+        [
+            LanguageModel(provider="openrouter", name="gpt"),
+            LanguageModel(provider="ollama", name="qwen", base_url="http://me:password@gpu:8080/v1"),
+            LanguageModel(provider="ollama", name="qwen", reasoning=True),
+            LanguageModel(provider="ollama", name="qwen"),
+            LanguageModel(provider="ollama", name="alone"),
+        ]
+    )
+    assert [choice.label for choice in choices.available()] == [
+        *["gpt (OpenAI)", "gpt (OpenRouter)"],
+        *["qwen (gpu:8080)", "qwen (reasoning)", f"qwen (no. {models[3].pk})", "alone"],
+    ]
+    assert model_key("gpt (OpenRouter)") == model_key("openrouter:gpt") == str(models[0].pk)
+    with pytest.raises(WrongCall, match="Several models"):
+        model_key("qwen")
+
+
+def test_the_first_page_offers_the_installed_agents_to_trusted_accounts(owner, outsider, client, tmp_path, monkeypatch):
+    for program in "gemini", "claude":
+        (tmp_path / program).touch(mode=0o755)
+    monkeypatch.setattr(programs.shutil, "which", lambda name, which=shutil.which: which(name, path=tmp_path))
+    monkeypatch.setattr(diagnosis, "problem", lambda: None)
+
+    def offers(user):
+        client.force_login(user, "django.contrib.auth.backends.ModelBackend")
+        buttons = BeautifulSoup(client.get("/").text, "html.parser").select(".choice")
+        return {button.b.text: button for button in buttons if button.b.text.startswith("Use ")}
+
+    assert not offers(outsider)
+    claude, gemini = offers(owner).values()
+    assert "Install its adapter" in client.get(claude["hx-get"]).text
+    client.post(gemini["hx-post"], {"command": gemini["value"]})
+    assert list(offers(owner)) == ["Use Claude Code"]
+    assert "New chats use Gemini CLI." in client.get("/").text
