@@ -6,10 +6,10 @@ from django.conf import settings
 from django.contrib import auth
 from django.contrib.auth import views
 from django.contrib.auth.decorators import login_not_required
-from django.contrib.auth.forms import PasswordChangeForm, SetPasswordForm
+from django.contrib.auth.forms import AuthenticationForm, PasswordChangeForm, SetPasswordForm
 from django.contrib.auth.models import User
 from django.contrib.messages.views import SuccessMessageMixin
-from django.core.exceptions import PermissionDenied
+from django.core.exceptions import PermissionDenied, ValidationError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse, reverse_lazy
@@ -19,6 +19,7 @@ from django_htmx.http import HttpResponseClientRedirect
 from oda_site.sign_in_methods import SignInMethods, depends_on_provider
 from review_app.errors import Refusal
 from sessions_app.actions.conversation import chats
+from sessions_app.actions.setup.identities import DISABLED
 from sessions_app.actions.setup.sign_ins import InvitationTokens, LinkTokens
 from sessions_app.views.responses import is_fragment, number_in
 
@@ -49,7 +50,18 @@ def by_link(request: HttpRequest, user_id: int, token: str) -> HttpResponse:
     return redirect(chats.blank(user, workspace))
 
 
+class SignInForm(AuthenticationForm):
+    def get_invalid_login_error(self) -> ValidationError:
+        """Says that an account is disabled, but only to someone who gave its password."""
+        # The blank user's check takes as long as a real one, so the time gives nothing away either.
+        disabled = User.objects.filter(username=self.cleaned_data["username"], is_active=False).first() or User()
+        if disabled.check_password(self.cleaned_data["password"]):
+            return ValidationError(DISABLED)
+        return super().get_invalid_login_error()
+
+
 class SignIn(views.LoginView):
+    form_class = SignInForm
     template_name = "registration/sign_in.html"
 
     def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:

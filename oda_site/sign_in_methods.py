@@ -23,6 +23,10 @@ class SignInMethods:
         return bool(settings.ODA_OIDC_ISSUER)
 
     @property
+    def printed_link(self) -> bool:
+        return not settings.ODA_PUBLIC_URL
+
+    @property
     def may_choose_password(self) -> bool:
         return self.passwords and not depends_on_provider(user_of(self.request))
 

@@ -100,3 +100,22 @@ def test_a_linked_account_cannot_choose_a_password_by_invitation(settings, trans
     visitor.post(visitor.get(link).url, {"new_password1": "plum-ladder-orbit", "new_password2": "plum-ladder-orbit"})
     ana.refresh_from_db()
     assert not ana.has_usable_password()
+
+
+def test_only_the_right_password_learns_that_an_account_is_disabled():
+    User.objects.update(is_active=False)
+
+    def is_told(password):
+        return "is disabled" in Client().post("/sign-in/", {"username": "ana", "password": password}).text
+
+    assert is_told(PASSWORD)
+    assert not any(is_told("wrong") for _ in range(4))
+    assert not is_told(PASSWORD), "guesses must not be confirmed while the name is locked"
+
+
+def test_a_teams_page_sends_people_to_an_administrator_since_it_prints_no_link(settings):
+    assert "oda serve" in Client().get("/sign-in/?spent").text
+    settings.ODA_PUBLIC_URL = "https://example.com"
+    page = Client().get("/sign-in/?spent").text
+    assert "oda serve" not in page
+    assert "Ask an administrator" in page

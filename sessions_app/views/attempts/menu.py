@@ -40,7 +40,7 @@ def put_away(request: HttpRequest, chat_id: UUID) -> HttpResponse:
     if request.method == "GET":
         worktrees = [(sibling, sibling.chat.worktree) for sibling in siblings]
         found = [(each, removing.findings(tree)) for each, tree in worktrees if tree and not tree.removed_at]
-        context = {"chat": attempt.chat, "count": len(siblings), "deletes": deletes, "with_worktrees": found}
+        context = {"chat": attempt.chat, "attempts": siblings, "deletes": deletes, "with_worktrees": found}
         return render(request, "attempts/put_away.html", context)
     open_address = request.headers.get("HX-Current-URL", "")
     was_open = any(str(sibling.chat_id) in open_address for sibling in siblings)

@@ -333,3 +333,12 @@ def test_a_verdict_is_behind_once_a_file_is_removed_by_hand(chat, folder, outsid
 def test_the_tools_that_reach_other_chats_or_notes_are_private():
     lookups = {"session_search", "session_trace", "session_event_search", "session_event_trace", "session_event_read"}
     assert {name for name, tool in TOOLS.items() if tool.private} == {*lookups, "remember", "forget"}
+
+
+def test_deleting_a_shared_chat_says_who_loses_it(chat, model, outsider):
+    chat.send("Hello")
+    assert "shared" not in chat.get("chat_menu")
+    chat.post("share", person=outsider.username)
+    chat.session.verdicts.create(reviewer=outsider, approves=True, version_number=1)
+    menu = " ".join(chat.get("chat_menu").split())
+    assert f"is shared with <b>{outsider}</b>, who will lose it too. Its review comments and verdicts" in menu
