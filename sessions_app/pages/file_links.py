@@ -9,13 +9,14 @@ import re
 from contextlib import suppress
 from html import escape, unescape
 from pathlib import Path
+from typing import BinaryIO
 from urllib.parse import unquote, urlencode
 
 from django.urls import reverse
 
 from review_app.access import Access
 from review_app.errors import Refusal
-from review_app.storage.files import resolve
+from review_app.storage.files import open_regular, resolve
 from sessions_app.models import Session
 from sessions_app.sandbox.policy import chat_access
 
@@ -82,14 +83,25 @@ def linked(html: str, chat: Session, beside: str = "") -> str:
     def as_picture(mark: re.Match[str]) -> str:
         path = find(unescape(mark[1]))
         if path and PICTURE_NAME.search(path.name):
-            with suppress(OSError):
+            with suppress(OSError, Refusal), open_regular(access, path) as file:
                 # Under the same address, the browser would show the picture that an earlier turn made.
-                query = urlencode({"path": os.fsencode(path), "at": path.stat().st_ctime_ns})
+                query = urlencode({"path": os.fsencode(path), "at": os.fstat(file.fileno()).st_ctime_ns})
                 source = f"{reverse('file_content', args=[chat.pk])}?{query}"
-                return f'<img src="{escape(source)}" alt="{mark[2] or mark[1]}">'
+                return f'<img src="{escape(source)}" alt="{mark[2] or mark[1]}"{_size_attributes(file)}>'
         return mark[0]
 
     return PICTURE_MARK.sub(as_picture, MARK.sub(with_address, html, count=MOST_LINKS), count=MOST_LINKS)
+
+
+def _size_attributes(file: BinaryIO) -> str:
+    """Returns a picture's width and height, if its header has them. They keep the text from jumping as it loads."""
+    from PIL import Image
+
+    try:
+        width, height = Image.open(file, formats=["PNG", "JPEG", "GIF", "WEBP", "BMP"]).size
+    except (OSError, ValueError, Image.DecompressionBombError):
+        return ""
+    return f' width="{width}" height="{height}"'
 
 
 def _name_and_line(mention: str) -> tuple[str, str]:

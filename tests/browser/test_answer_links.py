@@ -17,6 +17,7 @@ def test_links_lead_to_headings_and_a_picture_is_shown(page, chat, model, folder
     chat.send("Show me")
     page.reload()
     expect(page.get_by_alt_text("Sales")).to_have_js_property("naturalWidth", 1600)
+    expect(page.get_by_alt_text("Sales")).to_have_attribute("height", "500")
     expect(page.get_by_role("link", name="Read on")).to_be_in_viewport()
 
     page.get_by_role("link", name="Read on").click()
