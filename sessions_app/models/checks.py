@@ -19,6 +19,12 @@ class CheckRun(models.Model):
     files = models.CharField(max_length=64, blank=True, help_text="A digest of them all. Empty if they are not known.")
     files_changed = models.BooleanField(default=False, help_text="One of them was changed or deleted while it ran.")
 
+    @property
+    def is_running(self) -> bool:
+        if self.exit_code is not None:
+            return False
+        return self.step.running if self.step else self.chat.attempt.is_checking
+
 
 class SecondOpinion(models.Model):
     """A Read Only helper chat that reviews a change. Its findings are in its last answer."""

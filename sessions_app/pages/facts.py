@@ -113,7 +113,7 @@ def check_status(chat: Session, command: str, access: Access, reviewed: Sequence
     newest = runs.last()
     if newest is None:
         return CheckStatus()
-    if newest.step and newest.step.running:
+    if newest.is_running:
         return CheckStatus(newest, is_running=True)
     files = Files.now(chat, access)
     if files and (fresh := runs.filter(files=files.digest).last()):

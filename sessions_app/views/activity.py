@@ -30,15 +30,17 @@ def activity(request: HttpRequest, chat_id: UUID, number: int) -> HttpResponse:
     latest_jobs = list(chat.jobs.order_by("-pk")[:LISTED])
     # The seven that show are those around the step in progress.
     first = max(0, min(checklist.done - 2, len(checklist.todos) - CHECKLIST_WINDOW))
+    viewer = viewer_of(request, chat)
+    helpers = chat.helpers.all() if viewer.is_owner else chat.helpers.filter(opinion=None)
     context = {
-        "viewer": viewer_of(request, chat),
+        "viewer": viewer,
         "chat": chat,
         "version": version,
         "checklist": checklist,
         "in_view": range(first, first + CHECKLIST_WINDOW),
         "current_step_status": _current_step_status(last_turn, latest_jobs),
         "jobs": [(job, outcomes.of_job(job), outcomes.last_output(job)) for job in latest_jobs],
-        "helpers": [(helper, helper.turns.last()) for helper in chat.helpers.order_by("-created")[:LISTED]],
+        "helpers": [(helper, helper.turns.last()) for helper in helpers.order_by("-created")[:LISTED]],
         "reminders": Reminder.objects.filter(version__session=chat).order_by("due"),
     }
     return render(request, "chat/activity.html", context)

@@ -14,7 +14,7 @@ on("htmx:confirm", "[data-draft-message]", (event, button) => {
 });
 
 // In a long dialog, how git is getting on would lie out of sight.
-on("htmx:afterSwap", ".git-run", (event, place) => event.target === place && place.scrollIntoView({ block: "center" }));
+on("htmx:afterSwap", ".git-run", (event, place) => event.target === place && place.scrollIntoView({ block: "end" }));
 
 // The answer to a poll may come after its dialog has closed, and then has no place to go.
 on("htmx:beforeRequest", ".git-run pre", (event, output) => {

@@ -56,7 +56,8 @@ function bringBack(form) {
     if (isUnlisted) field.add(new Option(state, state));
     field[isTick(field) ? "checked" : "value"] = state;
     // Words that were folded away could be sent unseen.
-    if (!field.checkVisibility()) field.closest(".memory, .approval")?.querySelector("[data-toggle]")?.setAttribute("aria-expanded", true);
+    const fold = field.matches("textarea") && field.closest(".memory, .approval")?.querySelector("[data-toggle]");
+    if (fold) fold.ariaExpanded = "true";
     if (field.matches(CHOICES)) setTimeout(() => field.dispatchEvent(new Event("change", { bubbles: true })));
   }
 }
@@ -68,7 +69,9 @@ function bringAllBack({ target }) {
 }
 
 on("input", KEPT_FORMS, keep);
-for (const type of ["page:shown", "htmx:afterProcessNode", "htmx:afterSwap"]) document.addEventListener(type, bringAllBack);
+for (const type of ["page:shown", "htmx:afterProcessNode", "htmx:afterSwap"]) {
+  document.addEventListener(type, bringAllBack);
+}
 
 on("htmx:beforeSend", `${KEPT_FORMS}:not([data-draft])`, ({ target, detail: { xhr } }, form) => {
   if (target !== form) return;

@@ -30,6 +30,7 @@ def test_a_change_goes_from_the_review_to_the_remote(chat, page, folder, scratch
     expect(dialog.get_by_role("heading", name="Committed to main")).to_be_visible()
     dialog.get_by_role("button", name="Push").click()
     expect(dialog.get_by_text("Pushed main to origin.")).to_be_visible()
+    expect(dialog.get_by_role("button", name="Close")).to_be_focused()
     assert git(scratch / "shop.git", "show", "main:README.md") == "# Shop\n"
 
 

@@ -38,7 +38,7 @@ def test_a_second_opinions_findings_are_sent_or_dismissed_among_the_lines(page, 
     expect(review.locator(".finding").last).to_be_focused()
     button(review.locator(".finding").last, "Send with my next message").click()
     expect(page.locator("#comment-chips")).to_contain_text("a.txt:250")
-    button(review, "Dismiss").click()
+    button(review, "Dismiss").first.click()
     expect(review.locator(".finding, [data-finding]")).to_have_count(0)
     expect(page.locator("body")).not_to_be_focused()
     send(page, "Fix it")

@@ -84,7 +84,7 @@ def test_switching_the_view_keeps_the_readers_place(page, chat, model, folder):
 
 
 def test_review_says_what_it_cannot_show(page, chat, model, folder):
-    turn = turn_changing(chat, model, folder, {"README.md": None, "logo.png": b"\0"})
+    turn = turn_changing(chat, model, folder, {"README.md": None, "logo.bin": b"\0"})
     comparison = HeldRequests(page, "**/entries/*/review/**")
     card_row(page, "README.md").click()
     review = pane(page)

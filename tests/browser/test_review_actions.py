@@ -22,6 +22,7 @@ def test_a_change_and_a_file_are_reverted_and_brought_back(page, review, folder)
     expect(button(review, "Revert this change")).to_have_count(2)
     button(review, "Revert file").click()
     expect(button(review, "Revert this change")).to_have_count(0)
+    expect(review.locator(".review-file .file-bar")).to_be_focused()
     assert (folder / "a.txt").read_text() == numbered(30)
 
 

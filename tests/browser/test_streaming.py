@@ -1,6 +1,7 @@
 import json
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from sessions_app import runtime
@@ -94,15 +95,16 @@ def test_a_turn_outlives_its_tab(page, chat, model, new_page):
     expect(later.locator(".answer")).to_have_text("Done.")
 
 
-def test_the_page_says_when_oda_is_away_and_recovers_with_what_was_typed(page, server, chat):
+@pytest.mark.parametrize("is_killed", [True, False])
+def test_the_page_says_when_oda_is_away_and_recovers_with_what_was_typed(page, server, chat, is_killed):
     runtime.turn_runner = None
-    server.stop(kill=True)
+    server.stop(kill=is_killed)
     expect(page.get_by_text("Oda cannot be reached, and is trying again")).to_be_visible()
     box(page).fill("Still here")
     box(page).press("Enter")
     expect(page.locator("#composer").get_by_role("alert")).to_contain_text("Check that it is running")
     server.start()
-    expect(page.locator("#offline")).to_be_hidden()
+    expect(page.get_by_text("Oda cannot be reached").locator("visible=true")).to_have_count(0)
     box(page).press("Enter")
     expect(page.locator(".bubble")).to_have_text("Still here")
 

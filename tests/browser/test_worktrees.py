@@ -20,6 +20,7 @@ def test_a_chat_starts_in_a_worktree_and_its_change_is_applied_and_undone(page, 
     expect_accessible(page)
     button(page, "Apply 1 file").click()
     expect(page.get_by_text("Applied to your folder")).to_be_visible()
+    expect(page.locator("body")).not_to_be_focused()
     assert (folder / "README.md").read_text() == "# Shop\n"
 
     button(page, "Undo apply").click()

@@ -13,6 +13,7 @@ from review_app.state import ABSENT, State, digest
 from sessions_app.agents.protocol import StepRecorder
 from sessions_app.executors import in_thread
 from sessions_app.models import CheckRun, Session, Step, Turn
+from sessions_app.record import announce
 from sessions_app.runner.stage import Stage
 from sessions_app.sandbox.policy import recording_access
 from sessions_app.tools.base import Result, Tool
@@ -54,6 +55,7 @@ class RunningCheck:
     def __init__(self, chat: Session, command: str, step: Step | None = None) -> None:
         self._chat = chat
         self._row = CheckRun.objects.create(chat=chat.main_chat, command=command, step=step)
+        announce.changed(self._row.chat)
         self._before = Files.now(chat, recording_access(chat))
 
     def end(self, exit_code: int | None) -> None:
@@ -64,6 +66,7 @@ class RunningCheck:
             is_intact = self._before.states.items() <= after.states.items()
             outcome |= {"files": after.digest, "files_changed": not is_intact}
         CheckRun.objects.filter(pk=self._row.pk).update(**outcome)
+        announce.changed(self._row.chat)
 
 
 class CheckRuns(Stage):

@@ -90,6 +90,12 @@ on("draft:changed", "#prompt", (event, box) => {
   fitToText(box);
   form.style.minHeight = "";
 });
+// The text wraps anew when a review narrows the chat.
+const widthWatch = new ResizeObserver(() => byId("prompt") && fitToText(byId("prompt")));
+document.addEventListener("page:shown", () => {
+  widthWatch.disconnect();
+  if (byId("prompt")) widthWatch.observe(byId("chat"));
+});
 on("input", "#prompt", (event, box) => clearRefusal(box));
 on("input", "#composer:not([data-typed-in]) #prompt", (event, { form }) => {
   form.toggleAttribute("data-typed-in", true);

@@ -4,7 +4,7 @@ import { byId, on } from "../events.js";
 // Not `hover`, which a computer without a mouse lacks too.
 export const hasKeyboard = matchMedia("not all and (pointer: coarse)");
 let pressed = null;
-let around = [];
+let around = {};
 
 function toBox() {
   // On a touch screen, focus in the box would bring the keyboard up.
@@ -19,28 +19,30 @@ function arrowLike(pressedArrow) {
   return arrows.find(({ ariaLabel }) => ariaLabel === pressedArrow.ariaLabel) ?? arrows[0];
 }
 
-/** The control that was pressed if it is still there, or else the next thing to do near where it was. */
-function moveOn() {
+/** What the action led to, or else the control that was pressed, or the nearest thing to where that was. */
+function nextControls() {
   const dialog = document.querySelector("dialog[open]");
-  const usable = (control) => control?.checkVisibility() && !control.disabled;
-  const inDialog = dialog ? [".git-run .button", "[autofocus]", "[data-close]"].flatMap((kind) => [...dialog.querySelectorAll(kind)]) : [];
-  const nearby = around.filter((place) => place.isConnected);
-  const inRow = nearby[0]?.matches("li") ? nearby[0].querySelectorAll("button") : [];
-  const next = [...inDialog, pressed, ...inRow, ...nearby.filter((place) => place.matches("[tabindex]"))].find(usable);
-  if (next) next.focus({ preventScroll: true });
-  else toBox();
+  if (dialog) {
+    const offered = dialog.querySelector(".git-run > .button, .pushed .button");
+    return [offered, dialog.contains(pressed) && pressed, dialog.querySelector("[data-close]")];
+  }
+  return [pressed, around.row?.querySelector("button"), around.pane];
 }
 
 function catchFall() {
   if (!pressed || pressed.matches("[data-switch]")) return;
   const focused = document.activeElement;
   const isWorking = pressed.isConnected && pressed.disabled;
-  if (!isWorking && (focused === document.body || !focused.checkVisibility())) moveOn();
+  const hasFallen = focused === document.body || !focused.checkVisibility();
+  if (isWorking || !hasFallen) return;
+  const next = nextControls().find((control) => control && control.checkVisibility() && !control.disabled);
+  if (next) next.focus({ preventScroll: true });
+  else toBox();
 }
 
 on("click", "button", (event, button) => {
   pressed = button;
-  around = [button.closest("li"), button.closest(".pane")].filter(Boolean);
+  around = { row: button.closest("li"), pane: button.closest(".pane") };
 });
 // A click on plain text leaves the focus on the page, and that is the person's own doing.
 on("pointerdown", "body", () => (pressed = null));

@@ -42,7 +42,7 @@ on("change", ".restore [data-all]", (event, box) => {
   sayOutcome(form);
 });
 
-on("change", ".restore [name=file]", (event, tick) => {
+on("change", ".restore:has(.restore-outcome) [name=file]", (event, tick) => {
   set(ticksIn(itemAround(tick)), tick.checked);
   for (let folder = itemAround(itemAround(tick)); folder; folder = itemAround(folder)) {
     const [own, ...inside] = ticksIn(folder);

@@ -9,10 +9,14 @@ import { toast } from "../toast.js";
 let dragFrom = null;
 
 const template = (file, name) => copyOf(file.closest(".review").querySelector(`[data-template="${name}"]`));
-// Not by the file's contents, which may change while a comment on it is being written.
-const draftName = (file) => `comment.${file.closest(".review").dataset.chat}.${file.closest(".review").dataset.tabKey}.${file.dataset.key}`;
 const valuesOf = (editor) => Object.fromEntries(new FormData(editor));
 const numberAt = (file, side, line) => file.querySelector(`.num[data-${side}="${Number(line)}"]`);
+
+/** Not by the file's contents, which may change while a comment on it is being written. */
+function draftName(file) {
+  const { chat, tabKey } = file.closest(".review").dataset;
+  return `comment.${chat}.${tabKey}.${file.dataset.key}`;
+}
 
 export function drawComments(file, comments) {
   const drawn = new Map([...file.querySelectorAll("[data-remove]")].map((box) => [box.dataset.remove, box]));

@@ -6,6 +6,7 @@ from django.utils import timezone
 from review_app.models import Checkout
 from review_app.storage import checkouts
 from sessions_app.models import Attempt
+from tests.support.reviewing import words
 from tests.support.waiting import eventually
 
 CHECK = "touch began; until [ -e go ]; do sleep 0.05; done"
@@ -36,6 +37,7 @@ def test_apply_is_refused_and_a_turn_waits_while_the_check_runs(checking, model,
     assert checking.wait().state == "completed"
     eventually(lambda: "Check passed" in checking.get("attempt_column"))
     eventually(lambda: not checkouts.live_leases().exists())
+    assert "Check passed on these files" in words(checking.get("review_check", 1, 1, 1))
     checking.post("keep_attempt")
     assert (folder / "a.txt").read_text() == "new\n"
 
@@ -43,6 +45,7 @@ def test_apply_is_refused_and_a_turn_waits_while_the_check_runs(checking, model,
 @pytest.mark.slow
 def test_a_check_can_be_stopped(checking):
     assert "Checking…" in checking.get("attempt_column")
+    assert "The check is running" in checking.get("review_check", 1, "uncommitted")
     checking.post("stop_check")
     eventually(lambda: not checkouts.live_leases().exists())
     assert "Check did not finish" in checking.get("attempt_column")

@@ -351,3 +351,13 @@ def test_an_ordinary_account_gets_no_agent(agent, outsider, make_chat):
     assert "Codex" not in theirs.page()
     assert "no longer set up" in theirs.refusal("set_model", model=agent.session.model_key)
     assert theirs.client.post(reverse("add_agent"), {"command": "sh"}).status_code == 403
+
+
+@pytest.mark.slow
+def test_an_agent_gives_a_second_opinion_read_only(agent):
+    turn = agent.send("do edit('a.txt', 'new line')")
+    agent.post("second_opinion", 1, turn.seq, turn.seq, model=agent.session.model_key)
+    helper = agent.opened(agent.session.helpers.get())
+    reviewed = helper.wait()
+    assert (reviewed.state, helper.session.mode) == ("completed", "read-only"), reviewed.error
+    assert "Second opinion from Codex" in agent.get("second_opinion", 1, turn.seq, turn.seq)

@@ -98,4 +98,4 @@ def test_secrets_are_masked_and_colleagues_cannot_open_the_reviewers_chat(chat, 
     assert "abcdefgh12345678" not in model.last_seen
     colleague = shared_with(outsider, chat)
     assert colleague.client.get(helper.url("chat")).status_code == 404
-    assert "Second opinion" not in colleague.get("review", 1, turn.seq)
+    assert "Second opinion" not in colleague.get("review", 1, turn.seq) + colleague.get("activity", 1)
