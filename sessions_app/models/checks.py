@@ -23,7 +23,9 @@ class CheckRun(models.Model):
     def is_running(self) -> bool:
         if self.exit_code is not None:
             return False
-        return self.step.running if self.step else self.chat.attempt.is_checking
+        if self.step:
+            return self.step.running
+        return hasattr(self.chat, "attempt") and self.chat.attempt.is_checking
 
 
 class SecondOpinion(models.Model):

@@ -1,5 +1,6 @@
 // The commit dialog: the model's draft, and git's output.
 import { on } from "./events.js";
+import { forgetAll } from "./stored.js";
 
 on("htmx:afterRequest", "[data-draft-message]", ({ detail: { successful, requestConfig, xhr } }, button) => {
   const box = button.form.elements.message;
@@ -11,6 +12,12 @@ on("htmx:afterRequest", "[data-draft-message]", ({ detail: { successful, request
 on("htmx:confirm", "[data-draft-message]", (event, button) => {
   const hasKeptMessage = !event.detail.triggeringEvent && button.form.elements.message.value;
   if (hasKeptMessage) event.preventDefault();
+});
+
+// The draft's name counts the chat's commits, so the one before it has been committed.
+on("htmx:afterSwap", "#dialog", (event, place) => {
+  const [, chat, count] = place.querySelector(".commit [data-draft]")?.dataset.draft.split(".") ?? [];
+  if (chat) forgetAll("localStorage", `draft.commit.${chat}.${count - 1}.`);
 });
 
 // In a long dialog, how git is getting on would lie out of sight.

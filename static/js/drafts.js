@@ -17,9 +17,11 @@ const isSecret = (field) => Boolean(field.closest("[autocomplete=off]"));
 
 function placeOf(field) {
   const { form } = field;
-  const name = isTick(field) ? `${field.name}=${field.value}` : field.name;
+  const address = form.getAttribute("hx-post") ?? "";
+  // Two forms of one name share their text. A tick means something only where it was made.
+  const name = isTick(field) ? `${address}${field.name}=${field.value}` : field.name;
   if (form.dataset.draft) return ["localStorage", `draft.${form.dataset.draft}.${name}`];
-  return ["sessionStorage", `typed.${document.body.dataset.user}.${form.getAttribute("hx-post")}.${name}`];
+  return ["sessionStorage", `typed.${document.body.dataset.user}.${address}.${name}`];
 }
 
 function read(field) {

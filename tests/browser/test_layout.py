@@ -1,7 +1,6 @@
 """Walks every screen at three widths, with long names, and fails on text that overlaps or is cut off."""
 
 import json
-import os
 from pathlib import Path
 
 import pytest
@@ -40,8 +39,6 @@ def look(page):
             page.set_viewport_size({"width": width, "height": height})
             page.evaluate(PAINTED)
             faults.extend(f"{name} at {width}: {fault}" for fault in page.evaluate(FAULTS))
-            if os.environ.get("SHOTS"):
-                page.screenshot(path=f"/tmp/t/shots/{name.replace('/', '_')}-{width}.png")
         page.set_viewport_size({"width": 1440, "height": 900})
 
     yield at
@@ -78,7 +75,8 @@ def test_the_check_finds_overlapping_cut_and_covered_text(new_page):
     page.set_content(
         """<p style="height: 0">Under</p><p style="margin-top: -16px">Over</p>
         <p style="width: 30px; overflow: hidden; white-space: nowrap">Far too long to fit</p>
-        <p style="margin: 0">Covered</p><div class="foot" style="position: relative; top: -18px; height: 20px; background: red"></div>"""
+        <p style="margin: 0">Covered</p>
+        <div class="foot" style="position: relative; top: -18px; height: 20px; background: red"></div>"""
     )
     assert page.evaluate(FAULTS) == [
         '"Far too long to fit" in p. is cut off at its side',

@@ -77,12 +77,15 @@ def second_opinion(request: HttpRequest, span: AnySpan) -> HttpResponse:
         if not span.viewer.can_send:
             raise Http404
         second_opinions.ask(span.version.session, request.POST.get("model", ""), span.files)
+        return done()
     context = {"opinion_url": request.path} | _opinion_status(span)
     return render(request, "review/opinion.html", context)
 
 
 def _opinion_status(span: AnySpan) -> dict[str, Any]:
-    opinion = second_opinions.newest_about(span.version.session, span.files)
+    chat = span.version.session
+    # The page asks at each change in the chat, so git is spared while there is none.
+    opinion = second_opinions.newest_about(chat, span.files) if chat.second_opinions.exists() else None
     if opinion is None:
         return {}
     findings = second_opinions.findings_in(opinion, span.files)

@@ -126,16 +126,18 @@ on("click", ".review-file [data-revert]", async (event, button) => {
   button.ariaDisabled = null;
 });
 
-on("click", ".review [data-step]", (event, link) => {
+on("click", "a[data-step]", (event, link) => {
   if (withCommandKey(event) || event.shiftKey) return;
   event.preventDefault();
+  const tab = tabAround(link);
+  link.closest("dialog")?.close();
   setFull(false);
   if (coversChat()) closePanel();
   const step = byId(link.dataset.step);
   if (step) return revealStep(step);
-  if (!link.closest("[hidden]")) carryOver(tabAround(link));
+  if (tab && !link.closest("[hidden]")) carryOver(tab);
   const away = Object.assign(document.createElement("a"), { href: link.href, hidden: true });
-  link.after(away);
+  byId("scroller").append(away);
   htmx.process(away);
   away.click();
 });

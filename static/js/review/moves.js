@@ -2,6 +2,8 @@
 import { on } from "../events.js";
 import { get } from "../http.js";
 
+// After a longer line, the label would lie out of view.
+const ROOM_FOR_LABEL = 40;
 const movesOf = new WeakMap();
 
 function movesIn(slot) {
@@ -14,13 +16,15 @@ function movesIn(slot) {
 async function mark(event, file) {
   const moves = await movesIn(file.closest(".review-slot"));
   for (const { side, first, length, words } of moves[file.dataset.key] ?? []) {
-    for (const number of file.querySelectorAll(side === "old" ? ".num.removed" : ".num.added")) {
-      const offset = number.dataset[side] - first;
-      if (offset < 0 || offset >= length) continue;
+    const changed = [...file.querySelectorAll(side === "old" ? ".num.removed" : ".num.added")];
+    const numbers = changed.filter(({ dataset }) => dataset[side] >= first && dataset[side] - first < length);
+    for (const number of numbers) {
       number.classList.add("moved");
       number.title = words;
-      if (!offset) number.nextElementSibling.dataset.moved = words;
     }
+    const lines = numbers.map((number) => number.nextElementSibling);
+    const labelled = lines.find((line) => line.textContent.length < ROOM_FOR_LABEL) ?? lines[0];
+    if (labelled) labelled.dataset.moved = words;
   }
 }
 
