@@ -21,15 +21,10 @@ def usual_model(account: Account) -> str:
 
 
 def model_key(name: str) -> str:
-    """Returns the key of a model, which goes by its label, its name or provider:name."""
+    """Returns the key of the first model that has this label, name or provider:name."""
     available = choices.available()
-    matching = [
-        each for each in available if name in (each.label, each.name, f"{each.model.provider}:{each.model.name}")
-    ]
-    if len(matching) == 1:
-        return matching[0].key
-    if matching:
-        labels = ", ".join(f'"{choice.label}"' for choice in matching)
-        raise WrongCall(f'Several models are called "{name}". Pick one of these: {labels}.')
+    for choice in available:
+        if name in (choice.label, choice.name, f"{choice.model.provider}:{choice.model.name}"):
+            return choice.key
     known = ", ".join(choice.label for choice in available) or "none"
     raise WrongCall(f'No model "{name}" is set up. Add it in Settings, or pick one of these: {known}.')

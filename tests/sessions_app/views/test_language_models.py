@@ -6,7 +6,6 @@ from django.urls import reverse
 
 from sessions_app.agents import choices, programs
 from sessions_app.agents.llm import learned_limits
-from sessions_app.management.base import WrongCall
 from sessions_app.management.new_chats import model_key
 from sessions_app.models import LanguageModel, ModelLimits, Session
 from sessions_app.sandbox import diagnosis
@@ -171,8 +170,7 @@ def test_models_of_one_name_are_told_apart_and_never_picked_by_chance(db, settin
         *["qwen (gpu:8080)", "qwen (reasoning)", f"qwen (no. {models[3].pk})", "alone"],
     ]
     assert model_key("gpt (OpenRouter)") == model_key("openrouter:gpt") == str(models[0].pk)
-    with pytest.raises(WrongCall, match="Several models"):
-        model_key("qwen")
+    assert model_key("qwen") == model_key("qwen (gpu:8080)") != model_key("qwen (reasoning)")
 
 
 def test_the_first_page_offers_the_installed_agents_to_trusted_accounts(owner, outsider, client, tmp_path, monkeypatch):
