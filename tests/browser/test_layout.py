@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
+from django.conf import settings
 from django.urls import reverse
 from playwright.sync_api import expect
 
@@ -12,7 +13,8 @@ from sessions_app.actions.worktrees import attempts
 from sessions_app.models import LanguageModel, McpServer, Memory, Workspace
 from sessions_app.models.schedule import ScheduledRun, ScheduledTask
 from tests.browser.panel import button, pane
-from tests.support.committing import add_program, name_the_author
+from tests.support.chat import shared_with
+from tests.support.committing import add_program, name_the_author, oda_commit
 from tests.support.reviewing import Reviewed, commit, numbered
 
 FAULTS = (Path(__file__).parent / "layout_faults.js").read_text()
@@ -191,7 +193,43 @@ def test_the_pages_around_the_chats(page, look, chat, server, owner, folder):
         page.locator(".page-body").evaluate("body => body.scrollTop = body.scrollHeight")
         look(f"{name}, at its end")
     page.goto(server.url + reverse("settings"))
-    look_at_dialog(page, look, button(page, "Add a model"), "model dialog")
+    for opener in "Add a model", "Add an agent", "Add a server", "Paste a configuration":
+        look_at_dialog(page, look, button(page, opener), opener)
+    page.keyboard.press("?")
+    look("shortcuts")
     page.context.clear_cookies()
     page.goto(server.url + reverse("sign_in"))
     look("sign-in")
+
+
+def test_the_first_page_and_a_colleagues_view(page, look, chat, server, outsider, worked):
+    page.context.clear_cookies()
+    cookie = shared_with(outsider, chat).client.cookies[settings.SESSION_COOKIE_NAME]
+    page.context.add_cookies([{"name": cookie.key, "value": cookie.value, "url": server.url}])
+    for address in reverse("home"), reverse("shared_chats"), chat.url("chat"):
+        page.goto(server.url + address)
+        look(address)
+    button(page, f"View changes to {FILE}").click()
+    look("a colleague's review")
+    look_at_dialog(page, look, button(page, "Approve or ask for changes"), "verdict")
+
+
+def test_questions_a_plan_and_a_merge(page, look, chat, folder):
+    name_the_author(folder)
+    chat.will_write(FILE, "a\n")
+    chat.send(WORDS, worktree="")
+    oda_commit(chat, WORDS)
+    button(page, "Apply to my folder").click()
+    look_at_dialog(page, look, button(page, "Merge into main"), "merge")
+    page.keyboard.press("Control+p")
+    look("quick open")
+    page.keyboard.press("Escape")
+    button(page, f"View changes to {FILE}").click()
+    chat.post("plan")
+    questions = [{"id": "a", "question": WORDS, "options": [{"label": LONG, "description": WORDS}]}]
+    for tool, arguments in ("ask_user_question", {"questions": questions}), ("exit_plan_mode", {"plan": FILE}):
+        chat.begin_call(tool, **arguments)
+        page.locator(".approval").scroll_into_view_if_needed()
+        look(tool)
+        chat.stop()
+        expect(page.locator(".approval")).to_have_count(0)

@@ -9,7 +9,7 @@ from sessions_app.history.dialects import ENTRIES
 from sessions_app.history.index import catch_up
 from sessions_app.history.matching import Search
 from sessions_app.history.newest import Finder
-from sessions_app.history.rows import chat_scope, owner_scope
+from sessions_app.history.rows import chat_scope, for_title, owner_scope
 from sessions_app.history.snippets import around
 from sessions_app.history.words import Phrase, Term, tokens_of
 from sessions_app.models import Entry, Session
@@ -28,8 +28,8 @@ def found(chat, phrase):
     return [Entry.objects.get(pk=pk).seq for pk in search.strongest(100)]
 
 
-def plain_scan(text, phrase):
-    tokens, (*first, last) = tokens_of(text), phrase.tokens
+def plain_scan(tokens, phrase):
+    *first, last = phrase.tokens
     return any(
         tokens[place - len(first) : place] == first and (token.startswith(last) if phrase.unfinished else token == last)
         for place, token in enumerate(tokens)
@@ -44,15 +44,20 @@ def test_search_agrees_with_a_plain_scan(owner, record, data):
     chat = chat_with(owner)
     add(chat, *record, type="result")
     catch_up(Session.objects.filter(pk=chat.pk))
+    written = [tokens_of(text) for text in record]
+    with_variants = [for_title(text).split() for text in record]
     source = data.draw(st.sampled_from(record))
     for query in data.draw(texts), source[data.draw(st.slices(len(source)))], source[:3]:
         for phrase in Phrase.whole(query), Phrase.being_typed(query):
             if phrase.tokens:
-                expected = [seq for seq, text in enumerate(record, 1) if plain_scan(text, phrase)]
+                expected = literal = [seq for seq, words in enumerate(written, 1) if plain_scan(words, phrase)]
+                # Only a person's search has unfinished words, and one may also begin a stem or a part of a name.
+                if phrase.unfinished:
+                    expected = [seq for seq, words in enumerate(with_variants, 1) if plain_scan(words, phrase)]
                 newest = Finder().in_chats(ENTRIES, owner_scope(owner.pk), [Term(phrase)], [chat.pk.hex])
                 assert [Entry.objects.get(pk=pk).seq for pk in newest.values()] == expected[-1:]
                 assert sorted(found(chat, phrase)) == expected
-                assert [seq for seq, text in enumerate(record, 1) if around(phrase, text)] == expected
+                assert [seq for seq, text in enumerate(record, 1) if around(phrase, text)] == literal
 
 
 @pytest.mark.django_db

@@ -104,7 +104,7 @@ def test_an_ignored_hook_is_on_the_card_named_first_and_can_be_rewound(chat, fol
     files = {file.name: file for file in turn.change_set.card_files()}
     assert set(files) == {".husky/_/pre-commit", "odd/x", "a.txt", "package.json"}
     review = chat.get("review", 1, turn.seq)
-    assert re.findall("<code>(.*?)</code>", review.partition("later, outside")[2].partition("</li>")[0]) == [
+    assert re.findall("<span>(.*?)</span>", review.partition("later, outside")[2].partition("</div>")[0]) == [
         ".husky/_/pre-commit",
         "odd/x",
         "package.json",
