@@ -39,7 +39,8 @@ def opinion_context(span: AnySpan) -> dict[str, Any]:
     chat = span.version.session
     if not span.viewer.can_send or not span.files:
         return {}
-    last = chat.owner.chats.exclude(opinion=None).order_by("created").last() or chat
+    # A provider that was chosen for one project must not get another's code by default.
+    last = chat.owner.chats.filter(workspace=chat.workspace).exclude(opinion=None).order_by("created").last() or chat
     reviewers = sorted(choices.available_for(chat), key=lambda choice: choice.key != last.model_key)
     return {"reviewers": reviewers, "opinion_url": span.url("second_opinion")} | _opinion_status(span)
 

@@ -3,7 +3,8 @@ import re
 
 import pytest
 
-from sessions_app.models import SecondOpinion
+from sessions_app.actions.conversation import chats
+from sessions_app.models import LanguageModel, SecondOpinion
 from tests.support.chat import shared_with
 from tests.support.model_server import Call, Reply
 from tests.support.reviewing import Reviewed, commit, numbered, put, turn_changing, words
@@ -99,3 +100,12 @@ def test_secrets_are_masked_and_colleagues_cannot_open_the_reviewers_chat(chat, 
     colleague = shared_with(outsider, chat)
     assert colleague.client.get(helper.url("chat")).status_code == 404
     assert "Second opinion" not in colleague.get("review", 1, turn.seq) + colleague.get("activity", 1)
+
+
+def test_the_button_keeps_the_last_reviewer_only_within_a_workspace(chat, file, owner):
+    other = LanguageModel.objects.create(provider="ollama", name="other")
+    helper = chats.create(owner, None, parent=chat.session, model_key=str(other.pk))
+    chat.session.second_opinions.create(helper=helper, reviewer="other")
+    assert "Have scripted review" in chat.get("review", 1, file.route[1])
+    chats.update(helper, workspace_id=chat.session.workspace_id)
+    assert "Have other review" in chat.get("review", 1, file.route[1])
