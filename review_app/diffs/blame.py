@@ -79,7 +79,7 @@ class Replay:
 
 def _stages(change_sets: Sequence[ChangeSet], file_diff: FileDiff) -> Iterator[tuple[Author | None, bytes]]:
     """Each content that the file is known to have had, with who gave it, if a step did."""
-    keys = [diff.key for diff in file_diff.halves or [file_diff]]
+    keys = [diff.key for diff in file_diff.as_recorded]
     writes = FileWrite.objects.filter(change_set__in=change_sets, key__in=keys)
     by_commands = SeenChange.objects.filter(change_set__in=change_sets, key__in=keys).exclude(command=None)
     changes: list[tuple[datetime, int | None, State, State]] = [

@@ -59,8 +59,13 @@ class FileDiff:
         """For a file that turns renamed: the deletion and the creation that they recorded."""
         self._hunks = row.hunks
 
+    @property
+    def as_recorded(self) -> tuple["FileDiff", ...]:
+        """The two halves of a rename, or else this comparison alone."""
+        return self.halves or (self,)
+
     def has_key(self, key: str | None) -> bool:
-        return any(diff.key == key for diff in (self, *self.halves))
+        return any(diff.key == key for diff in self.as_recorded)
 
     @property
     def fingerprint(self) -> str:

@@ -70,8 +70,7 @@ def prepare_hunk(owner_id: int, chat_key: UUID, file_diff: FileDiff, hunk_index:
     with _explained(file_diff):
         seen, content = _current(access, file_diff)
         content = _without(chat_key, file_diff, {hunk_index}, seen, content)
-        file = _written(file_diff, seen, State.of(content, seen.mode))
-        file.detail = _lines_of(file_diff, [hunk_index])
+        file = _written(file_diff, seen, State.of(content, seen.mode), [hunk_index])
         return _save(owner_id, chat_key, file_diff, [hunk_index], [file], content)
 
 
@@ -97,8 +96,7 @@ def prepare_file(owner_id: int, chat_key: UUID, file_diff: FileDiff, access: Acc
         if file_diff.halves:
             files = _renamed_back(access, file_diff, seen, target)
         else:
-            files = [_written(file_diff, seen, target)]
-            files[0].detail = _lines_of(file_diff, indexes)
+            files = [_written(file_diff, seen, target, indexes)]
         return _save(owner_id, chat_key, file_diff, indexes, files, content)
 
 
@@ -106,7 +104,7 @@ def _renamed_back(access: Access, file_diff: FileDiff, seen: State, target: Stat
     deleted, created = file_diff.halves
     if _current(access, deleted)[0].exists:
         raise Refusal(f"{deleted.name} exists again; move it away first")
-    files = [_written(deleted, ABSENT, target), _written(created, seen, ABSENT)]
+    files = [_written(deleted, ABSENT, target, []), _written(created, seen, ABSENT, [])]
     for file in files:
         file.bundle = deleted.key
     return files
@@ -168,8 +166,9 @@ def _without(chat_key: UUID, file_diff: FileDiff, wanted: Collection[int], seen:
     return result
 
 
-def _written(file_diff: FileDiff, seen: State, target: State) -> RestoredFile:
+def _written(file_diff: FileDiff, seen: State, target: State, hunks: list[int]) -> RestoredFile:
     file = RestoredFile(path=file_diff.path, name=file_diff.name, seen=seen, target=target)
+    file.detail = _lines_of(file_diff, hunks)
     if not target.exists:
         file.new_folders = _count_folders_made_for(file_diff)
     return file

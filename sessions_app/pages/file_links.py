@@ -18,13 +18,13 @@ from review_app.access import Access
 from review_app.errors import Refusal
 from review_app.storage.files import open_regular, resolve
 from sessions_app.models import Session
+from sessions_app.pages.picture_types import PICTURES
 from sessions_app.sandbox.policy import chat_access
 
 MOST_LINKS = 500
 LONGEST_PATH = 500
 MARK = re.compile(r'<a data-path="([^"]*)"(?: data-fragment="([^"]*)")?')
 PICTURE_MARK = re.compile(r'<span data-picture="([^"]*)" data-alt="([^"]*)">[^<]*</span>')
-PICTURE_NAME = re.compile(r"\.(?:avif|bmp|gif|ico|jpe?g|png|svg|webp)$", re.IGNORECASE)
 PATH_IN_TEXT = re.compile(r"(?<![\w~./:@-])([\w~./-]*\.[A-Za-z]\w*(?::\d+(?:[:-]\d+)?)?)")
 PATH_IN_CODE = re.compile(r"[./:]|^[A-Z]\w+$")
 LINE_AT_END = re.compile(r"(?::|#L)(\d{1,9})(?:[:–-]L?\d+)?$")
@@ -82,7 +82,7 @@ def linked(html: str, chat: Session, beside: str = "") -> str:
 
     def as_picture(mark: re.Match[str]) -> str:
         path = find(unescape(mark[1]))
-        if path and PICTURE_NAME.search(path.name):
+        if path and path.suffix.lower() in PICTURES:
             with suppress(OSError, Refusal), open_regular(access, path) as file:
                 # Under the same address, the browser would show the picture that an earlier turn made.
                 query = urlencode({"path": os.fsencode(path), "at": os.fstat(file.fileno()).st_ctime_ns})

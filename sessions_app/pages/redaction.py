@@ -104,7 +104,7 @@ def diffs_for(viewer: Viewer, diffs: list[FileDiff]) -> list[FileDiff]:
     """Returns the comparisons, without the contents of those that the viewer may not see."""
     if viewer.is_owner or not diffs:
         return diffs
-    recorded = [half for diff in diffs for half in diff.halves or [diff]]
+    recorded = [half for diff in diffs for half in diff.as_recorded]
     private = private_files.judge(viewer.chat, [diff.name for diff in recorded])
     if private is None:
         # What no file step wrote was found by a snapshot, and snapshots leave out what git ignores.

@@ -39,7 +39,7 @@ class Files:
         return digest(repr(listed).encode())
 
     def are_as_left_by(self, diffs: Sequence[FileDiff]) -> bool:
-        for diff in (half for whole in diffs for half in whole.halves or [whole]):
+        for diff in (half for whole in diffs for half in whole.as_recorded):
             if not diff.path.is_relative_to(self.root):
                 continue
             state = self.states.get(os.fsencode(diff.path.relative_to(self.root)), ABSENT)

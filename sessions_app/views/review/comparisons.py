@@ -13,14 +13,14 @@ from review_app.diffs.ranges import RETIRED, FileDiff
 from review_app.errors import Refusal
 from review_app.models import Status
 from sessions_app.pages import redaction
+from sessions_app.pages.picture_types import PICTURES
 from sessions_app.views.access import open_to_reviewers
 from sessions_app.views.responses import number_in
-from sessions_app.views.review import contents, file_views, previews
+from sessions_app.views.review import contents, previews
 from sessions_app.views.review.spans import AnySpan, with_any_span
 
 # Colouring this much takes too little time to be worth a second request.
 COLOURED_AT_ONCE_BYTES = 12_000
-PICTURES = file_views.PICTURES | {".svg": "image/svg+xml"}
 
 
 @open_to_reviewers

@@ -11,6 +11,7 @@ from django.views.decorators.http import require_GET
 
 from review_app.errors import Refusal
 from review_app.storage.files import display, open_regular
+from sessions_app.pages.picture_types import BITMAPS
 from sessions_app.tools.documents import pdf
 from sessions_app.views.responses import number_in
 from sessions_app.views.review import file_views
@@ -23,7 +24,7 @@ INERT = (
 )
 # Served under its own type, a script in the workspace would count as one of Oda's.
 OPAQUE = "application/octet-stream"
-SHOWN_IN_PLACE = file_views.PICTURES | file_views.FRAMED
+SHOWN_IN_PLACE = BITMAPS | file_views.FRAMED
 
 
 @require_GET

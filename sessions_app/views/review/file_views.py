@@ -12,6 +12,7 @@ from django.utils.html import format_html_join
 
 from review_app import visible
 from review_app.errors import Refusal
+from sessions_app.pages.picture_types import BITMAPS
 from sessions_app.tools.documents import front_matter, office, pdf, tables, text
 from sessions_app.tools.documents.text import Unreadable
 from sessions_app.views.review import source_lines
@@ -22,16 +23,6 @@ TABLE_ROWS = 1000
 TABLE_COLUMNS = 100
 PDF_PAGES = 500
 
-PICTURES = {
-    ".avif": "image/avif",
-    ".bmp": "image/bmp",
-    ".gif": "image/gif",
-    ".ico": "image/x-icon",
-    ".jpeg": "image/jpeg",
-    ".jpg": "image/jpeg",
-    ".png": "image/png",
-    ".webp": "image/webp",
-}
 FRAMED = {".html": "text/html; charset=utf-8", ".htm": "text/html; charset=utf-8", ".svg": "image/svg+xml"}
 USUAL_DELIMITERS = {".csv": ",", ".tsv": "\t"}
 MARKDOWN = (".md", ".markdown")
@@ -56,9 +47,9 @@ def view_for(file: BinaryIO, path: Path, line: int, *, as_source: bool) -> FileV
     """Refuses a file that cannot be shown, and says why."""
     suffix = path.suffix.lower()
     is_whole = os.fstat(file.fileno()).st_size <= MOST_BYTES
-    if not is_whole and suffix in (*PICTURES, ".pdf", *office.WORD, *office.EXCEL):
+    if not is_whole and suffix in (*BITMAPS, ".pdf", *office.WORD, *office.EXCEL):
         raise _too_large()
-    if suffix in PICTURES:
+    if suffix in BITMAPS:
         return FileView("picture")
     try:
         if suffix == ".pdf":

@@ -93,7 +93,7 @@ on("comparison:grown", ".review-file", (event, file) => {
 });
 
 document.addEventListener("chat:changed", () => document.querySelectorAll(".near .review-file").forEach(refresh));
-on("htmx:afterSettle", ".opinion:not(:has(.spinner))", (event, line) => {
+on("htmx:afterSettle", ".opinion:has([data-finding])", (event, line) => {
   line.closest(".review").querySelectorAll(".near .review-file").forEach(refresh);
 });
 on("click", "[data-finding]", (event, button) => {
