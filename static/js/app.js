@@ -1,5 +1,6 @@
 // Each module adds its listeners to the document when it loads.
 import "./dialogs.js"; // First, since a dialog that closes takes the focus back.
+import "./drafts.js"; // Before those that fill in a form, so that they see what was kept.
 import "./all_chats.js";
 import "./attention.js";
 import "./chat/state.js"; // Before the rest of the chat, which looks at what it has hidden.
@@ -13,7 +14,6 @@ import "./chat/shell.js";
 import "./chat/steps.js";
 import "./commit.js";
 import "./copying.js";
-import "./drafts.js";
 import "./panel/index.js";
 import "./pickers.js";
 import "./presets.js";

@@ -6,7 +6,10 @@ on("htmx:afterRequest", "[data-draft-message]", ({ detail: { successful, request
   const box = button.form.elements.message;
   // The first draft comes unasked, so it must not replace what was typed meanwhile.
   const replaces = requestConfig.triggeringEvent ? requestConfig.parameters.message : "";
-  if (successful && box.value === replaces) box.value = xhr.responseText;
+  if (!successful || box.value !== replaces) return;
+  box.value = xhr.responseText;
+  // Otherwise the words that it replaced would stay the kept ones, and come back at the next redraw.
+  if (replaces) box.dispatchEvent(new Event("input", { bubbles: true }));
 });
 
 on("htmx:confirm", "[data-draft-message]", (event, button) => {

@@ -164,3 +164,29 @@ def test_a_message_sent_during_an_upload_goes_to_its_own_chat_after_leaving(page
     assert "Read this" in model.last_seen
     assert "attached words" in model.last_seen
     expect(box(page)).to_have_value("Another draft")
+
+
+def test_a_drafted_commit_message_takes_the_place_of_the_kept_one(page, chat, model, folder):
+    name_the_author(folder)
+    chat.write("a.txt", "a\n")
+    button(open_review(page, "a.txt"), "Commit").click()
+    message = page.get_by_label("Commit message")
+    expect(message).to_have_value("Done.")
+    message.fill("Rough words")
+    model.will_say("Add a file")
+    button(page, "Draft a message").click()
+    expect(message).to_have_value("Add a file")
+    button(page, "Close").click()
+    button(pane(page), "Commit").click()
+    expect(message).to_have_value("Add a file")
+
+
+def test_the_dialog_for_attempts_shows_the_box_beside_its_own_kept_text(page):
+    page.get_by_label("In a worktree").check()
+    button(page, "Try several attempts").click()
+    prompt = page.get_by_label("Prompt", exact=True)
+    prompt.fill("From the dialog")
+    button(page, "Cancel").click()
+    box(page).fill("From the box")
+    button(page, "Try several attempts").click()
+    expect(prompt).to_have_value("From the box\n\nFrom the dialog")

@@ -8,7 +8,10 @@ on("htmx:afterSwap", "#dialog", async (event, place) => {
   if (!form) return;
   const chat = currentChat();
   const taken = draft.text;
-  form.elements.text.value = taken || form.elements.text.value;
+  const prompt = form.elements.text;
+  const kept = prompt.value;
+  if (!kept.includes(taken)) prompt.value = kept ? `${taken}\n\n${kept}` : taken;
+  if (kept) prompt.dispatchEvent(new Event("input", { bubbles: true }));
   const start = form.querySelector(".primary");
   start.disabled = true;
   await uploadsDone(chat);
