@@ -133,6 +133,9 @@ class Recorder(Protocol):
     def step(self, call: Entry, mode: str = "") -> StepRecorder:
         """Returns the step for a call, which has yet to begin. Without a mode of its own, it has the chat's."""
 
+    def step_without_call(self, tool: str, arguments: dict[str, Any]) -> StepRecorder:
+        """Returns a step that no model asked for, which has yet to begin. Its result stays out of the record's log."""
+
     async def take_updates(self) -> list[Entry]:
         """Records and returns what has come in meanwhile: steering messages, and notes on jobs that ended."""
 

@@ -32,6 +32,7 @@ class TurnCommand(OdaCommand):
 
     def report(self, outcome: dict[str, Any], worktree: Worktree | None) -> None:
         """Ends the command with an error unless the turn completed."""
+        self._warn_about_hooks(UUID(outcome["chat"]), outcome["turn"])
         if self.wants_json:
             self.stdout.write(json.dumps(outcome))
         else:
@@ -85,7 +86,10 @@ class TurnCommand(OdaCommand):
             return
         counts = f"+{row.change.added} -{row.change.removed}" if row.change else ""
         remarks = [f"({remark})" for remark in (row.state_words, step.hosts.on_row) if remark]
-        words = filter(None, [row.verb, row.title, counts, row.problem, *remarks])
+        problem = row.problem
+        if step.tool == Step.HOOK and row.went_wrong:
+            problem = row.cause or row.ending
+        words = filter(None, [row.verb, row.title, counts, problem, *remarks])
         self.say(("    " if step.parent_id else "  ") + label + " ".join(words))
 
     def summarise(self, outcome: dict[str, Any], worktree: Worktree | None) -> None:
@@ -103,11 +107,22 @@ class TurnCommand(OdaCommand):
             self.say(f"On the branch {worktree.branch}. To bring it into your folder: oda apply {outcome['chat']}")
         self.say(f"Chat {outcome['chat']}, turn {outcome['turn']}")
 
+    def _warn_about_hooks(self, chat_id: UUID, turn_number: int) -> None:
+        for note in _shown_notes(chat_id, turn_number):
+            if note.as_note.kind == NoteKind.HOOK_NOTICE:
+                self.warn(note.text)
+            if note.as_note.waiting_hooks:
+                self.warn(f"To trust them: oda workspace {shlex.quote(str(note.session.workspace))} --trust-hooks")
+
     def _say_about_set_up(self, chat_id: UUID, turn_number: int) -> None:
-        notes = Entry.objects.filter(session=chat_id, turn__number=turn_number, type=Entry.Type.NOTE, shown=True)
-        for note in notes.order_by("seq"):
+        for note in _shown_notes(chat_id, turn_number):
             if note.as_note.kind in (NoteKind.WORKTREE, NoteKind.SET_UP):
                 self.say(note.text)
             if command := note.as_note.command:
                 folder = shlex.quote(str(note.session.workspace))
                 self.say(f"To run it in each worktree: oda workspace {folder} --setup {shlex.quote(command)}")
+
+
+def _shown_notes(chat_id: UUID, turn_number: int) -> list[Entry]:
+    notes = Entry.objects.filter(session=chat_id, turn__number=turn_number, type=Entry.Type.NOTE, shown=True)
+    return list(notes.order_by("seq"))

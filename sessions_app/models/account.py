@@ -168,6 +168,9 @@ class Workspace(models.Model):
     remote_hosts = JSONText(null=True, help_text="Those of its repository's remotes, when Oda first looked.")
     setup_command = FreeText(blank=True, help_text="Makes a new checkout ready to run.")
     check_command = FreeText(blank=True, help_text="Tells whether the code works, such as by running its tests.")
+    own_hooks = FreeText(blank=True, help_text="The hooks that its owner entered, as JSON.")
+    trusted_hooks = JSONText(default=list, help_text="The digests of the project's hooks that may run.")
+    formats_and_lints = models.BooleanField(default=False, help_text="The ready-made hook runs after each edit.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["owner", "path"], name="one_workspace_a_path")]

@@ -86,6 +86,10 @@ class NoteKind(StrEnum):
     """Some of the workspace has no safety copy, so it is read-only for another agent."""
     GIT = "git"
     """The person committed or pushed."""
+    HOOK = "hook"
+    """What a hook has to tell the model."""
+    HOOK_NOTICE = "hook-notice"
+    """Some of the project's hooks cannot run, or wait for the person's trust."""
     INSTRUCTIONS = "instructions"
     """The `AGENTS.md` or `CLAUDE.md` of a folder in which the agent has begun to work."""
     JOB = "job"
@@ -170,6 +174,8 @@ class NoteData(Payload):
     """For a compaction: the words after `/compact`, which say what the summary must keep."""
     command: str = ""
     """The set-up command that is proposed."""
+    waiting_hooks: str = ""
+    """A digest of the hooks that wait for trust, which tells one such notice from the next."""
 
 
 @dataclass(frozen=True)

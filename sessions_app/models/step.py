@@ -22,6 +22,7 @@ class Step(models.Model):
     """The row that a person sees for one action, or for one stretch of reasoning."""
 
     THINK = "(think)"
+    HOOK = "hook"
 
     class State(models.TextChoices):
         RUNNING = "running"

@@ -19,6 +19,7 @@ from sessions_app.tools.files import saved_output
 
 LOOKUP_OR_MEMORY = "This step used its owner's other chats or memory, so it is not shared."
 INSTRUCTIONS = "This step loaded instructions for the agent, which are not shared."
+HOOK = "A hook's command and output are not shared."
 PRIVATE_FILE = "This file is not shared: git ignores it or did so earlier, or it is not known to lie in the project."
 PRIVATE_TOOLS = [name for name, tool in TOOLS.items() if tool.private]
 NAMES_A_PRIVATE_TOOL = re.compile(rf"\b({'|'.join(PRIVATE_TOOLS)})\b")
@@ -52,6 +53,11 @@ def for_row(step: Step) -> Step:
         shown.result = shown.note = ""
         shown.changed_files = CommandFiles()
         shown.hosts = StepHosts()
+    elif step.tool == Step.HOOK:
+        # Its command is from the owner's settings, and it may print any file.
+        shown.own_arguments = {"description": step.own_arguments.get("description")}
+        shown.card = {name: step.card[name] for name in ("exit_code", "seconds") if name in step.card}
+        shown.result = ""
     return shown
 
 
@@ -65,6 +71,8 @@ def reason_for_step(viewer: Viewer, step: Step) -> str:
     """Returns why the viewer may not open the step, or "" if they may."""
     if viewer.is_owner:
         return ""
+    if step.tool == Step.HOOK:
+        return HOOK
     chat = step.turn.session
     steps = [step, *step.children.all()]
     if any(map(uses_history_or_memory, steps)):

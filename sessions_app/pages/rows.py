@@ -20,9 +20,11 @@ from sessions_app.sandbox.package_managers import FETCHING_COMMAND
 from sessions_app.tools.base import Card
 from sessions_app.tools.catalog import TOOLS
 from sessions_app.tools.files.change_card import ChangeCard
+from sessions_app.tools.hooks import running
 from sessions_app.tools.shell.command_card import CommandCard
 
 State = Step.State
+DRAWN_TOOLS = TOOLS | {Step.HOOK: running.TOOL}
 SHORT_CAUSE = 30
 STATE_WORDS = {State.UNKNOWN: "outcome unknown", State.SETTLED: ""}
 
@@ -52,9 +54,9 @@ class Row:
         if not self.viewer.is_owner:
             self.is_redacted = redaction.uses_history_or_memory(self.step)
             self.step = redaction.for_row(self.step)
-        self.tool = TOOLS.get(self.step.tool)
+        self.tool = DRAWN_TOOLS.get(self.step.tool)
         self.is_think = self.step.tool == Step.THINK
-        self.is_command = self.step.tool == "bash"
+        self.is_command = self.step.tool in ("bash", Step.HOOK)
         self.state_words = STATE_WORDS.get(State(self.step.state), self.step.state)
         if self.step.settled and self.step.refusal == Code.CANCELLED:
             self.state_words = "cancelled"
@@ -162,7 +164,7 @@ class Row:
     def hosts(self) -> str:
         """The hosts that it reached or was refused, unless the row names them already."""
         hosts = self.step.hosts
-        if self.step.call_seq is None and self.step.parent_id is None:
+        if self.step.call_seq is None and self.step.parent_id is None and not self.is_command:
             return ""
         return replace(hosts, refused=[host for host in hosts.refused if host not in self.cause]).on_row
 

@@ -56,7 +56,7 @@ class Aim:
 def _aim_of(row: Row) -> Aim:
     if row.is_command:
         words = frozenset(row.argument("command").split()) - ONLY_CHANGE_OUTPUT
-        return Aim("bash", row.argument("workdir"), words)
+        return Aim("bash", row.argument("workdir") or row.argument("file_path"), words)
     if row.tool and row.file:
         return Aim("read" if row.tool.read_only else "change", os.path.normpath(row.path))
     if row.step.tool in ("grep", "glob"):  # A search that failed is repeated with another pattern.

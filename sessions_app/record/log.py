@@ -7,9 +7,10 @@ from typing import Any
 from uuid import UUID
 
 from django.db import connection, transaction
+from django.db.models import QuerySet
 
 from review_app.errors import Refusal
-from sessions_app.models import Entry, Session, Turn
+from sessions_app.models import Entry, Session, Turn, Version
 
 CHANGING = (
     "last_seq",
@@ -58,3 +59,15 @@ def append(chat: Session, version_id: int, entries: Sequence[Entry], turn: Turn 
     # Plain SQL, since every step runs it twice, and Django takes longer to build it than the database to run it.
     with connection.cursor() as cursor:
         cursor.execute("UPDATE sessions_app_session SET last_seq = %s WHERE id = %s", [chat.last_seq, chat.pk.hex])
+
+
+def messages_for_models(version: Version) -> QuerySet[Entry]:
+    """Returns the messages on a version's path, less those that a hook has blocked."""
+    messages = version.path_entries().filter(shown=True, type=Entry.Type.MESSAGE)
+    return messages.exclude(seq__in=blocked_messages(version))
+
+
+def blocked_messages(version: Version) -> list[int]:
+    """Returns the numbers of the messages that a hook has blocked."""
+    stand_ins = version.path_entries().filter(type=Entry.Type.NOTE).exclude(replaces=[])
+    return [seq for replaced in stand_ins.values_list("replaces", flat=True) for seq in replaced]

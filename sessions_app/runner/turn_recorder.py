@@ -1,6 +1,7 @@
 """The recorder of a running turn: it takes what the driver reports, and writes it to the record."""
 
 from collections.abc import Awaitable, Callable, Sequence
+from typing import Any
 
 from django.utils import timezone
 
@@ -78,6 +79,10 @@ class TurnRecorder:
             return begun
         step = Step.for_call(self.turn, call, self.writer.last_shown_seq)
         return StepRecorder(self._services, step, mode)
+
+    def step_without_call(self, tool: str, arguments: dict[str, Any]) -> StepRecorder:
+        step = Step(turn=self.turn, after_seq=self.writer.last_shown_seq, tool=tool, own_arguments=arguments)
+        return StepRecorder(self._services, step)
 
     async def take_updates(self) -> list[Entry]:
         def take() -> list[Entry]:

@@ -7,12 +7,13 @@ from django.shortcuts import render
 from django.urls import reverse
 from django.views.decorators.http import require_GET, require_POST
 
-from sessions_app.actions.setup import moving, safety_copies, workspace_settings
+from sessions_app.actions.setup import hooks, moving, safety_copies, workspace_settings
 from sessions_app.models import Account, Workspace
 from sessions_app.models.rules import RuleKind
 from sessions_app.sandbox import credentials, environment, unproved
 from sessions_app.sandbox.network import listed
 from sessions_app.views.access import workspace_for
+from sessions_app.views.hooks import listing
 from sessions_app.views.pages import page
 from sessions_app.views.responses import go_to
 
@@ -21,7 +22,9 @@ TEMPLATE = "workspaces/settings.html"
 
 @require_GET
 def show(request: HttpRequest, workspace_id: int) -> HttpResponse:
-    return page(request, TEMPLATE, _context(workspace_for(request, workspace_id)))
+    workspace = workspace_for(request, workspace_id)
+    listed_hooks = listing(workspace, hooks.in_folder(workspace), reverse("trust_hooks", args=[workspace.pk]))
+    return page(request, TEMPLATE, _context(workspace) | {"hooks": listed_hooks})
 
 
 @require_POST

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from sessions_app.agents import frames
 from sessions_app.models import Attachment, Entry, Version
 from sessions_app.models.payloads import Attached, NoteKind
+from sessions_app.record.log import blocked_messages
 
 Type = Entry.Type
 Block = dict[str, str]
@@ -21,6 +22,7 @@ NOT_FOR_AGENTS = (NoteKind.AFRESH, NoteKind.COMPACTION, NoteKind.PLANNING, NoteK
 
 def untold(version: Version, told_through: int) -> list[Entry]:
     path = version.path_entries().filter(seq__gt=told_through).exclude(type=Type.SHORTENED)
+    path = path.exclude(seq__in=blocked_messages(version))
     summary = path.filter(type=Type.SUMMARY, shown=True).last()
     entries = path.exclude(type=Type.SUMMARY).select_related("restore")
     if summary is None:

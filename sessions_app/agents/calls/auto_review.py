@@ -9,9 +9,10 @@ from sessions_app.agents.llm.client import Client
 from sessions_app.agents.llm.failures import ModelFailure
 from sessions_app.agents.protocol import Rejected
 from sessions_app.executors import in_database
-from sessions_app.models import Entry, Step, Turn
+from sessions_app.models import Step, Turn
 from sessions_app.models.payloads import MessageKind
 from sessions_app.record.family import persons_turn
+from sessions_app.record.log import messages_for_models
 
 REJECTED = "Rejected by Auto review"
 MESSAGES = 20
@@ -35,7 +36,7 @@ async def require_consent(client: Client, turn: Turn, step: Step) -> None:
 
 def _what_the_person_said(turn: Turn) -> list[str]:
     """Returns the person's own messages. A helper's prompt or a reminder cannot stand for their consent."""
-    messages = persons_turn(turn).version.path_entries().filter(shown=True, type=Entry.Type.MESSAGE)
+    messages = messages_for_models(persons_turn(turn).version)
     latest = reversed(messages.reverse()[:MESSAGES])
     persons = [message for message in latest if message.as_message.kind != MessageKind.REMINDER]
     return [message.own_words[:MESSAGE_CHARACTERS] for message in persons]

@@ -11,6 +11,7 @@ from pydantic import BaseModel
 from review_app.access import Access
 from review_app.errors import Refusal
 from sessions_app.agents.calls import auto_review, validation
+from sessions_app.agents.calls.tool_hooks import ToolHooks
 from sessions_app.agents.llm.client import Client
 from sessions_app.agents.protocol import FirstStep, StepRecorder, Stopped
 from sessions_app.executors import in_thread
@@ -27,9 +28,12 @@ PATH_ARGUMENTS = ("file_path", "path", "workdir")
 
 
 class Toolbox:
-    def __init__(self, tools: Sequence[Tool[Any]], review_client: Client | None) -> None:
+    def __init__(
+        self, tools: Sequence[Tool[Any]], review_client: Client | None, hooks: ToolHooks | None = None
+    ) -> None:
         self.tools = {tool.name: tool for tool in tools}
         self.review_client = review_client
+        self._hooks = hooks
         self._touched_paths: list[str] = []
 
     def is_read_only(self, call: Entry) -> bool:
@@ -48,6 +52,15 @@ class Toolbox:
             return None
 
     async def run(self, recorder: StepRecorder) -> list[Entry]:
+        """Runs a step between its hooks, and returns the entries that its end added to the record."""
+        if self._hooks is None:
+            return await self._run_and_record(recorder)
+        async with self._hooks.around(recorder.step):
+            entries = await self._run_and_record(recorder)
+            await self._hooks.after(recorder)
+        return entries
+
+    async def _run_and_record(self, recorder: StepRecorder) -> list[Entry]:
         """Runs a step's tool and records its end. This is the one place where a Refusal becomes a step's result."""
         remark = validation.about_unknown_arguments(self.tools, recorder.step)
         try:
@@ -70,6 +83,8 @@ class Toolbox:
         tool, arguments = validation.checked(self.tools, recorder.step)
         await recorder.begin(tool.intent(arguments) if tool.intent else None)
         self._note_paths(arguments)
+        if self._hooks:
+            await self._hooks.before(recorder, tool)
         context = ToolContext(self, recorder)
         if tool.needs_auto_review:
             await context.auto_review()

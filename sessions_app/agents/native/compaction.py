@@ -116,7 +116,7 @@ async def _summarise(conversation: Conversation, older: list[Entry], focus: str 
 
 
 def _place_in_record(entry: Entry) -> int:
-    """A shortened result is newer in the record than in the context, so its place is that of the result it replaced."""
-    if entry.type == Type.SHORTENED:
+    """A stand-in, such as a shortened result, is newer in the record, so its place is that of what it replaced."""
+    if entry.replaces:
         return int(entry.replaces[0])
     return entry.seq

@@ -12,6 +12,7 @@ from sessions_app.agents.llm.client import CUT_SHORT, Client
 from sessions_app.agents.native.context import Context
 from sessions_app.agents.native.messages import reply_from
 from sessions_app.agents.native.supplements import Supplements
+from sessions_app.agents.native.turn_hooks import TurnHooks
 from sessions_app.agents.protocol import Recorder
 from sessions_app.executors import in_thread
 from sessions_app.models import Entry
@@ -28,6 +29,7 @@ class Conversation:
     definitions: list[ToolDefinition]
     toolbox: Toolbox
     supplements: Supplements
+    hooks: TurnHooks
 
     async def record(self, entries: Sequence[Entry]) -> None:
         self.count_usage()
@@ -57,11 +59,22 @@ class Conversation:
 
     async def take_steering(self) -> bool:
         """Adds what came in meanwhile to the context, and says whether any of it calls for another reply."""
+        await self.obey_hooks()
         await self.record(await self.supplements.for_paths(self.toolbox.take_touched_paths()))
         updates = await self.recorder.take_updates()
         await self._remember(updates)
+        await self.hooks.on_messages(updates)
+        await self.obey_hooks()
         await self.record(await self.supplements.for_steering(updates))
         return any(entry.type == Entry.Type.MESSAGE or _reports_a_job(entry) for entry in updates)
+
+    async def obey_hooks(self) -> None:
+        """Records what hooks have had to say, and raises a Refusal if one of them has ended the turn."""
+        runner = self.hooks.runner
+        if runner.notes:
+            await self.record(runner.take_notes())
+        if runner.stop_reason:
+            raise Refusal(runner.stop_reason)
 
     async def _remember(self, entries: Sequence[Entry]) -> None:
         if any(entry.attachments for entry in entries):

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from sessions_app import record
+from sessions_app.agents.calls.tool_hooks import ToolHooks
 from sessions_app.agents.calls.toolbox import Toolbox
 from sessions_app.agents.llm import measuring, portable
 from sessions_app.agents.llm.capabilities import Feature
@@ -12,6 +13,7 @@ from sessions_app.agents.native import compaction, folder_overview, loop, prompt
 from sessions_app.agents.native.context import Context
 from sessions_app.agents.native.conversation import Conversation
 from sessions_app.agents.native.supplements import Supplements
+from sessions_app.agents.native.turn_hooks import TurnHooks
 from sessions_app.agents.protocol import Assignment, Recorder
 from sessions_app.executors import in_thread
 from sessions_app.models.payloads import NoteKind
@@ -40,6 +42,8 @@ async def drive(assignment: Assignment, recorder: Recorder) -> None:
 
 async def _answer(conversation: Conversation, mcp_problems: Sequence[str]) -> None:
     await conversation.record([record.note(NoteKind.PROBLEM, problem, shown=True) for problem in mcp_problems])
+    await conversation.hooks.at_start()
+    await conversation.obey_hooks()
     await conversation.record(await conversation.supplements.for_new_turn())
     await conversation.take_steering()
     await loop.converse(conversation)
@@ -53,7 +57,9 @@ def _prepare(assignment: Assignment, recorder: Recorder, client: Client, from_mc
     reader = portable.Reader(client.identity, client.model.system)
     context = Context.load(assignment.version, measuring.overhead_of(instructions, definitions), reader)
     supplements = Supplements(assignment, context, client.capabilities.window)
-    return Conversation(recorder, client, context, instructions, definitions, Toolbox(tools, client), supplements)
+    hooks = TurnHooks(assignment, recorder)
+    toolbox = Toolbox(tools, client, ToolHooks(hooks.runner))
+    return Conversation(recorder, client, context, instructions, definitions, toolbox, supplements, hooks)
 
 
 def _tools_for(assignment: Assignment, client: Client, mcp_tools: Sequence[Tool[Any]]) -> list[Tool[Any]]:

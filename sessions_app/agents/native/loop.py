@@ -39,7 +39,11 @@ async def converse(conversation: Conversation) -> None:
             outcomes = await _run_calls(conversation, calls)
             repeated_failures.check(calls, outcomes)
         was_steered = await conversation.take_steering()
-        if not calls and not was_steered:
+        if calls or was_steered:
+            continue
+        must_go_on = await conversation.hooks.ask_for_more(response.text or "")
+        await conversation.obey_hooks()
+        if not must_go_on:
             return
     raise Refusal(f"Oda stopped after {MAX_REQUESTS} model requests in one turn. Continue to go on.")
 

@@ -4,11 +4,12 @@ from typing import Any
 
 from django.db import transaction
 
-from sessions_app.actions.setup import moving, safety_copies, workspace_settings, workspaces
+from sessions_app.actions.setup import hooks, moving, safety_copies, workspace_settings, workspaces
 from sessions_app.management.base import OdaCommand, WrongCall, find_user
 from sessions_app.models import Account, Workspace
 from sessions_app.models.rules import RuleKind
 from sessions_app.sandbox import environment
+from sessions_app.tools.hooks import sources
 
 
 class Command(OdaCommand):
@@ -40,6 +41,7 @@ class Command(OdaCommand):
         parser.add_argument(
             "--moved-from", metavar="OLD", help="Bring along the chats of the workspace that was there."
         )
+        parser.add_argument("--trust-hooks", action="store_true", help="Trust the project's hooks as they are now.")
         parser.add_argument("--user", metavar="NAME", help="Whose workspace it is. The default is the owner.")
 
     def handle(self, *args: Any, folder: str, **options: Any) -> None:
@@ -50,6 +52,20 @@ class Command(OdaCommand):
             workspace = _find_or_add(account, folder)
             _change(workspace, options)
         self.say(*_describe(workspace, account))
+        self._report_hooks(workspace, trusts=options["trust_hooks"])
+
+    def _report_hooks(self, workspace: Workspace, *, trusts: bool) -> None:
+        """Lists the project's hooks. With `trusts`, it first trusts just those that it lists."""
+        project = hooks.in_folder(workspace)
+        if trusts:
+            hooks.trust(workspace, [hook.digest for hook in project.hooks])
+        if trusts and not project.hooks:
+            self.say("The project has no hook to trust.")
+        waiting = sources.waiting(workspace, project.hooks)
+        for hook in project.hooks:
+            state = "Hook waiting for --trust-hooks" if hook in waiting else "Trusted hook"
+            self.say(f"{state}: {hook.event} {hook.matcher}".rstrip() + f": {hook.command}")
+        self.warn(*project.problems)
 
 
 def _find(account: Account, folder: str) -> Workspace:

@@ -6,7 +6,7 @@ from typing import Any
 from sessions_app import record
 from sessions_app.agents.protocol import Assignment, Recorder, StepRecorder
 from sessions_app.executors import in_thread, uninterrupted
-from sessions_app.models import Entry, Mode, Turn
+from sessions_app.models import Entry, Mode, Step, Turn
 from sessions_app.models.payloads import NoteKind
 from sessions_app.runner.stage import Stage
 from sessions_app.sandbox.git_settings import GitGuard
@@ -33,7 +33,7 @@ class GitSettings(Stage):
             self._guard = await in_thread(GitGuard, self.chat.owner_id, assignment.access)
 
     async def before_tool(self, step: StepRecorder, tool: Tool[Any]) -> None:
-        runs_program = tool.name == "bash" or tool.name.startswith(MCP_PREFIX)
+        runs_program = tool.name in ("bash", Step.HOOK) or tool.name.startswith(MCP_PREFIX)
         if not runs_program or not self.chat.workspace_id or self._has_agent:
             return
         arguments = step.step.arguments

@@ -11,9 +11,10 @@ from review_app.errors import Refusal
 from sessions_app import record, runtime
 from sessions_app.agents import choices
 from sessions_app.executors import in_database, in_thread
-from sessions_app.models import Effort, Entry, Session, Turn
+from sessions_app.models import Effort, Session, Turn
 from sessions_app.models.usage import Usage
 from sessions_app.record import announce
+from sessions_app.record.log import messages_for_models
 from sessions_app.runner import branch_names, limits
 from sessions_app.runner.stage import Stage
 
@@ -57,7 +58,7 @@ def _exchange_of(turn: Turn) -> _Exchange | None:
     limits.check_tokens(chat.owner.account)
     answer = turn.last_answer()
     # Not this turn's prompt, which may be "Continue" after a failure.
-    first_prompt = turn.version.path_entries().filter(type=Entry.Type.MESSAGE).first()
+    first_prompt = messages_for_models(turn.version).first()
     if first_prompt is None or not answer:
         return None
     choice = choices.require_for(chat)
