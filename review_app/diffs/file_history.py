@@ -31,6 +31,7 @@ class By(Enum):
 
 
 COMMANDS = (By.QUICK_COMMAND, By.SLOW_COMMAND)
+BY_KIND_OF_RESTORE: dict[str, By] = {Restore.Kind.REVERT: By.REVERT, Restore.Kind.EDIT: By.SOMEONE_ELSE}
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,7 +104,7 @@ def _restore_writes(writes: QuerySet[FileWrite]) -> Iterator[tuple[Path, Event]]
         "restored_file__restore__kind",
     )
     for path, at, before, after, new_folders, is_undo, restore_id, kind in columns:
-        by = By.REVERT if kind == Restore.Kind.REVERT and not is_undo else By.RESTORE
+        by = By.RESTORE if is_undo else BY_KIND_OF_RESTORE.get(kind, By.RESTORE)
         yield path, Event(at, by, before, after, restore_id=restore_id, new_folders=new_folders)
 
 

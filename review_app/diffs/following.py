@@ -28,13 +28,14 @@ def follow(owner_id: int, source: State, stretch: Stretch, target: State) -> Fou
     contents = store.fetch_many(owner_id, [source, target])
     if source.digest not in contents or target.digest not in contents:
         return None
-    moved = _moved(stretch, compare(contents[source.digest], contents[target.digest]).hunks)
-    lines = split_lines(contents[target.digest])[moved.start : moved.end]
+    found = moved(stretch, compare(contents[source.digest], contents[target.digest]).hunks)
+    lines = split_lines(contents[target.digest])[found.start : found.end]
     # A last line that only gains its line break, because more was added below it, is the same line.
-    return Found(moved, digest(b"".join(lines).rstrip(b"\r\n")))
+    return Found(found, digest(b"".join(lines).rstrip(b"\r\n")))
 
 
-def _moved(stretch: Stretch, hunks: list[Hunk]) -> Stretch:
+def moved(stretch: Stretch, hunks: list[Hunk]) -> Stretch:
+    """Returns where some lines of a comparison's old side stand on its new side."""
     start, end = stretch
     for hunk in hunks:
         shift = hunk.new_end - hunk.old_end

@@ -58,6 +58,7 @@ class Restore(models.Model):
         APPLY = "apply", "apply"
         MERGE = "merge", "merge into the worktree"
         COMMITS = "commits", "merge"
+        EDIT = "edit", "edit"
 
     INTO_FOLDER = (Kind.APPLY, Kind.COMMITS)
 
@@ -82,8 +83,18 @@ class Restore(models.Model):
 
     @property
     def is_merge(self) -> bool:
-        """It brings new contents, while every other kind puts earlier ones back."""
+        """It brings new contents from another checkout or branch."""
         return self.kind in (self.Kind.APPLY, self.Kind.MERGE, self.Kind.COMMITS)
+
+    @property
+    def is_edit(self) -> bool:
+        """The person typed its lines."""
+        return self.kind == self.Kind.EDIT
+
+    @property
+    def has_new_contents(self) -> bool:
+        """Every other kind puts earlier ones back."""
+        return self.is_merge or self.is_edit
 
     @property
     def expired(self) -> bool:

@@ -142,8 +142,8 @@ class Rewriter(Mover):
         return write
 
     def _merged(self, move: Move, now: State, content: bytes | None) -> bytes:
-        """Undoing a revert brings its lines back into a file that has changed elsewhere. Anything else is refused."""
-        is_of_lines = self._undoing and self._restore.kind == Restore.Kind.REVERT
+        """Undoes a revert or an edit in a file that has changed elsewhere. Anything else is refused."""
+        is_of_lines = self._undoing and self._restore.kind in (Restore.Kind.REVERT, Restore.Kind.EDIT)
         if is_of_lines and content is not None and now.is_file and move.expected.is_file and move.wanted.is_file:
             sides = copies.fetch_small(self._restore.owner_id, [move.expected, move.wanted])
             with suppress(Overlap, KeyError):

@@ -127,6 +127,9 @@ class Entry(models.Model):
         lines = []
         written = "written" if self.restore.is_merge and not is_undo else "put back"
         for verb, part in ((written, summary.restored), ("deleted", summary.deleted)):
+            if self.as_note.kind == NoteKind.EDIT:
+                lines += [f"edited: {file.name}, {file.detail}" for file in part.first]
+                continue
             lines += [f"{verb}: {file.name}" for file in part.first]
             if part.unlisted:
                 lines.append(f"{verb}: {part.unlisted:,} more files")

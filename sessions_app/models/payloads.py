@@ -95,6 +95,8 @@ class NoteKind(StrEnum):
     JOB = "job"
     MEMORY = "memory"
     """How the person's notes differ from those that the chat began with."""
+    EDIT = "edit"
+    """The person edited some lines of a file."""
     MENTION = "mention"
     """The text of a file that the message before it names with `@`."""
     PLANNING = "planning"

@@ -13,6 +13,7 @@ NAMES_OUTSIDE_THE_FOLD = 3
 WHEN_ALL_IS_DONE: dict[str, str] = {
     NoteKind.RESTORE: "Files restored",
     NoteKind.REVERT: "Change reverted",
+    NoteKind.EDIT: "Manual edit",
     NoteKind.USE: "This version's files are in place",
     NoteKind.RECOVER: "Kept copy brought back",
     NoteKind.APPLY: "Applied to your folder",
@@ -33,14 +34,20 @@ class ReportView:
 
     @property
     def noun(self) -> str:
-        if self.restore.kind == Restore.Kind.APPLY:
-            return "apply"
+        if self.restore.kind in (Restore.Kind.APPLY, Restore.Kind.EDIT):
+            return self.restore.get_kind_display()
         return "merge" if self.restore.is_merge else "restore"
 
     @property
     def verb(self) -> str:
         """What happened to a file that was written."""
-        return "Written" if self.restore.is_merge and not self.is_undo else "Restored"
+        return "Written" if self.restore.has_new_contents and not self.is_undo else "Restored"
+
+    @property
+    def icon(self) -> str:
+        if self.restore.is_edit:
+            return "pencil"
+        return "git-merge" if self.restore.is_merge else "undo-2"
 
     @cached_property
     def summary(self) -> Summary:
@@ -53,7 +60,7 @@ class ReportView:
             return self._undo_heading
         summary = self.summary
         if self.restore.at_work and not self.restore.finished:
-            return "Writing files…" if self.restore.is_merge else "Restoring files…"
+            return "Writing files…" if self.restore.has_new_contents else "Restoring files…"
         if self.restore.kind == Restore.Kind.COMMITS and not summary.in_git.count:
             return "The merge failed" if self.restore.undo_begun else "The branch is not merged yet"
         if not summary.written:

@@ -15,6 +15,7 @@ from sessions_app.pages import sidebar
 from sessions_app.views.access import chat_for, user_of
 from sessions_app.views.pages import page
 from sessions_app.views.responses import number_in
+from sessions_app.views.review import editors
 
 CHATS_A_PAGE = 100
 FIRST_HITS = 20
@@ -90,4 +91,4 @@ def all_chats(request: HttpRequest) -> HttpResponse:
 
 @require_GET
 def menu(request: HttpRequest, chat_id: UUID) -> HttpResponse:
-    return render(request, "sidebar/menu.html", {"chat": chat_for(request, chat_id)})
+    return render(request, "sidebar/menu.html", {"chat": chat_for(request, chat_id)} | editors.menu_context(request))

@@ -23,12 +23,13 @@ from sessions_app.sandbox.policy import chat_access, workspace_access
 NOTES = {
     NoteKind.RESTORE: "The user went back to an earlier message, and asked for files to be put back as they were then.",
     NoteKind.REVERT: "The user reverted a change from the review.",
+    NoteKind.EDIT: "The user edited a file themselves. Keep their edit, and read the file again before you change it.",
     NoteKind.USE: "The user asked for the files to be put as this version of the chat left them.",
-    NoteKind.RECOVER: "The user brought back a copy that an earlier restore had kept.",
+    NoteKind.RECOVER: "The user brought back copies that Oda had kept.",
     NoteKind.APPLY: "The user applied this worktree's changes to the workspace's own folder.",
     NoteKind.MERGE: "The user merged conflicting files of the workspace's own folder into this worktree.",
     NoteKind.COMMITS: "The user asked to merge this worktree's commits into the branch of the workspace's own folder.",
-    NoteKind.UNDO: "The user undid an earlier restore or revert.",
+    NoteKind.UNDO: "The user undid an earlier restore, revert or edit of theirs.",
 }
 OUTSIDE_CHECKOUT = "That changed only the workspace's own folder, and no file of this worktree."
 NOTHING_TO_UNDO = "There is nothing left to undo: this restore was already undone, or is over 30 days old."
@@ -49,7 +50,14 @@ def access_to_workspace(chat: Session) -> Access:
     return workspace_access(chat, Mode.FULL_ACCESS if chat.mode == Mode.FULL_ACCESS else Mode.WORKSPACE_WRITE)
 
 
+def access_for_own_edits(chat: Session) -> Access:
+    """Read Only binds the agent, and does not keep the person from editing a line."""
+    return chat_access(chat, Mode.FULL_ACCESS if chat.mode == Mode.FULL_ACCESS else Mode.WORKSPACE_WRITE)
+
+
 def access_to_files_of(chat: Session, restore: Restore) -> Access:
+    if restore.is_edit:
+        return access_for_own_edits(chat)
     return access_to_workspace(chat) if restore.outside_checkout else chat_access(chat)
 
 

@@ -25,7 +25,7 @@ from sessions_app.pages.rows import Row
 from sessions_app.pages.viewer import Viewer
 from sessions_app.views.access import admits, open_to_reviewers, user_of, viewer_of
 from sessions_app.views.responses import done, typed
-from sessions_app.views.review import judging
+from sessions_app.views.review import judging, line_editing
 from sessions_app.views.review.comparisons import require_unchanged
 from sessions_app.views.review.git_spans import GitSpan
 from sessions_app.views.review.spans import AnySpan, Span, with_any_span, with_span
@@ -102,7 +102,7 @@ def notes(request: HttpRequest, span: Span, key: str) -> HttpResponse:
     }
     if span.viewer.is_owner:
         found["comments"] = _comments_on(chat, diff, picked=[view.thread.as_picked for view in discussed])
-        found["threads"] += judging.findings_on(span, diff)
+        found["threads"] += judging.findings_on(span, diff) + line_editing.edits_on(span, diff)
     if "origins" in request.GET:
         found["origins"] = _origins(request, span, diff)
     return JsonResponse(found)

@@ -50,6 +50,7 @@ def file_context(request: HttpRequest, span: AnySpan, diff: FileDiff) -> dict[st
         "address": span.url("comparison", diff.key),
         "path_query": previews.query_for(diff.path),
         "has_desktop": previews.has_desktop(request),
+        "has_editor": span.viewer.is_owner and previews.is_on_this_computer(request),
     }
 
 

@@ -1,4 +1,4 @@
-"""A read-only look at a file as it is now."""
+"""A look at a file as it is now."""
 
 import os
 from dataclasses import replace
@@ -42,11 +42,15 @@ def requested_file(request: HttpRequest, chat_id: UUID) -> tuple[Access, Path]:
 
 
 def has_desktop(request: HttpRequest) -> bool:
+    return is_on_this_computer(request) and desktop.is_found()
+
+
+def is_on_this_computer(request: HttpRequest) -> bool:
     """Behind a proxy, which a public address implies, every request seems to come from this computer."""
     is_proxied = settings.ODA_PUBLIC_URL or "X-Forwarded-For" in request.headers
     visitor = ip_address(request.META.get("REMOTE_ADDR") or "0.0.0.0")
     is_local = visitor.is_loopback and not is_proxied
-    return is_local and user_of(request).is_superuser and desktop.is_found()
+    return is_local and user_of(request).is_superuser
 
 
 @require_GET
@@ -75,6 +79,7 @@ def preview(request: HttpRequest, chat_id: UUID) -> HttpResponse:
             context["size"] = status.st_size
             context["can_download"] = status.st_size <= file_views.MOST_BYTES
             context["has_desktop"] = has_desktop(request)
+            context["has_editor"] = is_on_this_computer(request)
             context["file_view"] = _file_view(request, file, path)
     except Refusal as refusal:
         context["problem"] = str(refusal)

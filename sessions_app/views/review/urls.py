@@ -1,11 +1,23 @@
 from django.urls import URLPattern, URLResolver, include, path
 
-from sessions_app.views.review import acting, comparisons, contents, judging, previews, quick_open, reviews, versions
+from sessions_app.views.review import (
+    acting,
+    comparisons,
+    contents,
+    editors,
+    judging,
+    line_editing,
+    previews,
+    quick_open,
+    reviews,
+    versions,
+)
 
 one_file = [
     path("", comparisons.comparison, name="comparison"),
     path("review/", comparisons.review_file, name="review_file"),
     path("comment/", acting.comment, name="add_comment"),
+    path("edit/", line_editing.in_review, name="edit_in_review"),
     path("findings/<int:opinion_id>/<int:index>/", judging.settle_finding, name="settle_finding"),
 ]
 
@@ -39,6 +51,7 @@ in_version: list[URLPattern | URLResolver] = [
     path("changes/<int:first>-<int:last>/", include(in_span)),
     path("own/<int:first>-<int:last>/<slug:key>/", versions.own_comparison, name="own_comparison"),
     path("git/<slug:extent>/", include(in_git_span)),
+    path("file/edit/", line_editing.in_file, name="edit_lines"),
     path("compare/", versions.compare, name="compare_versions"),
 ]
 
@@ -50,5 +63,6 @@ urlpatterns = [
     path("file/content/", contents.content, name="file_content"),
     path("file/page/", contents.pdf_page, name="file_page"),
     path("file/desktop/", previews.open_on_desktop, name="open_on_desktop"),
+    path("editor/", editors.open_in_editor, name="open_in_editor"),
     path("v/<int:number>/", include(in_version)),
 ]

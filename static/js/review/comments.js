@@ -59,14 +59,14 @@ function commentBox(file, { side, first_line: first, last_line: last, text, remo
 }
 
 /** Under its last line; while that is folded away, under the nearest line above. */
-function place(file, box, { side, last_line: last }) {
+export function place(file, box, { side, last_line: last }) {
   const exact = numberAt(file, side, last);
   const numbers = exact ? [exact] : [...file.querySelectorAll(`.num[data-${side}]`)];
   let above = numbers.findLast((number) => Number(number.dataset[side]) <= last)?.parentElement;
   const isAnotherComment = (element) => element?.matches(".comment") && element !== box;
   while (isAnotherComment(above?.nextElementSibling)) above = above.nextElementSibling;
   if (above) above.after(box);
-  else file.querySelector(".lines").prepend(box);
+  else (file.querySelector(".lines") ?? file.querySelector(".diff")).prepend(box);
   if (exact) box.dataset.placed = "true";
 }
 
@@ -93,7 +93,7 @@ function markLines(file, lines) {
   }
 }
 
-function closeEditor(editor) {
+export function closeEditor(editor) {
   const file = editor.closest(".review-file");
   editor.closest(".diff").focus({ preventScroll: true });
   editor.remove();
@@ -106,7 +106,7 @@ function linesOf(numbers, side = numbers.some((number) => number.dataset.new) ? 
   return { side, first_line: Math.min(...lines), last_line: Math.max(...lines) };
 }
 
-function between(from, to) {
+export function between(from, to) {
   const side = from.dataset.new ? "new" : "old";
   const other = to.parentElement.querySelector(`.num[data-${side}]`);
   if (other) return linesOf([from, other], side);
@@ -115,31 +115,31 @@ function between(from, to) {
   return linesOf(numbers.slice(start, end + 1), side);
 }
 
-function startComment(file, lines) {
+export function startComment(file, lines) {
   openEditor(file, lines).elements.text.focus();
 }
 
-export function commentOnChange(bar) {
+export function linesOfChange(bar) {
   const rows = [...bar.closest(".lines").querySelectorAll(".row")];
   const following = rows.slice(rows.indexOf(bar.nextElementSibling));
   const isPastChange = (row) => "first" in row.dataset || !row.querySelector("ins, del");
   const end = following.findIndex((row, index) => index > 0 && isPastChange(row));
   const changed = end < 0 ? following : following.slice(0, end);
-  const numbers = changed.flatMap((row) => [...row.querySelectorAll(".num")]);
-  startComment(bar.closest(".review-file"), linesOf(numbers));
+  return linesOf(changed.flatMap((row) => [...row.querySelectorAll(".num")]));
 }
 
-/** False when no lines of the file are selected. */
-export function commentOnSelection(file) {
+/** Null when no lines of the file are selected. */
+export function selectedLines(file) {
   const selection = getSelection();
   const lineAround = (node) => node?.parentElement.closest(".line:not(.none)");
   const ends = [selection.anchorNode, selection.focusNode].map(lineAround);
-  if (selection.isCollapsed || !ends.every((line) => line && file.contains(line))) return false;
-  startComment(file, between(...ends.map((line) => line.previousElementSibling)));
-  return true;
+  if (selection.isCollapsed || !ends.every((line) => line && file.contains(line))) return null;
+  return between(...ends.map((line) => line.previousElementSibling));
 }
 
-on("click", ".hunk-bar [data-comment]", (event, button) => commentOnChange(button.closest(".hunk-bar")));
+on("click", ".hunk-bar [data-comment]", (event, button) => {
+  startComment(button.closest(".review-file"), linesOfChange(button.closest(".hunk-bar")));
+});
 
 on("mousedown", ".review-file .num:not(.none)", (event, number) => {
   if (event.button) return;

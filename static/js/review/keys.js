@@ -1,7 +1,8 @@
 // Moving through a review by keyboard, and the buttons that do the same.
 import { isComposing, on, withCommandKey } from "../events.js";
 import { activePane } from "../panel/tabs.js";
-import { commentOnChange, commentOnSelection } from "./comments.js";
+import { linesOfChange, selectedLines, startComment } from "./comments.js";
+import { editLines, linesInPreview, newLinesOf, openInEditor } from "./line_editing.js";
 import { putTreeAway, showTree, stepFile } from "./review.js";
 import { stackOf } from "./stack.js";
 
@@ -11,12 +12,16 @@ const ACTIONS = {
   n: (review) => stepFile(review, 1),
   p: (review) => stepFile(review, -1),
   v: (review) => stackOf(review).current.querySelector("[data-viewed]")?.click(),
-  c: comment,
+  c: (review) => withLinesMeant(review, linesOfChange, (file, lines) => lines && startComment(file, lines)),
+  e: (review) => withLinesMeant(review, newLinesOf, editLines),
+  o: (review) => withLinesMeant(review, newLinesOf, openInEditor),
   f(review) {
     showTree(review, true);
     review.querySelector("[data-filter]").focus();
   },
 };
+
+const IN_PREVIEW = { e: editLines, o: openInEditor };
 
 const barsOf = (review) => [...stackOf(review).current.querySelectorAll(".hunk-bar")];
 
@@ -62,19 +67,24 @@ function goTo(bar) {
   stackOf(bar).scrollTo(bar);
 }
 
-function comment(review) {
-  if ([...review.querySelectorAll(".review-file")].some(commentOnSelection)) return;
+/** Acts on the selected lines, or else on those of the current change. */
+function withLinesMeant(review, linesOfBar, act) {
+  const selected = [...review.querySelectorAll(".review-file")].find(selectedLines);
+  if (selected) return act(selected, selectedLines(selected));
   const bar = currentBar(review) ?? barsOf(review)[barsAbove(review)] ?? barsOf(review).at(-1);
-  if (bar) commentOnChange(bar);
+  act(stackOf(review).current.querySelector(".review-file"), bar && linesOfBar(bar));
 }
 
 on("keydown", "#panel", (event) => {
   const review = activePane()?.querySelector(".review:has(.review-slot)");
-  const action = Object.hasOwn(ACTIONS, event.key) && ACTIONS[event.key];
+  const preview = activePane()?.querySelector(".tab.preview");
+  const actions = review ? ACTIONS : IN_PREVIEW;
+  const action = Object.hasOwn(actions, event.key) && actions[event.key];
   const isTyping = event.target.matches("textarea, select, input:not([type=checkbox])");
-  if (!review || !action || isTyping || withCommandKey(event) || event.altKey) return;
+  if (!(review || preview) || !action || isTyping || withCommandKey(event) || event.altKey) return;
   event.preventDefault();
-  action(review);
+  if (review) action(review);
+  else action(preview, linesInPreview(preview));
 });
 
 on("keydown", ".review [data-filter]", (event, filter) => {

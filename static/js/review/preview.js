@@ -9,11 +9,15 @@ const LOOK_AGAIN_MS = 500;
 const UNCHANGED = 204;
 let nextLook = null;
 
+const isBeingEdited = (preview) => preview.querySelector(".comment, .editing");
+
 /** Later turns, restores and the person's own editor all change files. Morphing keeps the reader's place. */
 async function follow(preview) {
   const response = await get(preview.dataset.address, { headers: { "Oda-Stamp": preview.dataset.stamp } });
   if (response.status === UNCHANGED) return;
-  morph(preview, parse(await response.text()).firstElementChild);
+  const wanted = parse(await response.text()).firstElementChild;
+  if (isBeingEdited(preview)) return;
+  morph(preview, wanted);
   htmx.process(preview);
 }
 
@@ -27,6 +31,7 @@ function lookAgainSoon() {
 
 document.addEventListener("page:patched", lookAgainSoon);
 window.addEventListener("focus", lookAgainSoon);
+on("review:changed", ".tab.preview", (event, preview) => Promise.allSettled([follow(preview)]));
 
 on("tab:shown", ".preview", (event, preview) => preview.querySelector(".here")?.scrollIntoView({ block: "center" }));
 

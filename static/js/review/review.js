@@ -112,6 +112,22 @@ function placeIn(review) {
   };
 }
 
+/** Loads the review again, and goes back to a line of its current file. */
+export function reloadAt(review, line) {
+  const pane = review.parentElement;
+  function goBack() {
+    const stack = stackOf(pane.firstElementChild);
+    const number = stack?.current.querySelector(`.num[data-new="${line}"]`);
+    if (!number) return;
+    number.closest(".diff").focus({ preventScroll: true });
+    pane.querySelector(".first-frame")?.classList.remove("first-frame");
+    number.scrollIntoView({ block: "center" });
+  }
+  // After the other listeners, which lay the review out.
+  pane.addEventListener("tab:shown", () => queueMicrotask(goBack), { once: true });
+  setOptions(review, { file: stackOf(review).current.dataset.key }, { reload: true });
+}
+
 on("tab:shown", ".review", (event, review) => {
   const file = review.querySelector(".review-file");
   if (!file) return;
