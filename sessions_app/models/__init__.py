@@ -10,6 +10,7 @@ from sessions_app.models.mcp_server import McpCredential, McpServer
 from sessions_app.models.memory import Memory
 from sessions_app.models.message import Attachment, AttachmentPart, QueuedMessage
 from sessions_app.models.other_agents import AgentConversation, AgentMenu
+from sessions_app.models.running import OpenPort, Terminal
 from sessions_app.models.schedule import ScheduledRun, ScheduledTask
 from sessions_app.models.services import LanguageModel, ModelLimits
 from sessions_app.models.sharing import Remark, Share, Thread, Verdict
@@ -40,6 +41,7 @@ __all__ = [
     "Mode",
     "ModelLimits",
     "OpenPage",
+    "OpenPort",
     "QueuedMessage",
     "Read",
     "Remark",
@@ -51,6 +53,7 @@ __all__ = [
     "Session",
     "Share",
     "Step",
+    "Terminal",
     "Thread",
     "Turn",
     "Verdict",

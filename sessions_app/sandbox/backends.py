@@ -19,6 +19,9 @@ from sessions_app.sandbox.launcher import landlock_abi
 from sessions_app.sandbox.namespace import Namespace
 from sessions_app.sandbox.trial import Guarantee
 
+# Inside the sandbox, so that Ctrl+C reaches the program and not bubblewrap. Otherwise the launcher does this.
+TAKE_THE_TERMINAL = ("setsid", "--ctty", "--wait")
+
 
 class Backend(StrEnum):
     BUBBLEWRAP = "bubblewrap"
@@ -81,11 +84,19 @@ def backend_for(access: Access, *, or_unconfined: bool = False) -> Backend | Non
 
 
 def wrap(
-    backend: Backend | None, access: Access, argv: Sequence[str], cwd: Path, grace_seconds: float
+    backend: Backend | None,
+    access: Access,
+    argv: Sequence[str],
+    cwd: Path,
+    grace_seconds: float,
+    *,
+    has_terminal: bool = False,
 ) -> tuple[list[str], dict[str, str]]:
     if any("\0" in argument for argument in argv):
         raise Refusal("The command holds a NUL character, which no program can be given. Write it as an escape.")
-    environment = environment_for(access)
+    environment = environment_for(access, has_terminal=has_terminal)
+    if has_terminal and backend == Backend.BUBBLEWRAP:
+        argv = [*TAKE_THE_TERMINAL, *argv]
     caps = caps_for(access)
     match backend:
         case Backend.BUBBLEWRAP:

@@ -42,15 +42,16 @@ NOBODY_AT_THE_KEYBOARD = {
     "DEBIAN_FRONTEND": "noninteractive",
     "PYTHONUNBUFFERED": "1",
 }
+AT_THE_KEYBOARD = {"TERM": "xterm-256color"}
 
 
-def environment_for(access: Access) -> dict[str, str]:
+def environment_for(access: Access, *, has_terminal: bool = False) -> dict[str, str]:
     temporary = str(access.temporary[0])
     environment = {"PATH": os.defpath, "LANG": "C.UTF-8", "HOME": temporary}
     environment |= _inherited(access)
     environment["TMPDIR"] = temporary
     environment |= caches.prepare(access, environment)
-    environment |= NOBODY_AT_THE_KEYBOARD
+    environment |= AT_THE_KEYBOARD if has_terminal else NOBODY_AT_THE_KEYBOARD
     for name, encrypted in access.variables.items():
         if encrypted is not None:
             environment[name] = decrypt(encrypted, what=f"The workspace's variable {name}")

@@ -23,11 +23,11 @@ DUMP_REQUEST = 0x301
 TCP_LISTEN = 10
 ADDRESS_BYTES = {socket.AF_INET: 4, socket.AF_INET6: 16}
 
-Listening = list[tuple[str, int]]
+Listening = list[tuple[str, int, int]]
 
 
 def listening() -> Listening:
-    """Returns the address and port of each listening TCP socket in this process's network."""
+    """Returns the address, port and inode of each listening TCP socket in this process's network."""
     try:
         return [found for family in ADDRESS_BYTES for found in _from_netlink(family)]
     except OSError:
@@ -50,7 +50,8 @@ def _from_netlink(family: int) -> Listening:
             if kind != SOCK_DIAG_BY_FAMILY:
                 return found
             port, address = unpack_from("!20xH2x16s", messages)
-            found.append((socket.inet_ntop(family, address[: ADDRESS_BYTES[family]]), port))
+            (inode,) = unpack_from("=84xI", messages)
+            found.append((socket.inet_ntop(family, address[: ADDRESS_BYTES[family]]), port, inode))
             messages = messages[length:]
     finally:
         kernel.close()
@@ -62,9 +63,10 @@ def _from_proc(family: int, table: str) -> Listening:
     with open(table) as file:
         rows = [line.split() for line in file.readlines()[1:]]
     found = []
-    for address, port in (row[1].split(":") for row in rows if int(row[3], 16) == TCP_LISTEN):
+    for row in (row for row in rows if int(row[3], 16) == TCP_LISTEN):
+        address, port = row[1].split(":")
         words = [pack("=I", int(address[start : start + 8], 16)) for start in range(0, len(address), 8)]
-        found.append((socket.inet_ntop(family, b"".join(words)), int(port, 16)))
+        found.append((socket.inet_ntop(family, b"".join(words)), int(port, 16), int(row[9])))
     return found
 
 

@@ -187,6 +187,8 @@ def _become(argv: list[str], confinement: Confinement, memory_bytes: int, file_b
     handles, rules, capabilities, covered, namespaces = confinement
     try:
         os.setsid()
+        if handles is None and os.isatty(0):
+            _take_the_terminal()
         if memory_bytes:
             _be_first_to_go_when_memory_runs_out()
         if file_bytes:
@@ -208,6 +210,13 @@ def _become(argv: list[str], confinement: Confinement, memory_bytes: int, file_b
         os.write(2, os.fsencode(f"cannot start {argv[0]}: {error.strerror or error}\n"))
     finally:
         os._exit(CANNOT_START)
+
+
+def _take_the_terminal() -> None:
+    import fcntl
+    import termios
+
+    fcntl.ioctl(0, termios.TIOCSCTTY, 0)
 
 
 def _be_first_to_go_when_memory_runs_out() -> None:

@@ -7,7 +7,7 @@ import signal
 import subprocess
 import termios
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
@@ -27,8 +27,6 @@ CLEANUP_SECONDS = 10
 DRAIN_SECONDS = 1
 STDIN, STDOUT = 0, 1
 LINE_BYTES = 16_000_000
-# Inside the sandbox, so that Ctrl+C reaches the program and not bubblewrap.
-TAKE_THE_TERMINAL = ("setsid", "--ctty", "--wait")
 
 
 class Streams(Enum):
@@ -53,6 +51,11 @@ class Process(asyncio.SubprocessProtocol):
         self._exited = asyncio.Event()
         self._pipes_closed = asyncio.Event()
 
+    @property
+    def id(self) -> int:
+        """That of its launcher, from which all its processes descend."""
+        return self._launcher.get_pid()
+
     def write(self, data: bytes) -> None:
         """Queues input. Raises BrokenPipeError once the process takes no more."""
         if self._input.is_closing():
@@ -73,7 +76,7 @@ class Process(asyncio.SubprocessProtocol):
         if self._launcher.get_returncode() is None:
             with suppress(ProcessLookupError):
                 # The transport's own method polls first, and would take the exit code from under the loop's watcher.
-                os.kill(self._launcher.get_pid(), signal.SIGTERM)
+                os.kill(self.id, signal.SIGTERM)
 
     async def stop(self) -> None:
         """Ends the process and its descendants, and waits until they are gone, even if cancelled meanwhile."""
@@ -135,33 +138,46 @@ class Command:
     backend: Backend | None
     """None when it runs unconfined."""
 
-    async def start(self, on_errors: Callable[[bytes], None] = lambda printed: None) -> Process:
-        """Starts the process. A cancellation arrives afterwards, so that the caller can still stop it."""
+    async def start(
+        self, on_errors: Callable[[bytes], None] = lambda printed: None, *, terminal: int | None = None
+    ) -> Process:
+        """Starts the process. A cancellation arrives afterwards, so that the caller can still stop it.
+
+        `terminal` is the program's end of a pseudo-terminal whose other end the caller looks after.
+        """
         process = Process(on_errors)
         try:
-            await uninterrupted(self._start(process))
+            await uninterrupted(self._start(process, terminal))
         except OSError as error:
             raise Refusal(f"The command could not start: {error.strerror}.") from error
         return process
 
-    async def stream(self, on_output: Callable[[str], object], masking: MaskedStream | None = None) -> int:
+    async def stream(
+        self,
+        on_output: Callable[[str], object],
+        masking: MaskedStream | None = None,
+        while_it_runs: Callable[[Process], AbstractAsyncContextManager[object]] = nullcontext,
+    ) -> int:
         """Runs it, passes on its output as that comes, and returns the exit code. Cancel it to end it."""
         process = await self.start()
         reading = asyncio.create_task(_pass_on_output(process, on_output, masking or MaskedStream(Masks())))
         try:
-            return await process.wait()
+            async with while_it_runs(process):
+                return await process.wait()
         finally:
             await process.stop()
             await uninterrupted(reading)
             # A cancellation that came meanwhile must arrive here, inside the caller's timeout.
             await asyncio.sleep(0)
 
-    async def _start(self, process: Process) -> None:
+    async def _start(self, process: Process, terminal: int | None) -> None:
         match self.streams:
             case Streams.OUTPUT:
                 await self._spawn(process, subprocess.DEVNULL, subprocess.PIPE, subprocess.STDOUT)
             case Streams.PIPES:
                 await self._spawn(process, subprocess.PIPE, subprocess.PIPE, subprocess.PIPE)
+            case Streams.TERMINAL if terminal is not None:
+                await self._spawn(process, terminal, terminal, terminal)
             case Streams.TERMINAL:
                 master, terminal = os.openpty()
                 try:
@@ -210,12 +226,11 @@ async def prepare(
 ) -> Command:
     """Wraps a command line in the sandbox for this access. `variables` are added to its usual environment."""
     folder = cwd or access.workspace
-    if streams == Streams.TERMINAL:
-        argv = [*TAKE_THE_TERMINAL, *argv]
+    has_terminal = streams == Streams.TERMINAL
 
     def make() -> Command:
         backend = backend_for(access, or_unconfined=or_unconfined)
-        wrapped, environment = wrap(backend, access, argv, folder, GRACE_SECONDS)
+        wrapped, environment = wrap(backend, access, argv, folder, GRACE_SECONDS, has_terminal=has_terminal)
         return Command(wrapped, environment | launcher_environment(variables or {}), folder, streams, backend)
 
     return await in_thread(make)

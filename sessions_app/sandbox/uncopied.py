@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
+from uuid import UUID
 
 from django.template.defaultfilters import filesizeformat
 
@@ -16,12 +17,12 @@ from sessions_app.models.rules import Rule, RuleKind
 NAMED = 5
 
 
-def guarded(chat: Session, access: Access, *, but_for: Collection[Uncopied] = ()) -> Access:
-    """Returns the access for a process of the chat."""
+def guarded(chat: Session, access: Access, *, but_for: Collection[Uncopied] = (), key: UUID | None = None) -> Access:
+    """Returns the access for a process of the chat. `key` is that of its recordings, if not the chat's own."""
     if not access.writable:  # It can change nothing, or it has Full access.
         return access
     chat = chat.main_chat
-    found = recording.uncopied(chat.owner_id, chat.pk, access.workspace)
+    found = recording.uncopied(chat.owner_id, key or chat.pk, access.workspace)
     if not found:
         return access
     rules = Workspace.objects.get(pk=chat.workspace_id or 0).rules

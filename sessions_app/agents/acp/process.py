@@ -23,6 +23,7 @@ from sessions_app.agents.acp.lending_server import LendingServer
 from sessions_app.executors import in_thread, uninterrupted
 from sessions_app.sandbox.network.chat_network import Link
 from sessions_app.tools.error_output import QUOTED_BYTES, ErrorOutput
+from sessions_app.tools.shell.open_ports import PortWatcher
 
 START_SECONDS = 120
 FORK_SECONDS = 30
@@ -68,6 +69,7 @@ class AgentProcess:
         self._session_options = launch.session_options
         self._link = link
         self._process = process
+        self._port_watcher: asyncio.Task[None] | None = None
         self._fault = ""
         self._errors = errors
         self._updates: asyncio.Queue[Heard | None] | None = None
@@ -141,6 +143,10 @@ class AgentProcess:
     @contextmanager
     def prompting(self, blocks: list[dict[str, str]]) -> Iterator["asyncio.Task[Any]"]:
         """Inside it, `next_heard` gives what the agent says, and then None once the task has its result."""
+        if self._port_watcher is None:
+            # The ports that it has opened by now are its own, and no app's.
+            watcher = PortWatcher(self.launch.chat, self._link, self._process)
+            self._port_watcher = asyncio.create_task(watcher.run(only_new=True))
         updates: asyncio.Queue[Heard | None] = asyncio.Queue()
         self._updates = updates
         self._waiting_bytes = 0
@@ -171,6 +177,8 @@ class AgentProcess:
         """Ends its commands too, which `session/cancel` does not do in every agent."""
         self.has_ended = True
         await self._process.stop()
+        if self._port_watcher and self._port_watcher.cancel():
+            await asyncio.wait([self._port_watcher])
         await self._connection.close()
         if self._lender:
             await self._lender.stop()

@@ -61,9 +61,13 @@ class Link:
     def has_own_network(self) -> bool:
         return bool(self.access.route and self.access.route.namespaces)
 
+    @property
+    def namespace(self) -> Namespace | None:
+        return self._network.namespace if self._network else None
+
     def bound_socket(self) -> socket.socket:
         """Returns a socket on a free port of the loopback that the process sees."""
-        namespace = self._network and self._network.namespace
+        namespace = self.namespace
         bound = sockets.bind(namespace.new_socket(socket.AF_INET) if namespace else socket.socket(), "127.0.0.1", 0)
         self.own_ports.add(bound.getsockname()[1])
         return bound

@@ -2,7 +2,7 @@
 
 import fcntl
 import socket
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import lru_cache
 from ipaddress import ip_address
 from pathlib import Path
@@ -26,6 +26,14 @@ def claim(port: int) -> IO[bytes]:
     file = mark.open("ab")
     wait_until(lambda: _locks(file, fcntl.LOCK_EX), CLAIM_SECONDS)
     return file
+
+
+def private_socket(opened: ExitStack) -> socket.socket:
+    """Returns a socket on a free port of this machine's loopback, which is Oda's until the stack closes."""
+    bound = opened.enter_context(socket.socket())
+    bound.bind(("127.0.0.1", 0))
+    opened.enter_context(claim(bound.getsockname()[1]))
+    return bound
 
 
 def includes(host: Host) -> bool:

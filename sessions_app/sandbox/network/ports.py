@@ -3,11 +3,14 @@
 A port on which the machine listens is mirrored inside. A port on which the chat listens is published outside.
 """
 
+import re
 import socket
 import threading
 from collections.abc import Callable, Collection
 from contextlib import ExitStack, suppress
 from functools import partial
+
+from django.conf import settings
 
 from sessions_app.models.hosts import LOCALHOST, Host
 from sessions_app.sandbox import holder
@@ -40,25 +43,21 @@ class Ports:
         self._published: dict[int, ExitStack] = {}
 
     def mirror(self, is_offered: Callable[[Host], bool]) -> None:
-        hosts = [Host(LOCALHOST, port) for port in _on_loopback(holder.listening())]
+        hosts = [Host(LOCALHOST, port) for port in on_loopback(holder.listening())]
         wanted = {host.port or 0 for host in hosts if is_offered(host) and not own_services.includes(host)}
         _keep_open(self._mirrored, wanted, self._open_mirror)
 
     def publish(self, but_for: Collection[int]) -> None:
-        chats = sorted(_on_loopback(self._namespace.listening()).keys() - self._mirrored.keys() - set(but_for))
-        taken = {port for _, port in holder.listening()} - self._published.keys()
+        chats = sorted(on_loopback(self._namespace.listening()).keys() - self._mirrored.keys() - set(but_for))
+        taken = {port for _, port, _ in holder.listening()} - self._published.keys()
         _keep_open(self._published, set(chats[:MOST_PUBLISHED]) - taken, self._open_published)
 
     def connect_inside(self, port: int) -> socket.socket | None:
         """Connects to one of the chat's own servers, or returns None if the port is not one of theirs."""
-        address = _on_loopback(self._namespace.listening()).get(port)
+        address = on_loopback(self._namespace.listening()).get(port)
         if address is None or port in self._mirrored:
             return None
-        with ExitStack() as on_failure:
-            server = on_failure.enter_context(self._namespace.new_socket(FAMILY_OF[address]))
-            server.connect((address, port))
-            on_failure.pop_all()
-        return server
+        return connect(self._namespace, address, port)
 
     def unpublish(self) -> None:
         _keep_open(self._published, set(), self._open_published)
@@ -84,11 +83,38 @@ class Ports:
     def _serve_published(self, port: int, client: socket.socket) -> None:
         if server := self.connect_inside(port):
             with server:
-                sockets.relay(client, server)
+                sockets.relay(client, server, CookieBlanker())
 
 
-def _on_loopback(listening: holder.Listening) -> dict[int, str]:
-    return {port: LOOPBACK_FOR[address] for address, port in listening if address in LOOPBACK_FOR}
+class CookieBlanker:
+    """Blanks the value of Oda's cookies in a stream. Cookies ignore ports, so a browser sends them to a chat's app."""
+
+    REMEMBERED_BYTES = 128
+
+    def __init__(self) -> None:
+        names = f"{settings.SESSION_COOKIE_NAME}|{settings.CSRF_COOKIE_NAME}"
+        self._cookie = re.compile(rf"((?:{names})=)(\w*)".encode())
+        self._before = b""
+
+    def __call__(self, piece: bytes) -> bytes:
+        joined = self._before + piece
+        self._before = joined[-self.REMEMBERED_BYTES :]
+        return self._cookie.sub(lambda found: found[1] + b"x" * len(found[2]), joined)[-len(piece) :]
+
+
+def connect(namespace: Namespace | None, address: str, port: int) -> socket.socket:
+    """Connects to a loopback address in a chat's network, or else in the machine's."""
+    family = FAMILY_OF[address]
+    with ExitStack() as on_failure:
+        server = on_failure.enter_context(namespace.new_socket(family) if namespace else socket.socket(family))
+        server.connect((address, port))
+        on_failure.pop_all()
+    return server
+
+
+def on_loopback(listening: holder.Listening) -> dict[int, str]:
+    """Returns, by port, the address to connect to."""
+    return {port: LOOPBACK_FOR[address] for address, port, _ in listening if address in LOOPBACK_FOR}
 
 
 def _keep_open(ports: dict[int, ExitStack], wanted: set[int], open_port: Callable[[int, ExitStack], None]) -> None:

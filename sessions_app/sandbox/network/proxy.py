@@ -24,7 +24,7 @@ def serve(client: socket.socket, connect: Connect) -> None:
     parser = h11.Connection(h11.SERVER)
     try:
         client.settimeout(HEAD_SECONDS)
-        request = _next_event(parser, client)
+        request = next_event(parser, client)
         if not isinstance(request, h11.Request):
             return
         client.settimeout(None)
@@ -45,7 +45,7 @@ def serve(client: socket.socket, connect: Connect) -> None:
                 _forward(client, parser, _passed_on(request, outbound), outbound.connection)
 
 
-def _next_event(parser: h11.Connection, source: socket.socket) -> object:
+def next_event(parser: h11.Connection, source: socket.socket) -> object:
     while (event := parser.next_event()) is h11.NEED_DATA:
         parser.receive_data(source.recv(sockets.CHUNK_BYTES))
     return event
@@ -77,7 +77,7 @@ def _tunnel(client: socket.socket, already_sent: bytes, host: Host, outbound: Ou
         server.sendall(upstream.send(request) or b"")
         answer = None
         with suppress(h11.ProtocolError):
-            answer = _next_event(upstream, server)
+            answer = next_event(upstream, server)
         status = getattr(answer, "status_code", "nothing")
         # After a refusal, that proxy would take what the client sends next for a request of Oda's.
         if status != HTTPStatus.OK:
@@ -110,7 +110,7 @@ def _forward(client: socket.socket, parser: h11.Connection, request: h11.Request
         with suppress(OSError, h11.ProtocolError):
             while isinstance(event, h11.Request | h11.Data | h11.EndOfMessage):
                 server.sendall(writer.send(event) or b"")
-                event = None if isinstance(event, h11.EndOfMessage) else _next_event(parser, client)
+                event = None if isinstance(event, h11.EndOfMessage) else next_event(parser, client)
             client.recv(1)
         # The client has left, or begun another request, which it will then repeat on a new connection.
         with suppress(OSError):

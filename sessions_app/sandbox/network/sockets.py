@@ -39,21 +39,27 @@ class Listener:
 
     def _accept(self) -> None:
         client, _ = self._socket.accept()
-        if self._room.acquire(blocking=False):
-            threading.Thread(target=self._serve_and_close, args=[client], name="oda-proxy", daemon=True).start()
-        else:
-            client.close()
+        serve_on_thread(client, self._serve, self._room)
 
-    def _serve_and_close(self, client: socket.socket) -> None:
+
+def serve_on_thread(client: socket.socket, serve: Callable[[socket.socket], None], room: threading.Semaphore) -> None:
+    """Serves one connection and closes it. Without room, it only closes it."""
+
+    def serve_and_close() -> None:
         try:
             with client, suppress(OSError):
                 client.setblocking(True)
-                self._serve(client)
+                serve(client)
         except Exception:
             logger.exception("the proxy failed on a connection")
         finally:
-            self._room.release()
+            room.release()
             database.close()
+
+    if room.acquire(blocking=False):
+        threading.Thread(target=serve_and_close, name="oda-proxy", daemon=True).start()
+    else:
+        client.close()
 
 
 @cache
@@ -81,22 +87,22 @@ def bind(unbound: socket.socket, address: str, port: int) -> socket.socket:
     return unbound
 
 
-def relay(client: socket.socket, server: socket.socket) -> None:
-    """Copies in both directions until both have ended."""
+def relay(client: socket.socket, server: socket.socket, edit: Callable[[bytes], bytes] = bytes) -> None:
+    """Copies in both directions until both have ended. `edit` is applied to what the client sends."""
     for end in (client, server):
         end.settimeout(None)
         end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    upload = threading.Thread(target=copy, args=[client, server], name="oda-proxy", daemon=True)
+    upload = threading.Thread(target=copy, args=[client, server, edit], name="oda-proxy", daemon=True)
     upload.start()
     copy(server, client)
     upload.join()
 
 
-def copy(source: socket.socket, target: socket.socket) -> None:
+def copy(source: socket.socket, target: socket.socket, edit: Callable[[bytes], bytes] = bytes) -> None:
     """Copies until the source ends, and passes that end on. A failure ends both directions."""
     try:
         while received := source.recv(CHUNK_BYTES):
-            target.sendall(received)
+            target.sendall(edit(received))
         target.shutdown(socket.SHUT_WR)
     except OSError:
         for end in (source, target):

@@ -19,8 +19,8 @@ from sessions_app.sandbox.caps import about_file_cap
 from sessions_app.sandbox.network import chat_network
 from sessions_app.sandbox.policy import modes_wider_than, sandbox_mode
 from sessions_app.tools import ansi, wider_retry
-from sessions_app.tools.base import Result, Tool, TurnContext
-from sessions_app.tools.shell import git_watch, without_copy
+from sessions_app.tools.base import Result, StepServices, Tool, TurnContext
+from sessions_app.tools.shell import git_watch, open_ports, without_copy
 from sessions_app.tools.shell.command_card import CommandCard
 from sessions_app.tools.shell.denials import Denial, DenialWatch
 from sessions_app.tools.truncation import Capture
@@ -86,21 +86,29 @@ async def _get_consent(context: TurnContext, arguments: Arguments) -> AllowedCom
     if may_change:
         arguments = arguments.model_copy(update={"sandbox_permissions": Mode.WORKSPACE_WRITE.value})
     access = await wider_retry.access_for_command(context, arguments)
+    or_unconfined = await ask_about_sandbox(context, access)
+    return AllowedCommand(arguments.command, cwd, access, or_unconfined, may_change)
+
+
+async def ask_about_sandbox(
+    context: StepServices, access: Access, program: str = "a command", *, writes_to_workspace: bool = True
+) -> bool:
+    """Asks about whatever this machine's sandbox cannot prevent. Returns whether the program may run without one."""
     or_unconfined = False
     try:
         backend = await in_thread(backend_for, access)
     except sandbox.NoSandbox:
-        await context.ask("run a command without a sandbox")
+        await context.ask(f"run {program} without a sandbox")
         backend = None
         or_unconfined = True
     if backend:
         await _ask_about_unproved(context, access)
-    if backend in (None, sandbox.Backend.LANDLOCK):
+    if writes_to_workspace and backend in (None, sandbox.Backend.LANDLOCK):
         await without_copy.ask_where_unguarded(context, access)
-    return AllowedCommand(arguments.command, cwd, access, or_unconfined, may_change)
+    return or_unconfined
 
 
-async def _ask_about_unproved(context: TurnContext, access: Access) -> None:
+async def _ask_about_unproved(context: StepServices, access: Access) -> None:
     rules = unproved.on_this_machine() and await in_database(unproved.to_accept, context.chat.workspace, access)
     if not rules:
         return
@@ -133,9 +141,10 @@ async def _execute(
         argv = ["bash", "-c", allowed.text]
         process = await sandbox.prepare(link.access, argv, cwd=allowed.cwd, or_unconfined=allowed.or_unconfined)
         watch = DenialWatch(access, process.backend, allowed.text, allowed.cwd)
+        recording_ports = partial(open_ports.recorded, context.chat, link, step_id=context.step.pk)
         with suppress(TimeoutError):
             async with context.gate.time_limit(seconds) if seconds else nullcontext():
-                code = await process.stream(take, context.secrets.stream())
+                code = await process.stream(take, context.secrets.stream(), recording_ports)
     duration = round(time.monotonic() - started, 2)
     denial = await in_thread(watch.denial, code)
     causes = _about_denial(context, access, denial) + about_file_cap(access, code, capture.text)

@@ -16,13 +16,13 @@ CHECK_SECONDS = 1
 
 
 @asynccontextmanager
-async def while_job_runs(chat: Session, access: Access) -> AsyncIterator[None]:
+async def while_job_runs(chat: Session, access: Access, name: str = "a background job") -> AsyncIterator[None]:
     guard = await in_thread(GitGuard, chat.owner_id, access)
 
     async def keep_checking() -> None:
         while True:
             await asyncio.sleep(CHECK_SECONDS)
-            await in_thread(_check, chat, guard)
+            await in_thread(_check, chat, guard, name)
 
     checking = asyncio.create_task(keep_checking())
     try:
@@ -30,15 +30,15 @@ async def while_job_runs(chat: Session, access: Access) -> AsyncIterator[None]:
     finally:
         checking.cancel()
         await uninterrupted(asyncio.wait([checking]))
-        await uninterrupted(in_thread(_check, chat, guard))
+        await uninterrupted(in_thread(_check, chat, guard, name))
 
 
-def _check(chat: Session, guard: GitGuard) -> None:
+def _check(chat: Session, guard: GitGuard, name: str) -> None:
     said = guard.take_back()
     if not said:
         return
     with record.locked(chat):
         running = chat.running_turn()
-        note = record.note(NoteKind.GIT, f"While a background job ran: {said}", shown=True)
+        note = record.note(NoteKind.GIT, f"While {name} ran: {said}", shown=True)
         record.append(chat, running.version_id if running else chat.current_version().pk, [note])
         announce.changed(chat)

@@ -9,7 +9,7 @@ from sessions_app.models.rules import Rule
 from sessions_app.sandbox import uncopied
 from sessions_app.sandbox.policy import chat_access
 from sessions_app.tools import wider_retry
-from sessions_app.tools.base import TurnContext
+from sessions_app.tools.base import StepServices, TurnContext
 from sessions_app.tools.shell.command_card import CommandCard
 
 
@@ -46,7 +46,7 @@ async def ask_on_retry(context: TurnContext, retry: wider_retry.Retry, command: 
     return wanted
 
 
-async def ask_where_unguarded(context: TurnContext, access: Access) -> None:
+async def ask_where_unguarded(context: StepServices, access: Access) -> None:
     """Where no sandbox can make them read-only, the person is asked once in a chat, before its first command."""
     access = await in_thread(uncopied.guarded, context.chat, access)
     if not access.uncopied:
@@ -56,7 +56,7 @@ async def ask_where_unguarded(context: TurnContext, access: Access) -> None:
         await _ask(context, access, wanted, "run commands in this chat that could change")
 
 
-async def _ask(context: TurnContext, access: Access, wanted: list[Uncopied], doing: str) -> None:
+async def _ask(context: StepServices, access: Access, wanted: list[Uncopied], doing: str) -> None:
     names = await in_thread(uncopied.in_words, access.workspace, wanted)
     rules = [uncopied.rule_for(access.workspace, each) for each in wanted]
     await context.ask(f"{doing} {names}, which has no safety copy and could not be put back", rules=rules)

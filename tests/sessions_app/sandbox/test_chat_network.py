@@ -40,7 +40,7 @@ def test_a_dev_server_answers_the_next_command_and_the_persons_browser(chat, fol
     assert fetch_inside(chat, port) == fetch_inside(chat, port, "--noproxy ''") == "mine"
     assert eventually(lambda: fetch_outside(port)) == "mine"
     chat.call("job_kill", job_id=chat.session.jobs.get().pk)
-    eventually(lambda: port not in [taken for _, taken in holder.listening()])
+    eventually(lambda: port not in [taken for _, taken, _ in holder.listening()])
     assert not Approval.objects.exists()
 
 
@@ -81,8 +81,8 @@ def test_a_services_socket_is_closed_and_the_commands_own_works(shell, tmp_path)
 
 
 def test_the_kernel_and_proc_list_the_same_listener(site):
-    assert ("127.0.0.1", site.port) in holder.listening()
-    assert ("127.0.0.1", site.port) in holder._from_proc(socket.AF_INET, "/proc/net/tcp")
+    (listener,) = [found for found in holder.listening() if found[:2] == ("127.0.0.1", site.port)]
+    assert listener in holder._from_proc(socket.AF_INET, "/proc/net/tcp")
 
 
 @pytest.mark.slow
