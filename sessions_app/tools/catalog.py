@@ -6,6 +6,7 @@ from typing import Any
 
 from sessions_app.models import Account, Session
 from sessions_app.tools.base import Tool
+from sessions_app.tools.browser import browser
 from sessions_app.tools.conventions import skill
 from sessions_app.tools.files import edit, present, read, read_image, read_pdf, write
 from sessions_app.tools.history import (
@@ -42,6 +43,7 @@ _ALL: list[Tool[Any]] = [
     forget.TOOL,
     web_fetch.TOOL,
     web_search.TOOL,
+    browser.TOOL,
     present.TOOL,
     skill.TOOL,
     session_search.TOOL,

@@ -1,7 +1,9 @@
 """The files that a step's call names, for Oda's own tools and for another agent's."""
 
+import re
 from contextlib import suppress
 from pathlib import Path
+from urllib.parse import unquote
 
 from review_app.access import Access
 from review_app.errors import Refusal
@@ -10,6 +12,8 @@ from sessions_app.models import Step
 from sessions_app.tools.catalog import TOOLS
 
 AGENTS_NAMES_FOR_A_FILE = ("path", "file_path", "filePath")
+# A call that stays on its page has no address, and one that fails has no card. The result always names the page.
+FILE_IN_BROWSER = re.compile(r"\(file://([^\s?#]*)\S*\)$", re.MULTILINE)
 
 
 def names_in(step: Step) -> list[str]:
@@ -20,6 +24,8 @@ def names_in(step: Step) -> list[str]:
     names = [arguments.get("file_path")]
     if step.tool == "grep":
         names.append(arguments.get("path"))
+    if step.tool == "browser":
+        names += map(unquote, FILE_IN_BROWSER.findall(step.result))
     if step.tool not in TOOLS:
         # Another agent's edit of several files holds all their changes.
         names += [file["name"] for file in step.changed_files.listed if file["is_safety_copy"]]

@@ -82,7 +82,7 @@ def borrow(tool, **arguments):
     message = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": tool, "arguments": arguments}}
     result = json.load(post(json.dumps(message)))["result"]
     call(name, status="failed" if result["isError"] else "completed")
-    return result["content"][0]["text"]
+    return "".join(part.get("text") or f"<{part['mimeType']}>" for part in result["content"])
 
 
 def can_write(path):

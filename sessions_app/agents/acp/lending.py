@@ -1,10 +1,12 @@
 """Oda's own tools that another agent may call. Each call runs as a step of Oda's, in the agent's chat."""
 
+from base64 import b64encode
 from dataclasses import dataclass
 from typing import Any
 
 from sessions_app.agents.acp.calls import Call
 from sessions_app.agents.protocol import Assignment
+from sessions_app.models import Attachment, Entry
 from sessions_app.tools import catalog
 from sessions_app.tools.base import Tool
 
@@ -17,6 +19,7 @@ NAMES = (
     "session_event_read",
     "remember",
     "forget",
+    "browser",
 )
 Tools = dict[str, Tool[Any]]
 # As Claude Code and opencode write it. The others name the server apart.
@@ -34,6 +37,16 @@ def tools_for(assignment: Assignment) -> Tools:
     offered = catalog.offered(assignment.chat, assignment.account)
     wanted = assignment.choice.tools or NAMES
     return {tool.name: tool for tool in offered if tool.name in NAMES and tool.name in wanted}
+
+
+def pictures_in(results: list[Entry]) -> list[dict[str, str]]:
+    """Returns the pictures that a step gave, as MCP writes them."""
+    pictures = []
+    for attached in (attached for result in results for attached in result.attachments):
+        picture = Attachment.objects.get(pk=attached["id"])
+        with picture.file.open("rb") as file:
+            pictures.append({"type": "image", "mimeType": picture.media_type, "data": b64encode(file.read()).decode()})
+    return pictures
 
 
 def is_lent(call: Call) -> bool:

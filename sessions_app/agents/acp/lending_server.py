@@ -26,7 +26,7 @@ REQUEST_BYTES = 1_000_000
 STOP_SECONDS = 1
 NO_TURN = "Error: Oda's tools work only during a turn."
 Run = Callable[[LentCall], Awaitable[dict[str, Any]]]
-"""Gives the step's `text` and whether it `settled`, or neither between turns."""
+"""Gives the step's `text`, its `pictures` and whether it `settled`, or none of them between turns."""
 
 
 class _WebServer(uvicorn.Server):
@@ -78,7 +78,9 @@ class LendingServer:
                 name=tool.name,
                 description=tool.description,
                 input_schema=schema_of(tool.arguments),
-                annotations=types.ToolAnnotations(read_only_hint=tool.read_only, open_world_hint=False),
+                annotations=types.ToolAnnotations(
+                    read_only_hint=tool.read_only, open_world_hint=tool.needs_auto_review
+                ),
             )
             for tool in self._tools.values()
         ]
@@ -89,4 +91,5 @@ class LendingServer:
         if call.name in self._tools:
             ended = await self._run(LentCall(call.name, call.arguments or {}))
         content = types.TextContent(type="text", text=ended.get("text", NO_TURN))
-        return types.CallToolResult(content=[content], is_error=not ended.get("settled"))
+        pictures = map(types.ImageContent.model_validate, ended.get("pictures", ()))
+        return types.CallToolResult(content=[content, *pictures], is_error=not ended.get("settled"))

@@ -252,8 +252,9 @@ class Relay:
         self._require_room_for_a_call()
         self._lent_calls += 1
         step = await self._new_step(call.tool, call.arguments)
-        await Toolbox(list(self._agent.lent_tools.values()), review_client=None).run(step)
-        return {"text": step.step.result, "settled": step.step.settled}
+        entries = await Toolbox(list(self._agent.lent_tools.values()), review_client=None).run(step)
+        pictures = await in_thread(lending.pictures_in, entries)
+        return {"text": step.step.result, "pictures": pictures, "settled": step.step.settled}
 
     async def _decide(self, request: messages.PermissionRequest, at: datetime) -> dict[str, Any]:
         row = self._row_for(request.tool_call, at)

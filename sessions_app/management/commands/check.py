@@ -4,6 +4,7 @@ from django.core.management.commands import check
 
 from sessions_app import sandbox
 from sessions_app.sandbox import Backend, Guarantee
+from sessions_app.tools.browser import installation
 
 ABOUT_SANDBOX = {
     Backend.BUBBLEWRAP: "Sandbox: bubblewrap.",
@@ -26,7 +27,7 @@ ABOUT_GUARANTEE = {
 
 
 class Command(check.Command):
-    help = "Runs Django's checks and Oda's own, and says what the sandbox in use has proved."
+    help = "Runs Django's checks and Oda's own, and says what the sandbox has proved and whether there is a browser."
 
     def handle(self, *app_labels: Any, **options: Any) -> None:
         in_use = sandbox.in_use()
@@ -36,4 +37,8 @@ class Command(check.Command):
                 self.stdout.write(f"  Proved: {claim}")
             elif in_use.backend:
                 self.stdout.write(f"  Not proved: {claim} {otherwise}")
+        if remedies := installation.what_to_install():
+            self.stdout.write(f"Browser: none, so the agent cannot look at pages. {' '.join(remedies)}")
+        else:
+            self.stdout.write(f"Browser: {installation.find_chromium()}")
         super().handle(*app_labels, **options)

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from review_app.errors import Refusal
 from sessions_app.executors import in_database, in_thread
 from sessions_app.models.hosts import WEB_PORTS, Host, is_public
+from sessions_app.sandbox.network import own_services
 from sessions_app.tools.base import HostGate
 from sessions_app.tools.web.web_card import Link
 
@@ -25,6 +26,10 @@ REDIRECTS = 10
 GZIP_FORMAT = zlib.MAX_WBITS | 16
 HEADERS = {"User-Agent": "Mozilla/5.0 (compatible; Oda)", "Accept-Encoding": "gzip"}
 TimeLimit = Callable[[float], AbstractAsyncContextManager[object]]
+
+
+class OnLoopback(Refusal):
+    """The address is this machine's own."""
 
 
 @dataclass
@@ -131,5 +136,6 @@ async def _public_addresses(host: str) -> list[str]:
     found = await asyncio.get_running_loop().getaddrinfo(host, None, type=socket.SOCK_STREAM)
     addresses = list(dict.fromkeys(str(entry[4][0]) for entry in found))
     if not all(is_public(ip_address(address)) for address in addresses):
-        raise Refusal(f"cannot fetch from {host}: it is not a public address, and web_fetch reaches no others")
+        kind = OnLoopback if own_services.at_address(addresses[0], None).is_local else Refusal
+        raise kind(f"cannot fetch from {host}: it is not a public address, and web_fetch reaches no others")
     return addresses

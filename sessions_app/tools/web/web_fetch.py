@@ -20,7 +20,11 @@ class Arguments(BaseModel, str_strip_whitespace=True):
 
 async def run(context: TurnContext, arguments: Arguments) -> Result:
     has_full_access = context.chat.mode == Mode.FULL_ACCESS and context.account.is_trusted
-    page = await public_web.fetch(arguments.url, None if has_full_access else context.gate)
+    try:
+        page = await public_web.fetch(arguments.url, None if has_full_access else context.gate)
+    except public_web.OnLoopback as refusal:
+        tool = "the browser tool" if "browser" in context.callable_tools else "curl in a command"
+        raise Refusal(f"{refusal}. For a server on localhost, use {tool}.") from None
     last = page.requests[-1]
     text = await in_thread(_as_text, page, last.url)
     note = "Only the first 5 MB were read." if page.cut else ""

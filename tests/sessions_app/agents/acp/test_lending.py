@@ -47,6 +47,16 @@ def test_lookups_reach_only_the_chats_scope_and_need_nobody_to_answer(
     assert [(step.tool, step.state) for step in turn.steps.order_by("pk")] == [("bash", "failed"), ("Step", "failed")]
 
 
+@pytest.mark.slow
+def test_it_looks_at_a_page_and_gets_the_picture(agent, folder):
+    (folder / "page.html").write_text("<h1>Quinces</h1>")
+    answer = answer_to(
+        agent, f"do say(borrow('browser', url='file://{folder}/page.html', actions=[{{'do': 'screenshot'}}]))"
+    )
+    assert answer.endswith('heading "Quinces"<image/png>')
+    assert agent.turns[-1].steps.get().tool == "browser"
+
+
 def test_memory_reaches_it_and_it_remembers_by_a_visible_step(agent, state, owner):
     Memory.objects.create(owner=owner, text="Likes quinces")
     assert answer_to(agent, "do say(borrow('remember', text='Uses tabs'))").startswith("Remembered")
@@ -79,7 +89,7 @@ def test_the_server_speaks_mcp_to_its_token_alone_and_ends_with_the_agent(agent,
             return await client.list_tools(), await client.call_tool("session_trace")
 
     listed, called = asyncio.run(between_turns())
-    assert len(listed.tools) == 7
+    assert len(listed.tools) == 8
     assert (called.is_error, called.content[0].text) == (True, NO_TURN)
 
     on_loop(runtime.shut_down())

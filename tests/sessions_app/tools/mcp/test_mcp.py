@@ -87,4 +87,5 @@ def test_listing_the_tools_imports_no_heavy_library():
     tools = "sessions_app.tools.catalog, sessions_app.tools.mcp, sessions_app.views.agents, sessions_app.agents.drivers"
     script = f"import django, sys; django.setup(); import {tools}; print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
-    assert not {"acp", "mcp", "httpx2", "pydantic_monty", "pypdfium2", "PIL.Image", "markdownify", "bs4"} & set(modules)
+    heavy = {"acp", "mcp", "httpx2", "pydantic_monty", "pypdfium2", "PIL.Image", "markdownify", "bs4", "playwright"}
+    assert not heavy & set(modules)

@@ -72,7 +72,9 @@ def test_these_addresses_are_public(address):
 
 @pytest.mark.parametrize("host", ["127.0.0.1", "localhost", "2130706433", "[::ffff:127.0.0.1]"])
 def test_loopback_is_refused_however_it_is_spelled(tools, site, host):
-    assert "not a public address" in tools.call("web_fetch", url=f"http://{host}:{site.server_port}/").result
+    result = tools.call("web_fetch", url=f"http://{host}:{site.server_port}/").result
+    assert "not a public address" in result
+    assert result.endswith("use the browser tool.")
     assert not site.seen
 
 
