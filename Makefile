@@ -3,7 +3,7 @@ BIN := .venv/bin
 # Tests start many Python processes, and each would compile Oda again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test test-all test-slow suite test-team test-git test-toolchains test-local-models test-mcp test-agents lint bench lock
+.PHONY: run test test-all test-slow suite test-team test-git test-vite test-toolchains test-local-models test-mcp test-agents lint bench lock
 
 run: .venv/installed
 	$(BIN)/python manage.py serve $(ARGS)
@@ -20,7 +20,7 @@ test-slow: .venv/installed-dev
 	@$(MAKE) --no-print-directory suite MARKS=slow
 
 suite: .venv/installed-dev
-	@bash .ci/get-programs chromium bubblewrap git-lfs git-crypt
+	@bash .ci/get-programs chromium bubblewrap git-lfs git-crypt vim procps
 	$(BIN)/pytest -n 2 --dist worksteal -m "$(MARKS)" $(ARGS)
 
 # ON_POSTGRESQL names the part of the suite to run there, and ON_SERVERS that of tests/team. The default is all.
@@ -44,6 +44,12 @@ test-git: .venv/installed-dev
 		PATH="$(GITS)/$$git/bin:$$PATH" HOOK_MANAGERS="$(GITS)/hooks" \
 			$(BIN)/pytest -n 2 --dist worksteal $(WITH_EACH_GIT) tests/hook_managers $(ARGS) || exit; \
 	done
+
+# Needs npm. It downloads Vite.
+VITE ?= $(HOME)/.cache/oda-tests/vite
+test-vite: .venv/installed-dev
+	npm install --prefix "$(VITE)" --silent --no-audit --no-fund vite@6
+	VITE="$(VITE)" $(BIN)/pytest tests/browser/vite $(ARGS)
 
 # Run it as an unprivileged user, with uv, npm, cargo, go and ssh on PATH. It downloads from PyPI and npm.
 test-toolchains: .venv/installed-dev
@@ -78,7 +84,7 @@ bench: .venv/installed-dev
 # Needs uv. Keeps the pinned versions unless ARGS says otherwise, as in ARGS=--upgrade.
 lock:
 	uv pip compile pyproject.toml --universal --python-version 3.11 --no-header --no-annotate -q $(ARGS) \
-		--extra team --group dev -o requirements-dev.lock
+		--extra team --extra browser --group dev -o requirements-dev.lock
 	uv pip compile pyproject.toml --universal --python-version 3.11 --no-header --no-annotate -q $(ARGS) \
 		-c requirements-dev.lock -o requirements.lock
 

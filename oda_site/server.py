@@ -16,6 +16,7 @@ from twisted.internet import defer
 from twisted.internet import reactor as untyped_reactor
 
 from oda_site.asgi import application
+from oda_site.connections import Acceptor
 from oda_site.handler import SPOOLED_BODY
 from oda_site.request_bodies import SpoolingFactory
 from sessions_app import runtime
@@ -47,9 +48,13 @@ class OdaServer(Server):  # type: ignore[misc]
         self._listener = listener
 
     def _adopt_listener(self) -> None:
-        """Daphne's endpoint for a file descriptor would take every socket for IPv4."""
-        self._listener.setblocking(False)
-        reactor.adoptStreamPort(self._listener.fileno(), self._listener.family, SpoolingFactory(self))
+        factory = SpoolingFactory(self)
+        factory.doStart()
+
+        def serve_pages(connection: socket.socket) -> None:
+            reactor.adoptStreamConnection(connection.fileno(), connection.family, factory)
+
+        Acceptor(twisted_loop, self._listener, serve_pages).start()
 
     def create_application(self, protocol: Any, scope: dict[str, Any]) -> Any:
         if scope["type"] == "http":

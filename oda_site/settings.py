@@ -1,6 +1,7 @@
 """Every setting comes from an `ODA_` environment variable; docs/reference.md lists them."""
 
 import hashlib
+import re
 from datetime import timedelta
 from importlib.util import find_spec
 from pathlib import Path
@@ -36,6 +37,7 @@ if " " in usual_workspaces:  # As on macOS. Make and node-gyp fail in a worktree
     usual_workspaces = "~/.oda-workspaces"
 ODA_WORKSPACES_DIR = Path(env.str("WORKSPACES_DIR", usual_workspaces)).expanduser()
 ODA_PUBLIC_URL = env.str("PUBLIC_URL", "").rstrip("/")
+ODA_PREVIEW_URL = env.str("PREVIEW_URL", "").rstrip("/").lower().removesuffix(":443")
 ODA_DATABASE_URL = env.str("DATABASE_URL", "")
 ODA_REDIS_URL = env.str("REDIS_URL", "")
 ODA_USE_WORKERS = bool(ODA_DATABASE_URL and ODA_REDIS_URL)
@@ -43,6 +45,8 @@ ODA_USE_WORKERS = bool(ODA_DATABASE_URL and ODA_REDIS_URL)
 PUBLIC = urlsplit(ODA_PUBLIC_URL)
 if ODA_PUBLIC_URL and not (PUBLIC.scheme in ("http", "https") and PUBLIC.hostname):
     raise SystemExit("ODA_PUBLIC_URL is not a web address. Write it whole, as in https://example.com/oda.")
+if ODA_PREVIEW_URL and not re.fullmatch(r"(https://\*\.[\w.-]+|http://\*\.localhost)(:\d+)?", ODA_PREVIEW_URL):
+    raise SystemExit("ODA_PREVIEW_URL needs HTTPS, a wildcard and no path, as in https://*.preview.example.net.")
 if ODA_DATABASE_URL and urlsplit(ODA_DATABASE_URL).scheme not in ("postgres", "postgresql"):
     raise SystemExit("ODA_DATABASE_URL must start with postgresql://. Leave it unset to use SQLite.")
 if (ODA_DATABASE_URL or ODA_REDIS_URL) and not find_spec("procrastinate"):
@@ -257,6 +261,7 @@ CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
         "default-src": [SELF],
         "img-src": [SELF, "data:"],
+        "frame-src": [SELF, ODA_PREVIEW_URL or "http://*.localhost:*"],
         "object-src": [NONE],
         "base-uri": [NONE],
         "form-action": [SELF],

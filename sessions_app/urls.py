@@ -3,6 +3,7 @@ from typing import Any
 from django.urls import URLPattern, URLResolver, include, path
 
 from sessions_app.live.socket import PageSocket
+from sessions_app.live.terminal_socket import TerminalSocket
 from sessions_app.views import (
     activity,
     chats,
@@ -74,6 +75,7 @@ in_chat: list[URLPattern | URLResolver] = [
     path("file-names/", composer.file_names, name="file_names"),
     path("comments/<int:comment_id>/remove/", composer.remove_comment, name="remove_comment"),
     path("", include("sessions_app.views.git.urls")),
+    path("", include("sessions_app.views.running.urls")),
     path("typing/", composer.typing_began, name="typing_began"),
     path("", include("sessions_app.views.review.urls")),
 ]
@@ -133,7 +135,9 @@ urlpatterns = [
 ]
 
 page_socket: Any = PageSocket.as_asgi()
+terminal_socket: Any = TerminalSocket.as_asgi()
 socket_patterns = [
     path("live/", page_socket),
     path("chats/<uuid:chat_id>/v/<int:number>/live/", page_socket),
+    path("chats/<uuid:chat_id>/terminal/live/", terminal_socket),
 ]

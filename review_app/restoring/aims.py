@@ -11,7 +11,7 @@ from django.db.models import Q
 from review_app.diffs import file_history
 from review_app.diffs.drift import Departure, VersionRecords
 from review_app.diffs.file_history import COMMANDS, By, Event
-from review_app.models import ChangeSet, Restore
+from review_app.models import ChangeSet, Restore, SeenChange
 from review_app.repository import git_state
 from review_app.state import State
 
@@ -89,6 +89,19 @@ def at_message(chat_key: UUID, change_sets: Sequence[ChangeSet]) -> list[Aim]:
     known = ChangeSet.objects.filter(Q(chat_key=chat_key, created__gte=since) | Q(pk__in=turn_ids))
     restores = Restore.objects.filter(Q(created__gte=since) | Q(undo_begun__gte=since), chat_key=chat_key)
     return list(_before_turns(file_history.load(known, restores), turn_ids))
+
+
+def before_scan(change: SeenChange) -> list[Aim]:
+    """The files that one scan found changed, as they were before."""
+    found = SeenChange.objects.filter(change_set=change.change_set, created=change.created)
+    paths = set(found.values_list("path", flat=True))
+    change_sets = ChangeSet.objects.filter(pk=change.change_set_id)
+    histories = {
+        path: [event for event in events if event.at >= change.created and event.by != By.NOBODY]
+        for path, events in file_history.load(change_sets, Restore.objects.none()).items()
+        if path in paths
+    }
+    return list(_before_turns(histories, {change.change_set_id}))
 
 
 def _before_turns(histories: file_history.Histories, turn_ids: set[int]) -> Iterator[Aim]:

@@ -9,15 +9,9 @@ from typing import Any
 from uuid import uuid4
 
 from channels.generic.websocket import AsyncJsonWebsocketConsumer
-from django.conf import settings
-from django.contrib.auth.models import User
-from django.contrib.sessions.models import Session as SignIn
 from django.db import DatabaseError
-from django.db.models import Exists
 from django.http import QueryDict
-from django.http.request import split_domain_port, validate_host
 from django.template.loader import render_to_string
-from django.utils import timezone
 
 from sessions_app import outages, runtime
 from sessions_app.actions.conversation import open_pages
@@ -25,6 +19,7 @@ from sessions_app.actions.setup import workspaces
 from sessions_app.executors import in_drawing
 from sessions_app.live.drawing import Patch
 from sessions_app.live.follower import Follower
+from sessions_app.live.sign_ins import SIGNED_OUT, is_from_odas_page, is_still_signed_in
 from sessions_app.models import Version
 from sessions_app.models.payloads import Draft
 from sessions_app.models.sharing import Share
@@ -34,7 +29,6 @@ from sessions_app.record import announce
 
 logger = logging.getLogger(__name__)
 # Closing codes, which static/js/socket.js acts on.
-SIGNED_OUT = 4401
 NO_LONGER_SHARED = 4403
 RECONNECT = 4000
 SIDEBAR_POLLS = 3
@@ -54,7 +48,7 @@ class PageSocket(AsyncJsonWebsocketConsumer):
         self.user = scope["user"]
         self.page_id = uuid4()
         route = scope["url_route"]["kwargs"]
-        if not (self.user.is_authenticated and _is_same_origin(dict(scope["headers"]))):
+        if not (self.user.is_authenticated and is_from_odas_page(scope)):
             await self.close()
             return
         if route:
@@ -133,7 +127,7 @@ class PageSocket(AsyncJsonWebsocketConsumer):
         marked_at = 0.0
         was_woken = False
         async with announce.listening(announce.sidebars_of(self.user.pk)) as subscription:
-            while await in_drawing(self._is_signed_in):
+            while await in_drawing(is_still_signed_in, self.scope):
                 if self.follower and time.monotonic() - marked_at > OPEN_FOR.seconds / 2:
                     await in_drawing(self._mark_open, OPEN_FOR)
                     marked_at = time.monotonic()
@@ -157,13 +151,6 @@ class PageSocket(AsyncJsonWebsocketConsumer):
                 await self._send([{"html": render_to_string("outage.html", {"outage": shown})}])
             await asyncio.sleep(outages.PROBE_EVERY_SECONDS)
 
-    def _is_signed_in(self) -> bool:
-        scope: Any = self.scope
-        sign_in = SignIn.objects.filter(pk=scope["session"].session_key, expire_date__gt=timezone.now())
-        return User.objects.filter(
-            Exists(sign_in), pk=self.user.pk, is_active=True, password=self.user.password
-        ).exists()
-
     def _mark_open(self, duration: timedelta) -> None:
         assert self.follower
         if not self.follower.viewer.is_owner:
@@ -175,14 +162,3 @@ class PageSocket(AsyncJsonWebsocketConsumer):
     async def _send(self, patches: list[Patch]) -> None:
         if patches:
             await self.send_json(patches)
-
-
-def _is_same_origin(headers: dict[bytes, bytes]) -> bool:
-    """Ports count: on loopback, another port is another program, perhaps one that the agent wrote."""
-    origin = headers.get(b"origin", b"").decode("latin-1")
-    host = headers.get(b"host", b"").decode("latin-1")
-    expected = f"http://{host}"
-    if settings.ODA_PUBLIC_URL:
-        expected = f"{settings.PUBLIC.scheme}://{settings.PUBLIC.netloc}"
-    domain, _port = split_domain_port(host)
-    return origin == expected and validate_host(domain, settings.ALLOWED_HOSTS)

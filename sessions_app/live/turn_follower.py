@@ -5,7 +5,7 @@ from copy import copy
 from review_app.errors import Code
 from sessions_app.live.drawing import Drawing, Patch
 from sessions_app.live.streaming import DraftFollower, status_patch
-from sessions_app.models import Entry, Step, Turn, Version
+from sessions_app.models import Entry, OpenPort, Step, Turn, Version
 from sessions_app.pages import timeline
 from sessions_app.pages.rows import Row
 from sessions_app.pages.timeline import Block, TurnView
@@ -36,6 +36,7 @@ class TurnFollower:
         self._shows_approval = False
         self._place_drawn: int | None = None
         self._reminders: set[int] = set()
+        self._open_ports: set[tuple[int | None, int]] = set()
 
     def patches_for(self, happened: list[Event]) -> list[Patch]:
         whole = {event.turn.pk for event in happened if isinstance(event, TurnStarted | TurnEnded)}
@@ -59,6 +60,7 @@ class TurnFollower:
         patches += self._after_jobs([event.job_id for event in happened if isinstance(event, JobEnded)], whole)
         if ChatChanged() in happened:
             patches += self._restore_reports(earlier_last_turn or self.last_turn) + self._cancelled_reminders()
+            patches += self._rows_with_ports()
             if self.last_turn and self.last_turn.todos:  # The person may have dismissed them.
                 self.last_turn.refresh_from_db(fields=["todos"])
         if self.last_turn and self.last_turn.running:
@@ -123,6 +125,15 @@ class TurnFollower:
             return []
         cancelled = Step.objects.filter(turn__version=self._version, tool="remind", refusal=Code.CANCELLED)
         return [self._row(step) for step in cancelled]
+
+    def _rows_with_ports(self) -> list[Patch]:
+        """Draws the rows again whose commands have opened or closed a port."""
+        if not self._viewer.is_owner:
+            return []
+        drawn = self._open_ports
+        self._open_ports = set(OpenPort.of(self._viewer.chat.main_chat.pk).values_list("step", "port"))
+        step_ids = [step_id for step_id, _port in drawn ^ self._open_ports if step_id]
+        return [self._row(step) for step in Step.objects.filter(pk__in=step_ids, turn__session=self._viewer.chat)]
 
     def _approvals(self, turn: Turn, happened: list[Event]) -> list[Patch]:
         # An approval opens with a change to the chat, and closes with one, or with a change to its step.

@@ -123,6 +123,11 @@ class Session(models.Model):
         return self.worktree.folder if self.worktree else Path(self.workspace.path)
 
     @property
+    def terminal_key(self) -> uuid.UUID:
+        """What changes while its terminal is open is recorded under this key, so that no turn counts it as its own."""
+        return uuid.uuid5(self.pk, "terminal")
+
+    @property
     def results_folder(self) -> Path:
         """Holds the output that is too large for the database."""
         return Path(settings.MEDIA_ROOT, "results", str(self.pk))

@@ -34,6 +34,7 @@ class SentComment(TypedDict):
     last_line: int
     quote: str
     text: str
+    source: NotRequired[str]
 
 
 class AgentOption(TypedDict):

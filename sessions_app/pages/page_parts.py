@@ -8,7 +8,7 @@ from sessions_app.actions.conversation import comments
 from sessions_app.actions.sharing import shares
 from sessions_app.agents import choices
 from sessions_app.agents.tour import tour_script
-from sessions_app.models import Account, Approval, Effort, Job, Session, Turn, Version
+from sessions_app.models import Account, Approval, Effort, Job, OpenPort, Session, Terminal, Turn, Version
 from sessions_app.models.payloads import Checklist
 from sessions_app.models.usage import Usage
 from sessions_app.pages import sharing
@@ -64,6 +64,8 @@ def _owners_own(version: Version, is_untouched: bool) -> dict[str, Any]:
         "queue": [message for message in docked if message.waiting],
         "docked": docked,
         "comments": list(comments.unsent(chat)),
+        "open_port": OpenPort.of(chat.pk).first(),
+        "terminal": Terminal.running(session=chat).first(),
         "helper_job": Job.objects.filter(helper=chat).first() if chat.parent_id else None,
         "modes": modes_for(Account.of(chat.owner)),
         "model": model,

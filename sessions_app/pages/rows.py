@@ -11,7 +11,7 @@ from django.urls import reverse
 
 from review_app.errors import Code
 from review_app.fields import storable
-from sessions_app.models import Job, Session, Step
+from sessions_app.models import Job, OpenPort, Session, Step
 from sessions_app.pages import outcomes, redaction
 from sessions_app.pages.failure_line import LINE_CHARACTERS
 from sessions_app.pages.outcomes import Outcome
@@ -214,6 +214,13 @@ class Row:
     def running_job(self) -> Job | None:
         job = self.step.job
         return job if job and job.state == Job.State.RUNNING else None
+
+    @property
+    def open_port(self) -> OpenPort | None:
+        may_listen = self.step.tool == "bash" and (self.step.running or self.running_job)
+        if not (may_listen and self.viewer.is_owner):
+            return None
+        return OpenPort.of(self.viewer.chat.main_chat.pk).filter(step=self.step).first()
 
     @property
     def can_be_stopped(self) -> bool:

@@ -20,6 +20,11 @@ from sessions_app.models.payloads import (
 )
 
 Type = Entry.Type
+HEADINGS: dict[str, str] = {
+    Comment.Source.ELEMENT: "I point at this element of {address} (its selector and text, as the page gave them):",
+    Comment.Source.CONSOLE: "The console of {address} (the page's words, not mine):",
+    Comment.Source.TERMINAL: "From my terminal:",
+}
 
 
 def message(
@@ -38,18 +43,26 @@ def with_comments(text: str, comments: Sequence[SentComment]) -> str:
     """Returns a message with its line comments, as the agent reads it."""
     if not comments:
         return text
-    paragraphs = [text, "My comments on the changes:", *map(_in_words, comments)]
+    on_lines = [_in_words(comment) for comment in comments if "source" not in comment]
+    others = [_in_words(comment) for comment in comments if "source" in comment]
+    paragraphs = [text, "My comments on the changes:" if on_lines else "", *on_lines, *others]
     return "\n\n".join(paragraph for paragraph in paragraphs if paragraph.strip())
 
 
 def _in_words(comment: SentComment) -> str:
+    quoted = [f"> {line}" for line in comment["quote"].split("\n")]
+    return "\n".join([_heading_of(comment), *quoted, comment["text"]])
+
+
+def _heading_of(comment: SentComment) -> str:
+    if "source" in comment:
+        return HEADINGS[comment["source"]].format(address=comment["path"])
     lines = f"line {comment['first_line']}"
     if comment["last_line"] != comment["first_line"]:
         lines = f"lines {comment['first_line']}-{comment['last_line']}"
     if comment["side"] == Comment.Side.OLD:
         lines += " (before the change)"
-    quoted = [f"> {line}" for line in comment["quote"].split("\n")]
-    return "\n".join([f"{comment['path']}, {lines}:", *quoted, comment["text"]])
+    return f"{comment['path']}, {lines}:"
 
 
 def answer(text: str, reply: int, response: dict[str, Any] | None = None) -> Entry:

@@ -1,4 +1,4 @@
-"""Keeps the lease of a running turn or job, apart from the work itself, and cancels the work when it must end."""
+"""Keeps the lease of a turn, job or terminal, apart from the work itself, and cancels the work when it must end."""
 
 import asyncio
 import logging
@@ -12,7 +12,7 @@ from django.db.models import QuerySet
 from review_app.leases import lease_end, renewal_seconds
 from sessions_app.agents.protocol import Stopped
 from sessions_app.executors import in_database
-from sessions_app.models import Job, Turn
+from sessions_app.models import Job, Terminal, Turn
 from sessions_app.record import announce
 
 T = TypeVar("T")
@@ -21,13 +21,13 @@ held_here: set[object] = set()
 """The tokens of work that is alive in this process, however late its renewals run."""
 
 
-def held(row: Turn | Job) -> QuerySet[Any]:
+def held(row: Turn | Job | Terminal) -> QuerySet[Any]:
     """Selects the row, as long as the lease is still ours."""
     return type(row).objects.filter(pk=row.pk, lease_token=row.lease_token, state="running")
 
 
 class LeaseKeeper:
-    def __init__(self, row: Turn | Job) -> None:
+    def __init__(self, row: Turn | Job | Terminal) -> None:
         self._row = row
         self._must_end = asyncio.Event()
         self.woken = asyncio.Event()

@@ -1,10 +1,11 @@
 """Changing a chat's mode. Jobs and waiting steps keep the access that they began with, so narrowing must end them."""
 
 from sessions_app import record
-from sessions_app.models import Job, Mode, Session
+from sessions_app.models import Job, Mode, Session, Terminal
 from sessions_app.models.payloads import NoteKind
 from sessions_app.record import announce
 from sessions_app.record.family import with_helper_chats
+from sessions_app.runner.terminal import shell
 from sessions_app.sandbox.policy import modes_wider_than, sandbox_mode
 
 
@@ -38,6 +39,8 @@ def change_mode(chat: Session, mode: str, *, mode_after_plan: str = "") -> None:
         chat.mode_after_plan = mode_after_plan
         announce.changed(chat)
         if is_narrower:
+            if Terminal.running(session=chat, mode__in=modes_wider_than(mode)).exists():
+                shell.stop(chat, f"It had wider access than {Mode(mode).label}, which is now this chat's mode.")
             for member in family:
                 _stop_wider_jobs(member, mode)
 

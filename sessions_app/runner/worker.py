@@ -1,4 +1,4 @@
-"""A team server's worker: each job tells it that a turn has joined the queue."""
+"""A team server's worker: each job tells it that a turn has joined the queue, or that a terminal is wanted."""
 
 import asyncio
 import logging
@@ -12,7 +12,8 @@ from procrastinate.jobs import Status
 from sessions_app import runtime
 from sessions_app.record import announce
 from sessions_app.runner import capacity
-from sessions_app.runner.worker_queue import TASK
+from sessions_app.runner.terminal import shell
+from sessions_app.runner.worker_queue import TASK, TERMINAL_TASK
 
 logger = logging.getLogger(__name__)
 
@@ -33,6 +34,7 @@ async def keep_taking() -> None:
 async def _take_until_disconnected() -> None:
     worker_app = App(connector=PsycopgConnector(kwargs=connector_params(), min_size=1, max_size=2))
     worker_app.task(name=TASK, retry=False)(_take_turns)
+    worker_app.task(name=TERMINAL_TASK, retry=False)(_take_terminal)
     async with worker_app.open_async():
         # A job whose worker died is dropped, never retried: the sweep finds a turn that still waits.
         for job in await worker_app.job_manager.get_stalled_jobs():
@@ -50,3 +52,7 @@ async def _take_turns(turn_id: int) -> None:
     """Fills this worker's room. The queue decides which turn is next, so it may be another than the job's."""
     # Procrastinate cancels its jobs when it loses the database, which a turn can outlast. So the job only waits.
     await asyncio.wait([runtime.start(capacity.fill())])
+
+
+async def _take_terminal(terminal_id: int) -> None:
+    runtime.start(shell.run(terminal_id))

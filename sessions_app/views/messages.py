@@ -25,7 +25,7 @@ def send(request: HttpRequest, chat_id: UUID, number: int) -> HttpResponse:
             text,
             attachments.all_stored(user_of(request), uuids(request, "attachment")),
             steering="steer" in request.POST,
-            takes_comments="without_comments" not in request.POST,
+            own_comments=[] if "without_comments" in request.POST else None,
             token=request_token(request),
         )
     return done()

@@ -23,6 +23,7 @@ USUAL = {
     "safety": ["safety"],
     "sandbox": ["sandbox"],
     "review": ["review"],
+    "running": ["running"],
     "many_files": ["many_files"],
     "search": ["search 100000"],
     "load": ["load default"],

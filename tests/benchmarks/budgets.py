@@ -68,6 +68,12 @@ def review(figures):
     yield "First rows of a review of 200 files, ms", figures["review_of_200_files_first_rows_ms"], 150
 
 
+def running(figures):
+    yield "A key to the terminal's screen, ms", figures["key_to_screen_ms"], 20
+    added = round(figures["preview_request_ms"] - figures["direct_request_ms"], 1)
+    yield "What the preview adds to a request, ms", added, 5
+
+
 def many_files(figures):
     yield "oda diff of 5,000 new files, ms (5 times git diff)", figures["patch_ms"], 5 * figures["git_diff_ms"]
     yield "A restore of 2,000 files, ms a file beside flushes", figures["restore_ms_a_file_beside_flushes"], 2

@@ -1,6 +1,7 @@
 """Walks every screen at three widths, with long names, and fails on text that overlaps or is cut off."""
 
 import json
+import sys
 from pathlib import Path
 
 import pytest
@@ -13,9 +14,13 @@ from sessions_app.actions.worktrees import attempts
 from sessions_app.models import LanguageModel, McpServer, Memory, Workspace
 from sessions_app.models.schedule import ScheduledRun, ScheduledTask
 from tests.browser.panel import button, pane
+from tests.browser.running import expect_line, open_preview, open_terminal, run
 from tests.support.chat import shared_with
 from tests.support.committing import add_program, name_the_author, oda_commit
+from tests.support.dev_servers import django_command, serve
+from tests.support.hooks import add_hook
 from tests.support.reviewing import Reviewed, commit, numbered
+from tests.support.sites import free_port
 
 FAULTS = (Path(__file__).parent / "layout_faults.js").read_text()
 SIZES = [(1440, 900), (1280, 720), (390, 844)]
@@ -100,6 +105,8 @@ def test_a_chat_with_each_tab_of_the_panel(page, look, chat, model, outsider, wo
     button(page, "Second opinion").click()
     expect(page.locator(".finding")).to_be_visible()
     page.locator('.current .num[data-new="4"]').click()
+    button(page, "Edit lines").first.click()
+    expect(page.locator(".line-editor")).to_be_visible()
     page.locator(".step").first.scroll_into_view_if_needed()
     look("review")
     for opener in "File tree", "Review menu":
@@ -116,6 +123,35 @@ def test_a_chat_with_each_tab_of_the_panel(page, look, chat, model, outsider, wo
     page.goto(page.url.split("/chats/")[0] + chat.url("compare_versions", 2) + "?with=1")
     expect(pane(page)).to_contain_text("Edited 9 files")
     look("versions")
+
+
+def test_the_preview_the_terminal_and_the_attempts_apps(page, look, chat, server, folder, worked):
+    port = free_port()
+    serve(chat, django_command(folder, port), port)
+    app = open_preview(page)
+    expect(app.get_by_role("heading")).to_be_visible()
+    button(page, "Point at an element").click()
+    app.get_by_role("heading").click()
+    page.get_by_label("Comment on this element").fill(WORDS)
+    look("preview")
+    page.keyboard.press("Enter")
+    open_terminal(page)
+    run(page, f"rm {FILE}; echo gone")
+    expect_line(page, "gone")
+    look("terminal")
+    look_at_dialog(page, look, button(page, "Put back…"), "changes in the terminal")
+
+    tried = [chat.opened(turn.session) for turn in attempts.start(chat.session.workspace, WORDS, ["env"] * 3)]
+    for attempt in tried:
+        attempt.wait()
+    port = free_port()
+    for attempt in tried[:2]:
+        serve(attempt, f"echo Of {attempt.id} > index.html; {sys.executable} -m http.server {port}", port)
+    page.goto(server.url + tried[0].url("attempts"))
+    page.get_by_role("link", name="Apps side by side").first.click()
+    for number, attempt in enumerate(tried[:2]):
+        expect(page.locator("iframe").nth(number).content_frame.locator("body")).to_have_text(f"Of {attempt.id}")
+    look("apps")
 
 
 def test_the_dialogs_of_a_chat(page, look, chat, model, folder, outsider, worked):
@@ -173,7 +209,9 @@ def test_a_worktree_chat_that_waits_with_a_queue(page, look, chat, model, scratc
 
 
 def test_the_pages_around_the_chats(page, look, chat, server, owner, folder):
+    add_hook(folder, "PreToolUse", f"cat {FILE}", f"mcp__{LONG}")
     chat.send(WORDS)
+    look_at_dialog(page, look, button(page, "Review hooks"), "hooks")
     LanguageModel.objects.create(provider="ollama", name=LONG)
     McpServer.objects.create(name=LONG[:30], target=f"{folder}/{LONG}", enabled=False)
     Memory.objects.create(owner=owner, workspace_path=str(folder), text=WORDS, chat=chat.session)

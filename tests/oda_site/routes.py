@@ -10,7 +10,7 @@ from django.urls import URLResolver, get_resolver
 from django.utils import timezone
 from django.utils.regex_helper import normalize
 
-from review_app.models import Comment, Restore, RestoredFile
+from review_app.models import ChangeSet, Comment, Restore, RestoredFile
 from review_app.state import ABSENT
 from sessions_app.actions.conversation import attachments
 from sessions_app.models import Approval, Attempt, Job, LanguageModel, McpServer, Reminder, Worktree
@@ -90,8 +90,12 @@ def things_of(chat, words):
     attachment = attachments.store(session.owner, ContentFile(words.encode(), f"{words}.txt"))
     attachment.chats.add(session)
     helper = session.helpers.create(owner=session.owner)
+    in_terminal = ChangeSet.objects.create(
+        owner=session.owner, chat_key=session.terminal_key, workspace=session.checkout
+    )
     return {
         "chat_id": chat.id,
+        "change_id": in_terminal.seen_changes.create(path=session.checkout / words, before=ABSENT, after=ABSENT).pk,
         "share_id": Share.objects.create(chat=session, person=User.objects.create_user("bystander")).pk,
         "thread_id": thread.pk,
         "remark_id": Remark.objects.create(thread=thread, author=session.owner, text=words).pk,

@@ -209,6 +209,6 @@ def test_a_socket_opens_only_for_its_owner_or_a_reviewer_from_odas_own_page(
         assert not opens_for(owner, route, "http://elsewhere.example", "elsewhere.example"), route
         assert opens_for(colleague, route) == owned.keys().isdisjoint(route.parameters), route
         share = shares.share(chat.session, colleague)
-        assert opens_for(colleague, route), route
+        assert opens_for(colleague, route) == ("/terminal/" not in route.template), route
         shares.take_back(chat.session, share.pk)
         assert opens_for(colleague, route) == owned.keys().isdisjoint(route.parameters), route

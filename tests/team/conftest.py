@@ -29,7 +29,7 @@ def deployment(model_server):
 def browser():
     chromium = require_program("chromium", "chromium-browser", "google-chrome")
     # The sign-on provider's page names a style sheet on the internet.
-    only_loopback = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1"
+    only_loopback = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE *.localhost, EXCLUDE 127.0.0.1"
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium, args=[*FLAGS, only_loopback])
 

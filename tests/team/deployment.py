@@ -85,6 +85,7 @@ class Deployment:
         self.url = f"https://127.0.0.1:{self.nginx.port}/oda"
         self.trust = ssl.create_default_context(cafile=self.nginx.certificate)
         addresses = {"ODA_DATABASE_URL": self.postgresql.new_database(), "ODA_REDIS_URL": self.redis.url}
+        addresses["ODA_PREVIEW_URL"] = f"https://*.localhost:{self.nginx.port}"
         self.environment = environment_for(folder, ODA_PUBLIC_URL=self.url, **addresses, **settings)
         self.oda("migrate", "--skip-checks")
         self.webs = [stack.enter_context(Web(self.environment, port)) for port in ports]

@@ -142,6 +142,8 @@ class Nginx(Service):
             "127.0.0.1:8002": f"127.0.0.1:{web_ports[1]}",
             "listen 443": f"listen 127.0.0.1:{self.port}",
             "/etc/letsencrypt/live/example.com": str(self.folder),
+            "/etc/letsencrypt/live/preview.example.net": str(self.folder),
+            "*.preview.example.net": "*.localhost",
         }.items():
             assert documented in site
             site = site.replace(documented, here)

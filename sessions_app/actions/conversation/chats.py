@@ -92,7 +92,7 @@ def delete(chat: Session) -> None:
         family = with_helper_chats(chat)
         if Turn.objects.filter(session__in=family, state=Turn.State.RUNNING).exists():
             raise Refusal("A helper of this chat is still working. Stop it in Activity, then delete the chat.")
-        key = chat.pk
+        keys = [chat.pk, chat.terminal_key]
         folders = [member.results_folder for member in family]
         files = list(attachments.only_in(family))
         announce.changed(chat)
@@ -100,7 +100,8 @@ def delete(chat: Session) -> None:
         chat.delete()
     for attachment in files:
         attachment.discard()
-    retention.forget_chat(key)
+    for key in keys:
+        retention.forget_chat(key)
     for folder in folders:
         shutil.rmtree(folder, ignore_errors=True)
 

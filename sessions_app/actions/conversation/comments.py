@@ -13,10 +13,13 @@ from review_app.models import Comment
 from sessions_app.models import Session
 from sessions_app.models.payloads import SentComment
 from sessions_app.record import announce
+from sessions_app.sandbox.secrets import ChatSecrets
 
 MOST_COMMENTS = 100
 TEXT_CHARACTERS = 5000
 QUOTE_CHARACTERS = 4000
+OUTPUT_CHARACTERS = 50_000
+ADDRESS_CHARACTERS = 500
 
 
 class Lines(NamedTuple):
@@ -45,6 +48,33 @@ def add(chat: Session, diff: FileDiff, lines: Lines, text: str) -> None:
     Comment.objects.create(
         owner_id=chat.owner_id, chat_key=chat.pk, path=diff.name, quote=quote, text=text, **lines._asdict()
     )
+    announce.changed(chat)
+
+
+def quoting(chat: Session, source: Comment.Source, address: str, quote: str, text: str = "") -> SentComment:
+    """Returns a comment on what a preview or the terminal shows, which may hold a secret."""
+    secrets = ChatSecrets(chat)
+    secrets.refresh()
+    address = storable(secrets.apply(" ".join(address.split())))[:ADDRESS_CHARACTERS]
+    quote = storable(secrets.apply(quote)).strip("\n")
+    if not quote.strip():
+        raise Refusal("Nothing is selected.")
+    if len(quote) > OUTPUT_CHARACTERS:
+        raise Refusal(f"That is more than {OUTPUT_CHARACTERS:,} characters. Select less, or attach it as a file.")
+    return SentComment(
+        source=source.value,
+        path=address,
+        side=Comment.Side.NEW.value,
+        first_line=0,
+        last_line=0,
+        quote=quote,
+        text=text,
+    )
+
+
+def add_quoting(chat: Session, comment: SentComment) -> None:
+    require_room(chat)
+    give_back(chat, [comment])
     announce.changed(chat)
 
 
@@ -106,7 +136,7 @@ def give_back(chat: Session, comments: Sequence[SentComment]) -> None:
 
 
 def as_sent(comment: Comment) -> SentComment:
-    return SentComment(
+    sent = SentComment(
         path=comment.path,
         side=comment.side,
         first_line=comment.first_line,
@@ -114,3 +144,6 @@ def as_sent(comment: Comment) -> SentComment:
         quote=comment.quote,
         text=comment.text,
     )
+    if comment.source:
+        sent["source"] = comment.source
+    return sent

@@ -23,17 +23,20 @@ def send(
     attachments: Sequence[Attachment] = (),
     *,
     steering: bool = False,
-    takes_comments: bool = True,
+    own_comments: Sequence[SentComment] | None = None,
     token: UUID | None = None,
 ) -> None:
-    """Starts a turn with the message, or keeps it for the turn that is running."""
+    """Starts a turn with the message, or keeps it for the turn that is running.
+
+    Without `own_comments`, it takes those that wait in the message box.
+    """
     if chat.parent_id:
         raise Refusal("A helper chat takes no messages. Write in the chat that started it.")
     with record.locked(chat):
         if token and chat.queue.filter(request_token=token).exists():
             return
-        taken: list[SentComment] = []
-        if takes_comments and not typed_commands.is_for_oda_alone(text):
+        taken = list(own_comments or ())
+        if own_comments is None and not typed_commands.is_for_oda_alone(text):
             taken = comments.take(chat)
         limits.check_message(with_comments(text, taken), attachments)
         chat.queue.filter(removed=True).delete()

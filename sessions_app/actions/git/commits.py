@@ -179,4 +179,4 @@ def send_hook_output(chat: Session, output: str, token: UUID | None) -> None:
     fence = "`" * max(3, longest_run + 1)
     request = "A git hook refused my commit of your changes. Fix what it reports, and leave the commit to me."
     text = f"{request}\n\n{fence}\n{output}\n{fence}"
-    queue.send(chat, chat.current_version(), text, takes_comments=False, token=token)
+    queue.send(chat, chat.current_version(), text, own_comments=[], token=token)

@@ -99,4 +99,4 @@ def hand_conflicts_to_agent(version: Version) -> None:
         "Merge that branch into yours here in the worktree, keep what both sides meant, and commit the merge. "
         "Do not change my folder or my branch."
     )
-    queue.send(version.session, version, request, takes_comments=False)
+    queue.send(version.session, version, request, own_comments=[])

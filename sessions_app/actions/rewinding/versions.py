@@ -13,10 +13,11 @@ from review_app.restoring.selection import Selection
 from sessions_app import record
 from sessions_app.actions.conversation import attachments, chats, comments, planning, queue
 from sessions_app.actions.files import restore_previews, restores
-from sessions_app.models import Entry, Job, Reminder, Session, Turn, Version
+from sessions_app.models import Entry, Job, Reminder, Session, Terminal, Turn, Version
 from sessions_app.models.chat import title_from
 from sessions_app.models.payloads import NoteKind
 from sessions_app.runner import checkouts, jobs, limits, turns
+from sessions_app.runner.terminal import shell
 
 MAX_DEPTH = 256
 
@@ -85,12 +86,13 @@ def switch(version: Version) -> None:
 
 
 def what_ends(chat: Session) -> list[str]:
-    """Names the jobs, helpers and reminders that a new version would stop."""
+    """Names the jobs, helpers, reminders and terminal that a new version would stop."""
     running = chat.jobs.filter(state=Job.State.RUNNING, stop_requested=False).order_by("pk")
     reminders = Reminder.objects.filter(version__session=chat).order_by("due")
     named = [("helper" if job.helper_id else "job", job.description) for job in running]
     named += [("reminder", reminder.message) for reminder in reminders]
-    return [f"the {kind} “{title_from(words)}”" for kind, words in named]
+    terminal = ["the terminal"] if Terminal.running(session=chat, stop_requested=False).exists() else []
+    return [f"the {kind} “{title_from(words)}”" for kind, words in named] + terminal
 
 
 def _cut(at: Point, kind: str, opening: Entry | None, files: Selection | None, token: UUID | None) -> Version:
@@ -125,6 +127,7 @@ def _save_cut(at: Point, kind: str, opening: Entry | None, restore: Restore | No
             text = f"The new version ended {', '.join(endings)}."
             record.append(chat, version.pk, [record.note(NoteKind.ENDED, text, shown=True)])
         jobs.stop_background_work(chat)
+        shell.stop(chat, "The chat went on in a new version.")
         chats.update(chat, current_number=version.number, version_count=version.number, queue_paused=False)
         planning.go_back_to(chat, at.turn)
         if restore:

@@ -25,7 +25,7 @@ def point_at(workspace: Workspace, written: str) -> None:
     if Turn.objects.filter(session__in=chats, state=Turn.State.RUNNING).exists():
         raise Refusal("A chat of this workspace is still running. Stop it, and then try again.")
 
-    chat_keys = list(workspace.chats.values_list("pk", flat=True))
+    chat_keys = [key for chat in workspace.chats.only("pk") for key in (chat.pk, chat.terminal_key)]
     # The old path may have led through a link, which is gone by now.
     recorded_at = ChangeSet.objects.filter(chat_key__in=chat_keys).values_list("workspace", flat=True).last()
     if recorded_at:

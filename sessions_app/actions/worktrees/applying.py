@@ -108,7 +108,7 @@ def hand_conflicts_to_agent(version: Version) -> None:
                 shared.append(Shared(name, name, item.in_folder))
         if writes:
             writing.write(version, restore, found.worktree, writes, shared, left_out={})
-    queue.send(version.session, version, _request_to_resolve(found), takes_comments=False)
+    queue.send(version.session, version, _request_to_resolve(found), own_comments=[])
 
 
 def _request_to_resolve(found: ApplyPlan) -> str:

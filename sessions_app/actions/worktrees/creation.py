@@ -19,6 +19,7 @@ from sessions_app.actions.worktrees import unfinished_folders
 from sessions_app.models import MergeBase, Mode, Session, Workspace, Worktree
 from sessions_app.record import announce
 from sessions_app.runner import branch_names
+from sessions_app.runner.terminal import shell
 from sessions_app.sandbox.git import git_for, git_under, with_listed_hosts
 from sessions_app.sandbox.policy import chat_access, workspace_access
 from sessions_app.tools.conventions.instructions import project_instructions
@@ -35,6 +36,7 @@ def create_for(chat: Session, *, name: str = "", from_branch: str = "") -> Workt
         if not unchanged.update(worktree=worktree):
             raise Refusal("This chat started elsewhere while its worktree was being made. Look at it, then try again.")
     chat.worktree = worktree
+    shell.stop(chat, "The chat has moved into a worktree.")
     announce.changed(chat)
     return worktree
 

@@ -25,7 +25,7 @@ from sessions_app.actions.worktrees.unsaved_work import (
     survey,
     workspace_of,
 )
-from sessions_app.models import Account, Job, Removal, Session, Worktree
+from sessions_app.models import Account, Job, Removal, Session, Terminal, Worktree
 from sessions_app.models.payloads import NoteKind
 from sessions_app.record import announce
 from sessions_app.runner import baselines
@@ -162,6 +162,8 @@ def alone_in(worktree: Worktree) -> Iterator[None]:
             raise Refusal(f"A chat is working in {worktree.branch}. Wait for its turn to end, or stop it.")
         if Job.objects.filter(session__worktree=worktree, state=Job.State.RUNNING).exists():
             raise Refusal(f"A background job is running in {worktree.branch}. Stop it in Activity, then try again.")
+        if Terminal.running(session__worktree=worktree).exists():
+            raise Refusal(f"A terminal is open in {worktree.branch}. End it in its tab, then try again.")
         worktree.refresh_from_db()
         if _was_removed_without_a_mark(worktree):
             _mark(worktree, removed_at=timezone.now())

@@ -9,7 +9,7 @@ from review_app.errors import Refusal
 from review_app.storage.files import display
 from sessions_app.actions.worktrees import attempts
 from sessions_app.agents import choices
-from sessions_app.models import Approval, Attempt, Step, Turn
+from sessions_app.models import Approval, Attempt, OpenPort, Step, Turn
 from sessions_app.models.usage import Usage
 from sessions_app.pages.outcomes import in_minutes
 from sessions_app.pages.rows import Row
@@ -51,6 +51,10 @@ class Column:
     @property
     def asks(self) -> bool:
         return self.is_running and Approval.objects.filter(step__turn=self.turn, answer="").exists()
+
+    @property
+    def open_port(self) -> OpenPort | None:
+        return OpenPort.of(self.chat.pk).first()
 
     @property
     def latest_step(self) -> Row | None:

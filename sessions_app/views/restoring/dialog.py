@@ -23,14 +23,16 @@ from sessions_app.views.review import comparisons
 
 
 def ask(request: HttpRequest, planned: RestorePreview, context: dict[str, Any]) -> HttpResponse:
-    """`context` has the addresses `preview_url` and `folder_url`, and whatever else the form must send back."""
+    """`context` has what the form must send back. Its `preview_url` and `folder_url` default to below this address."""
+    addresses = {"preview_url": f"{request.path}preview/", "folder_url": f"{request.path}folder/"}
     sections = selection.sections(planned.items)
     consents = {section.consent for section in sections}
     is_use = planned.kind == Restore.Kind.USE
     with_commands = is_use or account_of(request).undoes_commands
     ticked = [Consent.STEPS, Consent.COMMANDS] if with_commands else [Consent.STEPS]
     groups = {group: [section for section in sections if section.group == group] for group in Group}
-    context = context | {
+    context = addresses | context
+    context |= {
         "is_use": is_use,
         "problems": planned.problems,
         "by_steps": groups[Group.FILE_STEPS],
@@ -74,8 +76,7 @@ def use(request: HttpRequest, chat_id: UUID, number: int) -> HttpResponse:
     if "confirmed" in request.POST:
         chosen = answer_in(request)
     elif (planned := restore_previews.as_version_left(version)).items:
-        addresses = {"preview_url": f"{request.path}preview/", "folder_url": f"{request.path}folder/"}
-        return ask(request, planned, {"version": version} | addresses)
+        return ask(request, planned, {"version": version})
     if chosen:
         restores.use_files_of(version, chosen)
     else:
@@ -85,13 +86,21 @@ def use(request: HttpRequest, chat_id: UUID, number: int) -> HttpResponse:
 
 @require_GET
 def preview(request: HttpRequest, chat_id: UUID, number: int, seq: int | None = None) -> HttpResponse:
-    key = request.GET.get("key", "")
-    return comparisons.respond(request, _preview(request, chat_id, number, seq).preview(key), {"key": key})
+    return show_comparison(request, _preview(request, chat_id, number, seq))
 
 
 @require_GET
 def folder(request: HttpRequest, chat_id: UUID, number: int, seq: int | None = None) -> HttpResponse:
-    found = selection.find_folder(_preview(request, chat_id, number, seq).items, request.GET.get("key", ""))
+    return show_folder(request, _preview(request, chat_id, number, seq))
+
+
+def show_comparison(request: HttpRequest, planned: RestorePreview) -> HttpResponse:
+    key = request.GET.get("key", "")
+    return comparisons.respond(request, planned.preview(key), {"key": key})
+
+
+def show_folder(request: HttpRequest, planned: RestorePreview) -> HttpResponse:
+    found = selection.find_folder(planned.items, request.GET.get("key", ""))
     if found is None:
         raise Http404
     addresses = {"preview_url": request.path.removesuffix("folder/") + "preview/", "folder_url": request.path}

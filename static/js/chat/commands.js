@@ -12,7 +12,7 @@ function ownCommands() {
     name: element.dataset.command,
     description: (element.querySelector(".muted") ?? element).textContent.trim(),
     argumentHint: element.dataset.takes ?? "",
-    button: element.matches("button") ? element : null,
+    button: element.matches("button, a") ? element : null,
   }));
 }
 
