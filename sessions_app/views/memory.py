@@ -41,7 +41,8 @@ def edit(request: HttpRequest, note_id: int) -> HttpResponse:
     note = get_object_or_404(user_of(request).memories, pk=note_id)
     note.text = request.POST.get("text", "")
     note.keep()
-    return go_to(request, reverse("memory"))
+    # Reloading the page would take the Undo from a note that was deleted meanwhile.
+    return render(request, "memory/note.html", {"note": note, "is_saved": True})
 
 
 @require_POST
