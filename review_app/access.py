@@ -68,6 +68,8 @@ class Access:
     """Folders that look empty to a program in bubblewrap."""
     replaced: tuple[Path, ...] = ()
     """Folders in whose place a program in bubblewrap gets a new one, which ends with it."""
+    substitutes: tuple[tuple[Path, Path], ...] = ()
+    """Files, each with the one that a program in bubblewrap reads in its place."""
     uncopied: tuple[Uncopied, ...] = ()
     """Read-only for processes. A file step may write there, since it keeps what it replaces."""
     wants_copies: Mapping[str, bool] = field(default_factory=dict, hash=False, compare=False)

@@ -63,6 +63,8 @@ def confine(
     for folder in sorted(writable - {ROOT}):
         mounts.bind(folder, writable=True)
     _protect(mounts, access)
+    for file, substitute in access.substitutes:
+        mounts.cover_with_copy(file, substitute)
     _hide(mounts, access)
     namespaces = access.route.namespaces if access.route else spare_namespaces
     key_files = list(filter(Path.is_file, access.credentials))

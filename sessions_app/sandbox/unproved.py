@@ -13,6 +13,12 @@ WHAT_COMMANDS_COULD_DO = {
     Guarantee.SERVICES: "reach this machine's services",
     Guarantee.CREDENTIALS: "read your keys and sign-ins",
 }
+NO_SANDBOX = Rule(RuleKind.UNPROVED, "of other agents and of oda exec run where no sandbox works")
+
+
+def may_run_unconfined(workspace: Workspace | None) -> bool:
+    """Whether the person has accepted that, for a machine where no sandbox can confine such a program."""
+    return workspace is not None and NO_SANDBOX in Workspace.objects.get(pk=workspace.pk).rules
 
 
 def on_this_machine() -> list[Rule]:

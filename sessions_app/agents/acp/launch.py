@@ -3,7 +3,7 @@
 import os
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -30,6 +30,16 @@ GUARDED_SUFFIXES = (".sh", ".py", ".js", ".mjs", ".ts", ".md", ".toml")
 GUARDED_NAMES = ("bin", "scripts")
 PROVIDER_SETTING = re.compile(r"(ANTHROPIC|OPENAI|CODEX|GOOGLE|GEMINI)\w*_BASE_URL")
 PROVIDER_IN_SETTINGS = re.compile(r"""base_?url["']?\s*[=:]\s*["']?(https?://[^\s"']+)""", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Start:
+    """A command line for the agent, with what it needs beside the chat's usual sandbox."""
+
+    words: Sequence[str]
+    variables: Mapping[str, str] = field(default_factory=dict)
+    substitutes: Mapping[Path, Path] = field(default_factory=dict)
+    """For a file, the one that the agent finds in its place, read-only."""
 
 
 @dataclass(frozen=True)
@@ -93,18 +103,25 @@ class Launch:
             for name in {*folder.guarded_files, *folder.settings_files}:
                 yield read_small((_place_of(folder, environment) / name).resolve()).decode(errors="replace")
 
-    async def prepare(self, link: Link) -> sandbox.Command:
-        words = programs.words_of(self.command)
+    async def prepare(self, link: Link, in_terminal: Start | None = None) -> sandbox.Command:
+        """Returns the command that speaks ACP, or else the one for the person's terminal."""
+        start = in_terminal or Start(programs.words_of(self.command), self.program.variables)
+        words = start.words
         environment = await in_thread(environment_for, self.access)
         await in_thread(self._require_installed, words[0], environment["PATH"])
         access = replace(await in_thread(self._confined, environment), route=link.access.route)
-        added = {**self.keys(), **self.program.variables}
+        access = replace(access, substitutes=tuple(start.substitutes.items()))
+        added = {**self.keys(), **start.variables}
         if access.route is None:
             added |= _no_proxy_for_loopback(environment)
         if not self.trusts_workspace:
             added |= self.program.untrusting_variables
         own_keys = {name: environment[name] for name in self.program.key_variables if name in environment}
-        return await sandbox.prepare(access, words, variables=added | own_keys, streams=sandbox.Streams.PIPES)
+        streams = sandbox.Streams.TERMINAL if in_terminal else sandbox.Streams.PIPES
+        or_unconfined = await in_thread(unproved.may_run_unconfined, self.chat.workspace)
+        return await sandbox.prepare(
+            access, words, variables=added | own_keys, streams=streams, or_unconfined=or_unconfined
+        )
 
     def _require_installed(self, executable: str, search_path: str) -> None:
         if os.sep in executable and not os.path.isabs(executable):

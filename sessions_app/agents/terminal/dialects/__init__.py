@@ -1,0 +1,1 @@
+"""One module for each program that Oda can follow in a terminal."""
