@@ -1,5 +1,6 @@
 """Signing in: with a password, an invitation, or the link that `oda serve` prints."""
 
+from contextlib import suppress
 from typing import Any
 
 from django.conf import settings
@@ -44,6 +45,9 @@ def by_link(request: HttpRequest, user_id: int, token: str) -> HttpResponse:
         auth.login(request, user, settings.AUTHENTICATION_BACKENDS[1])
     elif user is None or request.user != user:
         return redirect(reverse("sign_in") + "?spent")
+    with suppress(ValidationError):
+        if chat := user.chats.filter(pk=request.GET.get("chat", "")).first():
+            return redirect(chat)
     workspace = user.workspaces.filter(pk=number_in(request, "workspace")).first()
     if workspace is None:
         return redirect("home")

@@ -138,6 +138,8 @@ def is_web_address(address: str) -> bool:
 
 
 TOUR = Choice(TOUR_KEY, LanguageModel(name="Tour (scripted)"))
+CONSOLE = Choice("console", LanguageModel(provider=AGENT_PROVIDER, name="console"))
+"""Stands for any program in the person's terminal. Like an agent, it writes by itself."""
 
 
 def available() -> list[Choice]:

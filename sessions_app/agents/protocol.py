@@ -127,6 +127,9 @@ class Recorder(Protocol):
 
     async def record(self, entries: Sequence[Entry]) -> None: ...
 
+    async def record_taken(self, take: Callable[[], list[Entry]]) -> list[Entry]:
+        """Records the entries that `take` makes of other rows, in one transaction with the chat locked."""
+
     async def record_reply(self, reply: Reply, first_step: FirstStep | None = None) -> tuple[Entry, list[Entry]]:
         """Returns the answer's entry, and one for each call."""
 

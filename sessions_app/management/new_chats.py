@@ -1,4 +1,4 @@
-"""The workspace and the model of a chat that is started from the terminal."""
+"""The chat, the workspace and the model for a turn that is started from the terminal."""
 
 import os
 
@@ -6,8 +6,15 @@ from django.conf import settings
 
 from sessions_app.actions.setup import workspaces
 from sessions_app.agents import choices
-from sessions_app.management.base import WrongCall
-from sessions_app.models import Account, Workspace
+from sessions_app.management.base import WrongCall, find_chat, find_user
+from sessions_app.models import Account, Session, Workspace
+
+
+def chat_to_write_in(chat_id: str, user_name: str | None = None) -> Session:
+    chat = find_chat(chat_id)
+    if chat.parent_id or (user_name and chat.owner != find_user(user_name)):
+        raise WrongCall(f'There is no chat "{chat.pk}" that this user can write in.')
+    return chat
 
 
 def workspace_at(account: Account, folder: str | None) -> Workspace:

@@ -8,7 +8,6 @@ from typing import Any
 from uuid import UUID
 
 from django.core.management.base import CommandError
-from django.template.defaultfilters import pluralize
 
 from sessions_app import runtime
 from sessions_app.actions.conversation import chats
@@ -93,15 +92,8 @@ class TurnCommand(OdaCommand):
         self.say(("    " if step.parent_id else "  ") + label + " ".join(words))
 
     def summarise(self, outcome: dict[str, Any], worktree: Worktree | None) -> None:
-        changes = outcome["changes"]
         self.stdout.write(f"\n{terminal.text(outcome['answer'])}\n\n")
-        if count := changes["total_files"]:
-            self.say(f"Edited {count} file{pluralize(count)}  +{changes['added']} -{changes['removed']}")
-        for file in changes["files"]:
-            counts = file["kind"] if file["added"] is None else f"+{file['added']} -{file['removed']}"
-            self.say(f"  {file['path']}  {counts}")
-        if "problem" in changes:
-            self.say(changes["problem"])
+        self.say(*terminal.card(outcome["changes"]))
         if worktree:
             self._say_about_set_up(UUID(outcome["chat"]), outcome["turn"])
             self.say(f"On the branch {worktree.branch}. To bring it into your folder: oda apply {outcome['chat']}")

@@ -1,5 +1,6 @@
 import textwrap
 import uuid
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -94,6 +95,8 @@ class Session(models.Model):
         null=True, editable=False, help_text="The notes in its instructions, by id. Null until its first turn."
     )
     open_until = models.DateTimeField(null=True, blank=True, help_text="Pushed forward while a page shows the chat.")
+    console_agent = models.CharField(max_length=40, blank=True, help_text="The last to hold the chat in a terminal.")
+    console_until = models.DateTimeField(null=True, blank=True, help_text="Pushed forward while that agent runs.")
     created = models.DateTimeField(default=timezone.now)
     updated = models.DateTimeField(default=timezone.now)
 
@@ -109,6 +112,14 @@ class Session(models.Model):
     @property
     def is_planning(self) -> bool:
         return bool(self.mode_after_plan)
+
+    @property
+    def held_by(self) -> str:
+        """The name of the agent that has the chat open in the person's terminal, if any. It alone opens turns."""
+        return self.console_agent if self.was_held_after(timezone.now()) else ""
+
+    def was_held_after(self, moment: datetime) -> bool:
+        return self.console_until is not None and self.console_until > moment
 
     @property
     def main_chat(self) -> "Session":

@@ -104,7 +104,9 @@ class Entry(models.Model):
     @property
     def own_words(self) -> str:
         """What the person wrote in a message and its comments, without the lines that they only quote."""
-        words = "\n\n".join([self.typed_text, *(comment["text"] for comment in self.as_message.comments)])
+        message = self.as_message
+        typed = "" if message.is_reported else self.typed_text
+        words = "\n\n".join([typed, *(comment["text"] for comment in message.comments)])
         return re.sub(r"^>.*\n?", "", words, flags=re.MULTILINE)
 
     @property

@@ -79,6 +79,8 @@ class NoteKind(StrEnum):
     """What the `/name` in the message before it stands for."""
     COMPACTION = "compaction"
     """The person asked for a summary. This note opens a turn, and the model never sees it."""
+    CONSOLE = "console"
+    """What Oda could not follow of an agent in the person's terminal."""
     DRIFT = "drift"
     """Some files are not as the version left them."""
     ENDED = "ended"
@@ -140,6 +142,8 @@ class MessageData(Payload):
     comments: Sequence[SentComment] = ()
     typed: str = ""
     """Only with comments: the person's own words. The entry's text then holds these and the comments."""
+    is_reported: bool = False
+    """An agent's hook says that the person typed it. The agent could have made that up, so it allows nothing."""
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,8 @@ CHANGING = (
     "title_is_provisional",
     "effort",
     "usage_between_turns",
+    "console_agent",
+    "console_until",
 )
 
 

@@ -32,8 +32,10 @@ def message(
     attachments: Sequence[Attached] = (),
     kind: MessageKind = MessageKind.PROMPT,
     comments: Sequence[SentComment] = (),
+    *,
+    is_reported: bool = False,
 ) -> Entry:
-    data = MessageData(kind, list(attachments))
+    data = MessageData(kind, list(attachments), is_reported=is_reported)
     if comments:
         data = replace(data, comments=list(comments), typed=text)
     return Entry(type=Type.MESSAGE, text=with_comments(text, comments), data=data.stored(), shown=True)

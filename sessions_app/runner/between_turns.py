@@ -1,6 +1,7 @@
 """Catches up with what happened in the folder after a turn ended, where its recording was left open for that.
 
-A recording stays open while a background job runs, and when the turn's last snapshot failed.
+A recording stays open while a background job or an agent in the person's terminal runs, and when the turn's last
+snapshot failed.
 """
 
 from django.db.models import Q
@@ -61,17 +62,20 @@ def _catch_up_with(chat: Session, turn: Turn, change_set: ChangeSet) -> list[Ent
     names = first_of([display(change_set.workspace, change.path) for change in unexplained], NAMED_FILES)
     if off_card:
         names.append(f"{off_card:,} ignored file{pluralize(off_card)}")
-    if not had_a_job or not names:
+    agent = chat.console_agent if chat.was_held_after(last_scan) else ""
+    if not (had_a_job or agent) or not names:
         return []
-    return [record.note(NoteKind.JOB, _about(turn, ", ".join(names)), shown=True)]
+    return [record.note(NoteKind.JOB, _about(turn, ", ".join(names), agent), shown=True)]
 
 
 def has_running_job(chat: Session) -> bool:
-    return chat.jobs.filter(state=Job.State.RUNNING).exists()
+    """An agent in the person's terminal counts, since it may have jobs of its own."""
+    return bool(chat.held_by) or chat.jobs.filter(state=Job.State.RUNNING).exists()
 
 
-def _about(turn: Turn, names: str) -> str:
+def _about(turn: Turn, names: str, agent: str) -> str:
+    meanwhile = f"{agent} was open" if agent else "a background job ran"
     return (
-        f"Changed after turn {turn.number}, while a background job ran: {names}. "
-        "That may have been the job or you. A rewind to that turn offers to put it back."
+        f"Changed after turn {turn.number}, while {meanwhile}: {names}. "
+        f"That may have been {agent or 'the job'} or you. A rewind to that turn offers to put it back."
     )

@@ -123,7 +123,7 @@ def _files_named_in(turn: Turn, access: Access) -> set[Path]:
 def _had_unwatched_process(turn: Turn) -> bool:
     """Returns whether a job, an MCP server or another agent was at work. No scan follows what those do unasked."""
     chat = turn.session
-    if chat.jobs.filter(Q(ended=None) | Q(ended__gte=turn.started)).exists():
+    if chat.held_by or chat.jobs.filter(Q(ended=None) | Q(ended__gte=turn.started)).exists():
         return True
     return (
         turn.steps.filter(tool__startswith=MCP_PREFIX).exists() or AgentConversation.objects.filter(chat=chat).exists()

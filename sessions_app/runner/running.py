@@ -12,7 +12,7 @@ from review_app.errors import Refusal
 from sessions_app import outages
 from sessions_app.agents import choices
 from sessions_app.agents.drivers import driver_for
-from sessions_app.agents.protocol import Assignment, Stopped
+from sessions_app.agents.protocol import Assignment, Driver, Stopped
 from sessions_app.executors import in_database, in_thread, innermost, uninterrupted
 from sessions_app.models import Entry, Turn
 from sessions_app.runner import closing
@@ -26,8 +26,11 @@ logger = logging.getLogger(__name__)
 CLOSE_AGAIN_SECONDS = 1
 
 
-async def run_turn(turn_id: int) -> None:
-    """Runs a turn that the caller has claimed, with its stages, and closes it however it ends."""
+async def run_turn(turn_id: int, on_console: Driver | None = None) -> None:
+    """Runs a turn that the caller has claimed, with its stages, and closes it however it ends.
+
+    `on_console` follows a program in the person's terminal, in place of the chat's model.
+    """
     turns = Turn.objects.select_related("session__owner__account", "session__workspace", "version", "change_set")
     turn = await in_database(turns.get, pk=turn_id)
     lease = LeaseKeeper(turn)
@@ -36,7 +39,7 @@ async def run_turn(turn_id: int) -> None:
         for stage in recorder.stages:
             afterwards.push_async_callback(stage.clean_up)
         async with lease:
-            ending = await _run_and_close(recorder, lease)
+            ending = await _run_and_close(recorder, lease, on_console)
         for stage in recorder.stages:
             try:
                 await stage.after_turn(ending.state)
@@ -44,10 +47,10 @@ async def run_turn(turn_id: int) -> None:
                 logger.exception("%s failed after turn %s", type(stage).__name__, turn_id)
 
 
-async def _run_and_close(recorder: TurnRecorder, lease: LeaseKeeper) -> Ending:
+async def _run_and_close(recorder: TurnRecorder, lease: LeaseKeeper, on_console: Driver | None) -> Ending:
     ending = closing.STOPPED
     try:
-        await lease.until_stopped(_work(recorder))
+        await lease.until_stopped(_work(recorder, on_console))
         ending = closing.COMPLETED
     except* Stopped:
         ending = closing.STOPPED
@@ -61,16 +64,16 @@ async def _run_and_close(recorder: TurnRecorder, lease: LeaseKeeper) -> Ending:
     return ending
 
 
-async def _work(recorder: TurnRecorder) -> None:
+async def _work(recorder: TurnRecorder, on_console: Driver | None) -> None:
     writer = recorder.writer
     try:
         async with asyncio.TaskGroup() as group:
             upkeep = [group.create_task(writer.keep_saving()), group.create_task(writer.keep_announcing())]
-            assignment = await in_database(_assignment, recorder.turn)
+            assignment = await in_database(_assignment, recorder.turn, choices.CONSOLE if on_console else None)
             await in_thread(recorder.secrets.refresh)
             for stage in recorder.stages:
                 await stage.before_turn(assignment, recorder)
-            drive = await in_thread(driver_for, assignment)
+            drive = on_console or await in_thread(driver_for, assignment)
             await drive(assignment, recorder)
             for task in upkeep:
                 task.cancel()
@@ -82,7 +85,7 @@ async def _work(recorder: TurnRecorder) -> None:
             await writer.save_progress()
 
 
-def _assignment(turn: Turn) -> Assignment:
+def _assignment(turn: Turn, choice: choices.Choice | None) -> Assignment:
     chat = turn.session
     only_compact = turn.kind == Turn.Kind.COMPACTION
     focus = ""
@@ -92,7 +95,7 @@ def _assignment(turn: Turn) -> Assignment:
         chat=chat,
         account=chat.owner.account,
         version=turn.version,
-        choice=choices.require(chat.model_key),
+        choice=choice or choices.require(chat.model_key),
         access=chat_access(chat) if chat.workspace_id else None,
         only_compact=only_compact,
         compaction_focus=focus,

@@ -54,6 +54,14 @@ class TurnRecorder:
         if entries:
             await self.writer.write(lambda: self.writer.append(entries))
 
+    async def record_taken(self, take: Callable[[], list[Entry]]) -> list[Entry]:
+        def take_and_append() -> list[Entry]:
+            entries = take()
+            self.writer.append(entries)
+            return entries
+
+        return await self.writer.write(take_and_append)
+
     async def record_reply(self, reply: Reply, first_step: FirstStep | None = None) -> tuple[Entry, list[Entry]]:
         answer = new_entry.answer(reply.text, self.writer.end_reply(), reply.response)
 
@@ -85,18 +93,13 @@ class TurnRecorder:
         return StepRecorder(self._services, step)
 
     async def take_updates(self) -> list[Entry]:
-        def take() -> list[Entry]:
-            entries = updates.take(self.chat)
-            self.writer.append(entries)
-            return entries
-
         # Steering and a job's end both raise the chat's revision, which the write just before has read.
         if self._checked_revision == self.chat.revision:
             return []
         self._checked_revision = self.chat.revision
         if not await in_database(updates.exist, self.chat):
             return []
-        return await self.writer.write(take)
+        return await self.record_taken(lambda: updates.take(self.chat))
 
     def _settle_reasoning(self, reasoning: str) -> None:
         step = self.writer.reasoning_step

@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from review_app import recording
 from review_app.errors import Refusal
+from review_app.models import ChangeSet
 from sessions_app import record
 from sessions_app.agents import choices
 from sessions_app.models import Account, Entry, QueuedMessage, Session, Turn, Version
@@ -25,21 +26,49 @@ def require_idle(chat: Session, doing: str) -> None:
         raise Refusal(f"stop the running turn before {doing}")
 
 
+def require_not_held(chat: Session, doing: str) -> None:
+    if chat.held_by:
+        raise Refusal(f"{chat.held_by} has this chat open in a terminal. Exit it before {doing}.")
+
+
 def open_turn(chat: Session, version: Version, opening: Entry, *, claimed: bool = False, attended: bool = True) -> Turn:
     """Opens a turn with this entry, and queues it. The chat must be locked and idle.
 
     A turn that is `claimed` from the start is for the caller to run. Unless it is `attended`, nobody can be asked.
     """
+    require_not_held(chat, "starting a turn from here")
     choice = choices.require_for(chat)
     _check_that_it_can_run(chat, choice)
     entries = typed_commands.opening_entries(chat, version, opening)
-    kind = _kind_opened_by(entries[0])
-    is_numbered = kind != Turn.Kind.COMPACTION
     change_set = None
     if chat.workspace_id:
         access = chat_access(chat)
-        if is_numbered and not chat.parent_id:
+        if _kind_opened_by(entries[0]) != Turn.Kind.COMPACTION and not chat.parent_id:
             change_set = recording.open_change_set(chat.owner_id, chat.pk, access)
+    # From now on the chat has a history, which must not follow a change of the default to another provider.
+    chat.model_key = choice.key
+    return _create(chat, version, entries, change_set, claimed=claimed, attended=attended)
+
+
+def open_on_console(chat: Session, entries: list[Entry], change_set: ChangeSet | None, *, attended: bool) -> Turn:
+    """Opens a turn for the caller to run, which needs no model. The chat must be locked."""
+    require_idle(chat, "starting another")
+    change_set = change_set or recording.open_change_set(chat.owner_id, chat.pk, chat_access(chat))
+    return _create(chat, chat.current_version(), entries, change_set, claimed=True, attended=attended)
+
+
+def _create(
+    chat: Session,
+    version: Version,
+    entries: list[Entry],
+    change_set: ChangeSet | None,
+    *,
+    claimed: bool,
+    attended: bool,
+) -> Turn:
+    opening = entries[0]
+    kind = _kind_opened_by(opening)
+    is_numbered = kind != Turn.Kind.COMPACTION
     previous = version.path_turns().last() or Turn(number=0)
     turn = Turn.objects.create(
         session=chat,
@@ -61,8 +90,6 @@ def open_turn(chat: Session, version: Version, opening: Entry, *, claimed: bool 
     if is_numbered and not chat.title:
         chat.title = title_from(opening.text.strip() or opening.attachments[0]["name"])
         chat.title_is_provisional = True
-    # From now on the chat has a history, which must not follow a change of the default to another provider.
-    chat.model_key = choice.key
     chat.current_number = version.number
     chat.updated = timezone.now()
     chat.archived = False
@@ -81,7 +108,7 @@ def waiting_messages(chat: Session) -> QuerySet[QueuedMessage]:
 def start_next(chat: Session) -> None:
     """Opens a turn from the next queued message, if it is ready. The chat must be locked and idle."""
     message = waiting_messages(chat).first()
-    if message and not message.being_edited:
+    if message and not message.being_edited and not chat.held_by:
         open_turn(chat, chat.current_version(), take_queued(message, MessageKind.PROMPT))
 
 

@@ -5,7 +5,6 @@ import codecs
 import os
 import signal
 import subprocess
-import termios
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 from dataclasses import dataclass
@@ -47,7 +46,6 @@ class Process(asyncio.SubprocessProtocol):
         self.output = asyncio.StreamReader(LINE_BYTES)
         self._on_errors = on_errors
         self._input: Any = None
-        self._transports: list[asyncio.BaseTransport] = []
         self._exited = asyncio.Event()
         self._pipes_closed = asyncio.Event()
 
@@ -61,10 +59,6 @@ class Process(asyncio.SubprocessProtocol):
         if self._input.is_closing():
             raise BrokenPipeError
         self._input.write(data)
-
-    def resize(self, rows: int, columns: int) -> None:
-        """Sets the size of its terminal."""
-        termios.tcsetwinsize(self._input.get_extra_info("pipe"), (rows, columns))
 
     async def wait(self) -> int:
         """Returns the exit code, as a shell would give it."""
@@ -87,19 +81,10 @@ class Process(asyncio.SubprocessProtocol):
         for event, seconds in [(self._exited, CLEANUP_SECONDS), (self._pipes_closed, DRAIN_SECONDS)]:
             with suppress(TimeoutError):
                 await asyncio.wait_for(event.wait(), seconds)
-        for transport in self._transports:
-            transport.close()
-
-    async def use_terminal(self, master: int) -> None:
-        """Reads and writes through the master end of a pseudo-terminal, which it closes when it is stopped."""
-        loop = asyncio.get_running_loop()
-        reader, _ = await loop.connect_read_pipe(lambda: _TerminalOutput(self.output), os.fdopen(master, "rb"))
-        self._input, _ = await loop.connect_write_pipe(asyncio.Protocol, os.fdopen(os.dup(master), "wb"))
-        self._transports += [reader, self._input]
+        self._launcher.close()
 
     def connection_made(self, transport: Any) -> None:
         self._launcher: asyncio.SubprocessTransport = transport
-        self._transports.append(transport)
         self._input = transport.get_pipe_transport(STDIN)
         if pipe := transport.get_pipe_transport(STDOUT):
             self.output.set_transport(pipe)
@@ -121,12 +106,6 @@ class Process(asyncio.SubprocessProtocol):
         self._pipes_closed.set()
 
 
-class _TerminalOutput(asyncio.StreamReaderProtocol):
-    def connection_lost(self, exc: Exception | None) -> None:
-        # Linux reports the end of a terminal as an error.
-        super().connection_lost(None)
-
-
 @dataclass(frozen=True)
 class Command:
     """A command line that is wrapped in its sandbox, and ready to start."""
@@ -139,15 +118,20 @@ class Command:
     """None when it runs unconfined."""
 
     async def start(
-        self, on_errors: Callable[[bytes], None] = lambda printed: None, *, terminal: int | None = None
+        self,
+        on_errors: Callable[[bytes], None] = lambda printed: None,
+        *,
+        terminal: int | None = None,
+        descriptors: Sequence[int] = (),
     ) -> Process:
         """Starts the process. A cancellation arrives afterwards, so that the caller can still stop it.
 
-        `terminal` is the program's end of a pseudo-terminal whose other end the caller looks after.
+        `terminal` is the program's end of a pseudo-terminal whose other end the caller looks after. It also gets
+        `descriptors`.
         """
         process = Process(on_errors)
         try:
-            await uninterrupted(self._start(process, terminal))
+            await uninterrupted(self._start(process, terminal, descriptors))
         except OSError as error:
             raise Refusal(f"The command could not start: {error.strerror}.") from error
         return process
@@ -170,24 +154,12 @@ class Command:
             # A cancellation that came meanwhile must arrive here, inside the caller's timeout.
             await asyncio.sleep(0)
 
-    async def _start(self, process: Process, terminal: int | None) -> None:
-        match self.streams:
-            case Streams.OUTPUT:
-                await self._spawn(process, subprocess.DEVNULL, subprocess.PIPE, subprocess.STDOUT)
-            case Streams.PIPES:
-                await self._spawn(process, subprocess.PIPE, subprocess.PIPE, subprocess.PIPE)
-            case Streams.TERMINAL if terminal is not None:
-                await self._spawn(process, terminal, terminal, terminal)
-            case Streams.TERMINAL:
-                master, terminal = os.openpty()
-                try:
-                    await self._spawn(process, terminal, terminal, terminal)
-                    await process.use_terminal(os.dup(master))
-                finally:
-                    os.close(terminal)
-                    os.close(master)
-
-    async def _spawn(self, process: Process, stdin: int, stdout: int, stderr: int) -> None:
+    async def _start(self, process: Process, terminal: int | None, descriptors: Sequence[int]) -> None:
+        stdin, stdout, stderr = {
+            Streams.OUTPUT: (subprocess.DEVNULL, subprocess.PIPE, subprocess.STDOUT),
+            Streams.PIPES: (subprocess.PIPE,) * 3,
+            Streams.TERMINAL: (terminal,) * 3,
+        }[self.streams]
         await asyncio.get_running_loop().subprocess_exec(
             lambda: process,
             *self.argv,
@@ -196,6 +168,7 @@ class Command:
             stdin=stdin,
             stdout=stdout,
             stderr=stderr,
+            pass_fds=descriptors,
             start_new_session=True,
         )
 

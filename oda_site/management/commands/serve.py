@@ -17,12 +17,12 @@ from sessions_app import executors, outages, runtime, sandbox
 from sessions_app.actions import chores
 from sessions_app.actions.setup import workspaces
 from sessions_app.history import availability
+from sessions_app.management import page_server
 from sessions_app.management.base import OdaCommand, find_user
 from sessions_app.models import Account
 from sessions_app.sandbox.network import own_services
 from sessions_app.tools.files import reads
 
-DEFAULT_PORT = 8765
 LOOPBACK = {socket.AF_INET: "127.0.0.1", socket.AF_INET6: "::1"}
 
 
@@ -32,7 +32,7 @@ class Command(OdaCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("folder", nargs="?", help="Becomes a workspace; the link opens a new chat in it.")
         parser.add_argument("--host", default="127.0.0.1")
-        parser.add_argument("--port", type=int, default=DEFAULT_PORT, help="0 takes any free one.")
+        parser.add_argument("--port", type=int, default=page_server.DEFAULT_PORT, help="0 takes any free one.")
         parser.add_argument("--no-browser", action="store_true")
 
     def handle(self, *args: Any, folder: str | None, host: str, port: int, no_browser: bool, **options: Any) -> None:
@@ -48,7 +48,9 @@ class Command(OdaCommand):
             reads.forget_in_idle_chats()
         if settings.ODA_PUBLIC_URL:
             return self._serve(listener, f"Serving {settings.ODA_PUBLIC_URL}")
-        link = _address(host, listener) + sign_in.link_for(find_user(None))
+        address = _address(host, listener)
+        page_server.note(address)
+        link = address + sign_in.link_for(find_user(None))
         if workspace:
             link += f"?workspace={workspace.pk}"
         if no_browser:
@@ -81,6 +83,8 @@ def _listen(host: str, port: int) -> socket.socket:
         cause = str(error)
         if isinstance(error, OSError) and error.errno == errno.EADDRINUSE:
             cause = "it is in use"
+            if (server := page_server.running()) and server.port == port:
+                cause = f"Oda serves {server.address} already, as process {server.process}"
         raise CommandError(
             f"Oda cannot listen on port {port} of {host}: {cause}. Pick another with --port or --host."
         ) from error

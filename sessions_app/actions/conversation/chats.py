@@ -89,6 +89,7 @@ def set_effort(chat: Session, effort: str) -> None:
 def delete(chat: Session) -> None:
     with record.locked(chat):
         turns.require_idle(chat, "deleting the chat")
+        turns.require_not_held(chat, "deleting the chat")
         family = with_helper_chats(chat)
         if Turn.objects.filter(session__in=family, state=Turn.State.RUNNING).exists():
             raise Refusal("A helper of this chat is still working. Stop it in Activity, then delete the chat.")

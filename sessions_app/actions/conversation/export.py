@@ -2,10 +2,12 @@
 
 import json
 from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any
 
 from django.core.serializers.json import DjangoJSONEncoder
 
+from review_app.diffs import ranges
 from review_app.masking import in_all_strings
 from review_app.models import ChangedFile, ChangeSet
 from review_app.repository import refs
@@ -82,7 +84,21 @@ def _changes(change_set: ChangeSet | None) -> Json:
     return changes
 
 
-def _file(file: ChangedFile) -> Json:
+def changes_over(change_sets: Sequence[ChangeSet], most_files: int) -> Json:
+    """Returns what several turns changed together."""
+    diffs = ranges.combined(change_sets)
+    changes: Json = {
+        "total_files": len(diffs),
+        "added": sum(diff.added or 0 for diff in diffs),
+        "removed": sum(diff.removed or 0 for diff in diffs),
+        "files": [_file(diff) for diff in diffs[:most_files]],
+    }
+    if problems := dict.fromkeys(change_set.problem for change_set in change_sets if change_set.problem):
+        changes["problem"] = " ".join(problems)
+    return changes
+
+
+def _file(file: ChangedFile | ranges.FileDiff) -> Json:
     return {"path": file.name, "status": file.status, "kind": file.kind, "added": file.added, "removed": file.removed}
 
 

@@ -55,7 +55,7 @@ def send(
             steering=steering and running is not None and _can_steer(text) and not _has_other_agent(chat),
             request_token=token or uuid4(),
         )
-        if not running:
+        if not running and not chat.held_by:
             turns.open_turn(chat, version, turns.take_queued(message, MessageKind.PROMPT))
         announce.changed(chat)
 

@@ -41,3 +41,11 @@ def add_agent(command: str) -> LanguageModel:
     if len(command) > LONGEST_COMMAND or not command.isprintable():
         raise Refusal(f"The command must be one line of at most {LONGEST_COMMAND} characters. Put it in a script.")
     return LanguageModel.objects.get_or_create(provider=choices.AGENT_PROVIDER, name=command)[0]
+
+
+def agent_for(program: programs.Program) -> choices.Choice:
+    """Returns the choice that starts this agent, which is added if there is none."""
+    for choice in choices.available():
+        if choice.is_agent and programs.started_by(choice.model.name) is program:
+            return choice
+    return choices.require(str(add_agent(program.command).pk))

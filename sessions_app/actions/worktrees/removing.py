@@ -164,6 +164,8 @@ def alone_in(worktree: Worktree) -> Iterator[None]:
             raise Refusal(f"A background job is running in {worktree.branch}. Stop it in Activity, then try again.")
         if Terminal.running(session__worktree=worktree).exists():
             raise Refusal(f"A terminal is open in {worktree.branch}. End it in its tab, then try again.")
+        if held := worktree.chats.filter(console_until__gt=timezone.now()).first():
+            raise Refusal(f"{held.console_agent} is open in {worktree.branch}, in a terminal. Exit it, then try again.")
         worktree.refresh_from_db()
         if _was_removed_without_a_mark(worktree):
             _mark(worktree, removed_at=timezone.now())

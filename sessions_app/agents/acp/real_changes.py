@@ -24,8 +24,10 @@ def proposed(call: Call, access: Access) -> Card | None:
 def scanned(call: Call, step: Step) -> Card | None:
     """Returns the card of an edit as the scan after it saw it. Without the old text there is none."""
     seen = list(SeenChange.objects.filter(command__step_key=step.pk, is_edit=True))
-    if not seen or not seen[0].before.exists:
+    if not seen or (call.diffs and not seen[0].before.exists):
         return call.card()
     sides = (seen[0].before, seen[-1].after)
     before, after = (store.fetch(step.turn.session.owner_id, side) if side.was_read else None for side in sides)
+    if not seen[0].before.exists:
+        return None if after is None else ChangeCard.between(None, after)
     return None if before is None or after is None else ChangeCard.between(before, after)

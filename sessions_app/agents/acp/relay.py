@@ -1,8 +1,6 @@
 """Turns what an agent says during a turn into drafts, answers and steps."""
 
-import uuid
-from contextlib import AsyncExitStack
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -15,15 +13,14 @@ from sessions_app.agents.acp import lending, messages, real_changes
 from sessions_app.agents.acp.calls import Call
 from sessions_app.agents.acp.lending import LentCall
 from sessions_app.agents.acp.process import AgentProcess, Heard
+from sessions_app.agents.acp.rows import MOST_CALLS, Row, Rows
 from sessions_app.agents.calls.toolbox import Toolbox
-from sessions_app.agents.protocol import ActivePeriod, Recorder, Rejected, Reply, StepRecorder
+from sessions_app.agents.protocol import Recorder, Rejected, StepRecorder
 from sessions_app.executors import in_thread
 from sessions_app.models import Approval
-from sessions_app.models.payloads import AgentOption, CallData, Draft, Todo
+from sessions_app.models.payloads import AgentOption, Todo
 from sessions_app.models.usage import Usage
 
-REPLY_CHARACTERS = 2_000_000
-MOST_CALLS = 2000
 SHOWN_OUTPUT_CHARACTERS = 30_000
 LABEL_CHARACTERS = 500
 OPTION_KINDS = ("allow_once", "allow_always", "reject_once", "reject_always")
@@ -31,19 +28,9 @@ OPTION_KINDS = ("allow_once", "allow_always", "reject_once", "reject_always")
 ANNOUNCING_TAKES = timedelta(seconds=0.5)
 
 
-@dataclass
-class Row:
-    """A call, with its step once it has one. A step's arguments are final, so it waits for them."""
-
-    call: Call
-    step: StepRecorder | None = None
-    period: ActivePeriod | None = None
-    tracking: AsyncExitStack | None = None
-    is_closed: bool = False
-
-
-class Relay:
+class Relay(Rows):
     def __init__(self, agent: AgentProcess, recorder: Recorder, usage: Usage) -> None:
+        super().__init__(agent.name, recorder, agent.failure)
         self.instructions = ""
         """What the person asked for in place of a step that they rejected. The agent has yet to be told."""
         self.has_rejected = False
@@ -51,13 +38,7 @@ class Relay:
         self._lent_calls = 0
         self._lent_calls_reported = 0
         self._agent = agent
-        self._recorder = recorder
-        self._draft = Draft()
-        self._words = recorder.secrets.stream()
-        self._thoughts = recorder.secrets.stream()
-        self._rows: dict[str, Row] = {}
         self._context = Usage(context=usage.context, window=usage.window)
-        self._began = timezone.now()
 
     async def take(self, heard: Heard) -> None:
         heard = await self._without_secrets(heard)
@@ -123,34 +104,14 @@ class Relay:
                 await self._begin(row)
                 await self._start_tracking(row, row.call.known_since - ANNOUNCING_TAKES)
 
-    async def finish(self) -> None:
-        for row in self._open_rows():
-            if row.step is None:
-                await self._begin(row)
-            await self._fail(row, Refusal(f"{self._agent.name} ended its turn without saying how this step went."))
-        self._end_words()
-        if self._draft.text or self._draft.reasoning:
-            await self._record_reply()
-
-    async def stop_tracking_all(self) -> None:
-        """Once the process has ended. The turn's end then closes the steps."""
-        for row in self._rows.values():
-            await self._stop_tracking(row, timezone.now())
-
     def _open_rows(self) -> list[Row]:
-        return [row for row in self._rows.values() if not row.is_closed and not self._has_odas_step(row)]
+        return [row for row in super()._open_rows() if not self._has_odas_step(row)]
 
     def _has_odas_step(self, row: Row) -> bool:
         """A lent tool's call gets its step when it reaches Oda. One that ends without doing so needs its own."""
         if row.step or not self._agent.lent_tools or not lending.may_be_lent(row.call):
             return False
         return not row.call.has_ended or self._lent_calls > self._lent_calls_reported
-
-    def _show(self, draft: Draft) -> None:
-        if len(draft.text) + len(draft.reasoning) > REPLY_CHARACTERS:
-            raise self._agent.failure(f"wrote more than {REPLY_CHARACTERS:,} characters in one reply, and was stopped")
-        self._draft = draft
-        self._recorder.show(draft)
 
     def _row_for(self, update: messages.CallUpdate, at: datetime) -> Row:
         """An update may be for a call that was never announced."""
@@ -185,63 +146,6 @@ class Relay:
             await self._end(row, at)
         elif call.output:
             row.step.emit(call.output[-SHOWN_OUTPUT_CHARACTERS:])
-
-    def _end_words(self) -> None:
-        draft = self._draft
-        self._draft = replace(
-            draft, text=draft.text + self._words.end(), reasoning=draft.reasoning + self._thoughts.end()
-        )
-
-    async def _record_reply(self, *calls: CallData) -> list[StepRecorder]:
-        self._end_words()
-        _, entries = await self._recorder.record_reply(Reply(self._draft.text, self._draft.reasoning, calls))
-        self._draft = Draft()
-        return [self._recorder.step(entry) for entry in entries]
-
-    async def _new_step(self, tool: str, arguments: dict[str, Any]) -> StepRecorder:
-        # An agent's own ids start again with each of its conversations.
-        [step] = await self._record_reply(CallData(f"call_{uuid.uuid4().hex[:24]}", tool, arguments))
-        return step
-
-    async def _begin(self, row: Row) -> None:
-        call = row.call
-        row.step = await self._new_step(call.tool, call.arguments)
-        row.is_closed = False
-        await row.step.begin(await in_thread(call.card))
-
-    async def _start_tracking(self, row: Row, since: datetime) -> None:
-        assert row.step
-        if row.call.may_write:
-            row.period = ActivePeriod(max(since, self._began))
-            row.tracking = AsyncExitStack()
-            await row.tracking.enter_async_context(row.step.tracking_changes(row.period))
-
-    async def _stop_tracking(self, row: Row, at: datetime) -> None:
-        if row.period and row.tracking:
-            row.period.until = at
-            row.period.edited = row.call.edited_paths
-            await row.tracking.aclose()
-            row.tracking = None
-
-    async def _end(self, row: Row, at: datetime) -> None:
-        assert row.step
-        call = row.call
-        await self._stop_tracking(row, at)
-        row.is_closed = True
-        if call.has_failed:
-            await row.step.fail(Refusal(call.output or f"{self._agent.name} says that this step failed."))
-            return
-        result = await in_thread(call.result)
-        if call.hides_old_text:
-            await self._recorder.wait_until_it_may_write()
-            result.card = await in_thread(real_changes.scanned, call, row.step.step)
-        await row.step.settle(result)
-
-    async def _fail(self, row: Row, refusal: Refusal) -> None:
-        assert row.step
-        await self._stop_tracking(row, timezone.now())
-        row.is_closed = True
-        await row.step.fail(refusal)
 
     async def _answer(self, heard: Heard) -> dict[str, Any]:
         if isinstance(heard.content, LentCall):

@@ -10,8 +10,8 @@ from sessions_app import record
 from sessions_app.actions.conversation import chats, export
 from sessions_app.actions.worktrees import attempts, creation
 from sessions_app.agents import choices
-from sessions_app.management.base import WrongCall, find_chat, find_user
-from sessions_app.management.new_chats import model_key, usual_model, workspace_at
+from sessions_app.management.base import WrongCall, find_user
+from sessions_app.management.new_chats import chat_to_write_in, model_key, usual_model, workspace_at
 from sessions_app.management.turn_command import TurnCommand
 from sessions_app.models import Account, Attempt, Mode, Read, Session, Turn
 from sessions_app.runner import housekeeping, limits, turns
@@ -112,10 +112,7 @@ def _open_turn(options: dict[str, Any], chat: Session | None = None) -> Turn:
 
 def _chat(options: dict[str, Any]) -> Session:
     if options["chat"]:
-        chat = find_chat(options["chat"])
-        if chat.parent_id or (options["user"] and chat.owner != find_user(options["user"])):
-            raise WrongCall(f'There is no chat "{chat.pk}" that this user can write in.')
-        return chat
+        return chat_to_write_in(options["chat"], options["user"])
     account = Account.of(find_user(options["user"]))
     return chats.create(account.user, workspace_at(account, options["workspace"]), model_key=usual_model(account))
 

@@ -41,7 +41,7 @@ def includes(host: Host) -> bool:
         return True
     if host in _of_url(settings.ODA_DATABASE_URL, POSTGRESQL_PORT) | _of_url(settings.ODA_REDIS_URL, REDIS_PORT):
         return True
-    return host.is_local and _is_claimed(host.port)
+    return host.is_local and is_claimed(host.port)
 
 
 def at_address(address: str, port: int | None) -> Host:
@@ -82,7 +82,7 @@ def _of_url(url: str, usual_port: int) -> frozenset[Host]:
     return frozenset({Host(name, port), *(at_address(address, port) for address in addresses)})
 
 
-def _is_claimed(port: int | None) -> bool:
+def is_claimed(port: int | None) -> bool:
     with suppress(FileNotFoundError), _mark_of(port).open("rb") as file:
         return not _locks(file, fcntl.LOCK_SH)
     return False

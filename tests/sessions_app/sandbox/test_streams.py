@@ -1,7 +1,6 @@
-"""Long-lived processes, which take input through pipes or a terminal."""
+"""Long-lived processes, which take input through pipes."""
 
 import asyncio
-import signal
 
 import pytest
 
@@ -37,25 +36,3 @@ def test_a_process_takes_input_and_keeps_its_errors_apart(talk_to):
 
     script = 'read word; echo "$word $WHO"; echo oops >&2; exit 3'
     assert talk_to(script, sandbox.Streams.PIPES, conversation) == ((b"hello quince\n", 3), b"oops\n")
-
-
-@pytest.fixture
-def started_in_the_background():
-    before = signal.signal(signal.SIGINT, signal.SIG_IGN)
-    yield
-    signal.signal(signal.SIGINT, before)
-
-
-def test_a_terminal_has_a_size_and_passes_ctrl_c_to_the_program(talk_to, started_in_the_background):
-    async def conversation(process):
-        process.resize(30, 100)
-        process.write(b"\n")
-        size = await process.output.readuntil(b"ready")
-        process.write(b"\x03")
-        return size, await process.output.read(), await process.wait()
-
-    script = "trap 'echo interrupted; exit 5' INT; read; stty size < /dev/tty; echo ready; while :; do sleep 0.05; done"
-    (size, rest, code), _errors = talk_to(script, sandbox.Streams.TERMINAL, conversation)
-    assert b"30 100" in size
-    assert b"interrupted" in rest
-    assert code == 5

@@ -1,0 +1,5 @@
+from sessions_app.management.agent_command import AgentCommand
+
+
+class Command(AgentCommand):
+    name = "gemini"

@@ -1,0 +1,223 @@
+"""What the commands share that run a program on this terminal: its chat, the questions before, the summary after."""
+
+import asyncio
+import logging
+import os
+import signal
+import sys
+from argparse import REMAINDER, ArgumentParser
+from contextlib import suppress
+from typing import Any, NoReturn
+
+from django.core.management.base import CommandError
+
+from review_app.errors import Refusal
+from sessions_app import runtime, sandbox
+from sessions_app.actions.console.run import Run
+from sessions_app.actions.conversation import chats, export
+from sessions_app.actions.worktrees import creation
+from sessions_app.management import page_server, terminal
+from sessions_app.management.base import OdaCommand, WrongCall, find_user
+from sessions_app.management.new_chats import chat_to_write_in, usual_model, workspace_at
+from sessions_app.models import Account, Mode, Session, Turn, Workspace
+from sessions_app.models.rules import Rule
+from sessions_app.runner import housekeeping
+from sessions_app.sandbox import unproved
+from sessions_app.sandbox.backends import backend_for
+from sessions_app.sandbox.console.console import Console
+from sessions_app.sandbox.console.wiring import STDERR, STDIN, STDOUT
+from sessions_app.sandbox.policy import chat_access
+
+OPTIONS_WITH_VALUES = ("--workspace", "--chat", "--mode")
+MOST_FILES = 30
+ENDED_BY_SIGNAL = 128 + signal.SIGTERM
+
+
+class ConsoleCommand(OdaCommand):
+    keeps_output = False
+    flags: tuple[str, ...] = ("--worktree", "--help", "-h")
+
+    def run_from_argv(self, argv: list[str]) -> None:
+        """The program's words begin at `--`, or else at the first that is no option of Oda's."""
+        end = 2
+        while end < len(argv) and (option := argv[end].partition("=")[0]) in (*self.flags, *OPTIONS_WITH_VALUES):
+            end += 2 if option == argv[end] and option in OPTIONS_WITH_VALUES else 1
+        super().run_from_argv(argv if argv[end : end + 1] in ([], ["--"]) else [*argv[:end], "--", *argv[end:]])
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        place = parser.add_mutually_exclusive_group()
+        place.add_argument("--workspace", metavar="DIR", help="Start a chat in this folder (default: the current one).")
+        place.add_argument("--chat", metavar="ID", help="Go on in this chat.")
+        parser.add_argument("--worktree", action="store_true", help="Give the new chat a git worktree of its own.")
+        parser.add_argument(
+            "--mode", choices=[Mode.READ_ONLY.value, Mode.WORKSPACE_WRITE.value, Mode.FULL_ACCESS.value]
+        )
+        parser.add_argument("words", nargs=REMAINDER, metavar="-- ARGUMENTS")
+
+    def handle(self, *args: Any, words: list[str], **options: Any) -> None:
+        words = words[1:] if words[:1] == ["--"] else words
+        if options["chat"] and options["worktree"]:
+            raise WrongCall("--worktree starts a new chat, so it does not go with --chat.")
+        self.check_call(words)
+        console = Console(STDERR if self.wants_json else STDOUT, keeps_output=self.keeps_output)
+        _log_to_file()
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        housekeeping.close_lapsed()
+        try:
+            run = self._run_in_chat(console, words, options)
+        except KeyboardInterrupt:
+            sys.exit(128 + signal.SIGINT)
+        self._finish(run)
+
+    def check_call(self, words: list[str]) -> None:
+        raise NotImplementedError
+
+    def chat_in(self, workspace: Workspace, words: list[str]) -> Session | None:
+        """Returns the chat that these words go on with, if any."""
+        return None
+
+    def run_in(self, chat: Session, console: Console, words: list[str]) -> Run:
+        raise NotImplementedError
+
+    def ask_first(self, chat: Session) -> None:
+        """Asks about what this machine's sandbox lacks. The workspace keeps the answers."""
+        assert chat.workspace
+        access = chat_access(chat)
+        try:
+            if self.backend_in(chat) and (rules := unproved.to_accept(chat.workspace, access)):
+                self._accept(chat, rules, f"This machine's sandbox would let a program {unproved.in_words(rules)}.")
+        except sandbox.NoSandbox:
+            risk = "No sandbox on this machine can confine it. Oda would still record what changes in this folder."
+            self._accept(chat, [unproved.NO_SANDBOX], risk)
+
+    def backend_in(self, chat: Session) -> sandbox.Backend | None:
+        return backend_for(chat_access(chat), or_unconfined=unproved.may_run_unconfined(chat.workspace))
+
+    def confirm(self, question: str) -> None:
+        if not os.isatty(STDIN):
+            raise WrongCall(
+                f"{question}\nThis is asked once for a folder. To answer it, run the command in a terminal."
+            )
+        self.stderr.write(f"{terminal.text(question)} [y/N] ", style_func=str, ending="")
+        self.stderr.flush()
+        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+            raise Refusal("Nothing was started.")
+
+    def say(self, *lines: str) -> None:
+        """Standard output is the program's."""
+        with suppress(OSError):  # The window was closed.
+            for line in lines:
+                self.stderr.write(terminal.line(line), style_func=str)
+
+    def _accept(self, chat: Session, rules: list[Rule], risk: str) -> None:
+        assert chat.workspace
+        self.confirm(f"{risk} Run it all the same?")
+        chat.workspace.add_rules(rules)
+
+    def _run_in_chat(self, console: Console, words: list[str], options: dict[str, Any]) -> Run:
+        chat, is_new = self._chat(words, options)
+        try:
+            if options["mode"]:
+                chats.set_mode(chat, options["mode"])
+            self.ask_first(chat)
+            if options["worktree"]:
+                creation.create_for(chat, name=self.name_for_branch(words))
+            run = self.run_in(chat, console, words)
+            with run.holding():
+                self._say_link(chat, console)
+                asyncio.run(_run_until_ended(run))
+            return run
+        finally:
+            if is_new:
+                _discard_if_unused(chat)
+
+    def name_for_branch(self, words: list[str]) -> str:
+        return " ".join(words)
+
+    def _chat(self, words: list[str], options: dict[str, Any]) -> tuple[Session, bool]:
+        """Also returns whether it is new."""
+        if options["chat"]:
+            chat = chat_to_write_in(options["chat"])
+            if not Account.of(chat.owner).is_trusted:
+                raise WrongCall("That chat belongs to an ordinary account, which cannot use this terminal.")
+            return chat, False
+        account = Account.of(find_user(None))
+        workspace = workspace_at(account, options["workspace"])
+        if not options["worktree"] and (resumed := self.chat_in(workspace, words)):
+            return resumed, False
+        return chats.create(account.user, workspace, model_key=usual_model(account)), True
+
+    def _say_link(self, chat: Session, console: Console) -> None:
+        """A script gets no server that would outlive it."""
+        server = page_server.running()
+        if server is None and console.is_watched:
+            server = page_server.start()
+            self.say(f"Oda now serves its pages in the background. To end that: kill {server.process}")
+        self._link = server.link_to(chat, signs_in=console.is_watched) if server else ""
+        if self._link:
+            self.say(f"Follow it at {self._link}")
+
+    def _finish(self, run: Run) -> NoReturn:
+        turns = list(Turn.objects.filter(pk__in=[turn.pk for turn in run.turns]).order_by("seq"))
+        self.say(*run.remarks)
+        if turns:
+            self.summarise(run, turns)
+        if run.exit_code is None and turns and turns[-1].error:
+            raise CommandError(terminal.text(turns[-1].error))
+        sys.exit(ENDED_BY_SIGNAL if run.exit_code is None else run.exit_code)
+
+    def summarise(self, run: Run, turns: list[Turn]) -> None:
+        chat = Session.objects.get(pk=run.chat.pk)
+        turns = list(chat.current_version().path_turns().filter(pk__in=[turn.pk for turn in turns]))
+        changes = export.changes_over([turn.change_set for turn in turns if turn.change_set], MOST_FILES)
+        self.say(*terminal.card(changes))
+        if unlisted := changes["total_files"] - len(changes["files"]):
+            self.say(f"  and {unlisted:,} more")
+        off_card = [files for turn in turns for files in _off_card(turn)]
+        self.say(*(f"A command {files}." for files in off_card))
+        prompts = [turn for turn in turns if turn.kind == Turn.Kind.PROMPT]
+        if not (changes["total_files"] or off_card or "problem" in changes):
+            self.say("No files changed.")
+        elif prompts:
+            self.say(f"To undo: oda rewind {chat.pk} {prompts[0].number} --restore --commands")
+        if chat.worktree:
+            self.say(f"On the branch {chat.worktree.branch}. To bring it into your folder: oda apply {chat.pk}")
+        self.say(f"Review it at {self._link}" if self._link else f"Chat {chat.pk}")
+
+
+def _off_card(turn: Turn) -> list[str]:
+    """Returns what the turn's commands did to ignored files and to git, in the words of their rows."""
+    changed = turn.steps.values_list("changed_files", flat=True)
+    return [files.on_row for files in changed if files.off_card or files.in_git]
+
+
+async def _run_until_ended(run: Run) -> None:
+    loop = asyncio.get_running_loop()
+    work = asyncio.create_task(run.run())
+
+    def interrupt() -> None:
+        if run.process:
+            run.end_program()
+        else:
+            work.cancel()
+
+    runtime.attach(loop)
+    for interruption in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        loop.add_signal_handler(interruption, interrupt)
+    await asyncio.wait([work])
+    await runtime.shut_down()
+    runtime.attach(None)
+    if not work.cancelled():
+        work.result()
+
+
+def _discard_if_unused(chat: Session) -> None:
+    if Session.objects.filter(pk=chat.pk, last_seq=0, worktree=None, queue=None).exists():
+        chats.delete(chat)
+
+
+def _log_to_file() -> None:
+    """A warning would land in the middle of the program's screen."""
+    for handler in logging.getLogger().handlers:
+        if isinstance(handler, logging.StreamHandler):
+            handler.setStream(page_server.log_file().open("a"))
