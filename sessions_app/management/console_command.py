@@ -12,6 +12,7 @@ from typing import Any, NoReturn
 from django.core.management.base import CommandError
 
 from review_app.errors import Refusal
+from review_app.visible import first_of
 from sessions_app import runtime, sandbox
 from sessions_app.actions.console.run import Run
 from sessions_app.actions.conversation import chats, export
@@ -30,6 +31,7 @@ from sessions_app.sandbox.policy import chat_access
 
 OPTIONS_WITH_VALUES = ("--workspace", "--chat", "--mode")
 MOST_FILES = 30
+MOST_COMMANDS = 5
 ENDED_BY_SIGNAL = 128 + signal.SIGTERM
 
 
@@ -173,8 +175,8 @@ class ConsoleCommand(OdaCommand):
         self.say(*terminal.card(changes))
         if unlisted := changes["total_files"] - len(changes["files"]):
             self.say(f"  and {unlisted:,} more")
-        off_card = [files for turn in turns for files in _off_card(turn)]
-        self.say(*(f"A command {files}." for files in off_card))
+        off_card = list(dict.fromkeys(f"A command {files}." for turn in turns for files in _off_card(turn)))
+        self.say(*first_of(off_card, MOST_COMMANDS))
         prompts = [turn for turn in turns if turn.kind == Turn.Kind.PROMPT]
         if not (changes["total_files"] or off_card or "problem" in changes):
             self.say("No files changed.")

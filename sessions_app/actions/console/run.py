@@ -90,6 +90,8 @@ class Run:
         shown = ""
         while True:
             await asyncio.sleep(CHECK_SECONDS)
+            if self.console.is_gone:
+                self.end_program()
             with suppress(DatabaseError):  # The next check tries again.
                 if objection := await in_database(self._objection_to, mode):
                     self.end_program(objection)

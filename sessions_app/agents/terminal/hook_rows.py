@@ -1,11 +1,12 @@
 """Turns what the hooks report during a turn into answers and steps."""
 
 from dataclasses import asdict, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import TypeVar
 
 from review_app.errors import Refusal
 from review_app.masking import in_all_strings
+from review_app.recording.timing import CLOCK_STEP
 from sessions_app.agents.acp.calls import OUTPUT_CHARACTERS, Call
 from sessions_app.agents.acp.rows import MOST_CALLS, Row, Rows
 from sessions_app.agents.protocol import Recorder
@@ -37,7 +38,8 @@ class HookRows(Rows):
         call = Call(at, called.title, called.kind, "in_progress", called.input, list(called.paths))
         row = self._rows[called.id] = Row(call)
         await self._begin(row)
-        await self._start_tracking(row, at)
+        # A quick command's files may be stamped with a time before its hook.
+        await self._start_tracking(row, at - timedelta(seconds=CLOCK_STEP))
 
     async def end(self, returned: Returned, at: datetime) -> None:
         row = self._rows.get(returned.id)

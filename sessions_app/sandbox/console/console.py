@@ -25,6 +25,7 @@ class Console:
     def __init__(self, output: int, *, keeps_output: bool) -> None:
         """Splits the process in two, and returns only in the new one. No thread may be running yet."""
         self._wiring = wiring = Wiring(output)
+        self._relay = os.getpid()
         connection.close()
         getattr(connection, "close_pool", lambda: None)()
         sys.stdout.flush()
@@ -38,6 +39,11 @@ class Console:
     def is_watched(self) -> bool:
         """Whether any of Oda's streams is a terminal, so that a person is likely there."""
         return self._wiring.screen is not None
+
+    @property
+    def is_gone(self) -> bool:
+        """Whether the relay was killed."""
+        return os.getppid() != self._relay
 
     @property
     def variables(self) -> dict[str, str]:
@@ -63,7 +69,6 @@ class Console:
                 process = await command.start(terminal=wiring.terminal, descriptors=wiring.for_leader)
             finally:
                 wiring.close_programs_ends()
-            reading.add_done_callback(lambda task: process.terminate())
             try:
                 yield process
             finally:
