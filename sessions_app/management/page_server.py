@@ -83,4 +83,4 @@ def _free_port() -> int:
 
 
 def _note_file() -> Path:
-    return Path(settings.ODA_DATA_DIR, "ports", "server.json")
+    return Path(settings.ODA_DATA_DIR, "server.json")
