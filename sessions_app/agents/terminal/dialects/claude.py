@@ -2,55 +2,57 @@
 
 import json
 import re
+import time
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from sessions_app.agents import programs
 from sessions_app.agents.acp.launch import Start
 from sessions_app.agents.terminal.dialect import LATEST, Place
-from sessions_app.agents.terminal.dialects.arguments import value_of
-from sessions_app.agents.terminal.dialects.command_hooks import CommandHooks
+from sessions_app.agents.terminal.dialects.base import BaseDialect, Payload
+from sessions_app.agents.terminal.dialects.settings import option, setting
 from sessions_app.agents.terminal.dialects.tools import called, text_of
-from sessions_app.agents.terminal.dialects.transcript import Transcript
-from sessions_app.agents.terminal.events import Ended, Event, Prompted, Returned, Said
+from sessions_app.agents.terminal.events import Ended, Event, Prompted, Returned, Rewound
 
 TURN_HOOKS = ("SessionStart", "UserPromptSubmit", "MessageDisplay", "Stop", "StopFailure")
 TOOL_HOOKS = ("PreToolUse", "PostToolUse", "PostToolUseFailure", "PostToolBatch")
 WAKER = {"asyncRewake": True, "timeout": 7 * 24 * 3600, "rewakeMessage": "Oda:", "rewakeSummary": "A message from Oda"}
+# Its statistics go to other companies' hosts, each of which would ask. An update could not be installed.
+VARIABLES = {"DISABLE_TELEMETRY": "1", "DISABLE_ERROR_REPORTING": "1", "DISABLE_AUTOUPDATER": "1"}
 EXIT_CODE = re.compile(r"Exit code (\d+)\n?")
 
 
-class Claude(CommandHooks):
+class Claude(BaseDialect):
     name = "claude"
     program = programs.CLAUDE_CODE
     package = "@anthropic-ai/claude-code"
+    turn_key = "prompt_id"
 
     def __init__(self, place: Place) -> None:
         super().__init__(place)
-        self._transcript = Transcript(self.state_folder(place.environment))
-        self._prompt_id = None
-        self._saying = ""
-        self._said = ""
+        self._streamed = ""
+        self._calls: set[str] = set()
+        self._parents_of_prompts: set[tuple[str, str | None]] = set()
+        self._unanswered: tuple[str, float] | None = None
+        """The conversation and the time, in milliseconds, of a prompt that no other hook has followed."""
 
     @classmethod
     def resumed_by(cls, arguments: Sequence[str]) -> str:
         if "--fork-session" in arguments:
             return ""
-        if value_of(arguments, "--continue", "-c") is not None:
+        if option(arguments, "--continue", "-c") is not None:
             return LATEST
-        return value_of(arguments, "--resume", "-r") or ""
+        return option(arguments, "--resume", "-r") or ""
 
     @classmethod
     def is_trusted(cls, folder: Path, environment: Mapping[str, str]) -> bool:
         file = Path(environment.get("CLAUDE_CONFIG_DIR") or environment["HOME"], ".claude.json")
-        try:
-            return json.loads(file.read_bytes())["projects"][str(folder)]["hasTrustDialogAccepted"] is True
-        except (OSError, ValueError, LookupError, TypeError):
-            return False
+        return setting(file, "projects", str(folder), "hasTrustDialogAccepted") is True
 
     def start(self, arguments: Sequence[str]) -> Start:
-        hook: dict[str, object] = {"type": "command", "command": self.install_hook()}
+        hook: Payload = {"type": "command", "command": self.install_hook()}
         # Claude wakes when a hook in the background exits with 2. That works once, so each turn's end starts another.
         wait = f'words=$({hook["command"]} wait); [ -z "$words" ] || {{ echo "$words" >&2; exit 2; }}'
         waker = hook | WAKER | {"command": wait}
@@ -59,61 +61,66 @@ class Claude(CommandHooks):
         plugin = self.place.scratch / "oda"
         (plugin / "hooks").mkdir(parents=True)
         (plugin / "hooks/hooks.json").write_text(json.dumps({"hooks": hooks}))
-        variables = {"DISABLE_TELEMETRY": "1", "DISABLE_ERROR_REPORTING": "1", "DISABLE_AUTOUPDATER": "1"}
-        return Start([self.name, "--plugin-dir", str(plugin), *arguments], variables)
+        return Start([self.name, "--plugin-dir", str(plugin), *arguments], VARIABLES)
 
-    def events_of(self, name: str, payload: dict[str, Any]) -> list[Event]:
+    def prompted(self, payload: Payload) -> Prompted:
+        event = super().prompted(payload)
+        if not event.joins_turn:
+            self._streamed = ""
+            self._unanswered = (payload["session_id"], time.time() * 1000)
+        return replace(event, is_from_program=event.text.startswith("<task-notification>"))
+
+    def read_hook(self, name: str, payload: Payload) -> list[Event]:
+        self._unanswered = None
         match name:
-            case "UserPromptSubmit":
-                return self._prompted(payload)
             case "PreToolUse":
-                return [called(payload["tool_use_id"], payload["tool_name"], payload["tool_input"])]
-            case "PostToolUse":
-                return [Returned(payload["tool_use_id"], text_of(payload["tool_response"]))]
+                self._calls.add(payload["tool_use_id"])
             case "PostToolUseFailure":
                 return [_failure(payload["tool_use_id"], payload["error"])]
             case "PostToolBatch":
-                # A call that is still open by now was refused before it ran.
-                calls = payload["tool_calls"]
-                return [_failure(call["tool_use_id"], text_of(call.get("tool_response"))) for call in calls]
+                return [event for call in payload["tool_calls"] for event in self._refused(call)]
+            case "MessageDisplay" if payload["final"]:
+                text, self._streamed = self._streamed + payload["delta"], ""
+                return self.say(text)
             case "MessageDisplay":
-                self._saying += payload["delta"]
-                return self._say(self._saying) if payload["final"] else []
-            case "Stop":
-                return [*self._say(payload.get("last_assistant_message") or ""), Ended()]
-            case "StopFailure":
-                return [Ended(error=payload.get("last_assistant_message") or payload["error"])]
-        return []
+                self._streamed += payload["delta"]
+        return super().read_hook(name, payload)
+
+    def _refused(self, call: Payload) -> list[Event]:
+        """Fails a call that is still open after its batch. One that was not valid has had no hook at all."""
+        call_id = call["tool_use_id"]
+        failure = _failure(call_id, text_of(call.get("tool_response")))
+        return [failure] if call_id in self._calls else [called(call_id, call), failure]
 
     def catch_up(self) -> list[Event]:
-        for record in self._transcript.new_records():
-            match record:
-                case {"type": "user", "promptId": self._prompt_id, "message": {"content": [{"text": str(text)}]}}:
-                    if text.startswith("[Request interrupted by user") and not record.get("isSidechain"):
-                        return [Ended(was_cut_short=True)]
+        events = super().catch_up()
+        if self._unanswered and self._has_been_idle_since(*self._unanswered):
+            self._unanswered = None
+            events.append(Ended(was_cut_short=True))
+        return events
+
+    def _has_been_idle_since(self, conversation: str, moment: float) -> bool:
+        """Esc before any answer leaves no line in the transcript. Only the process's status file shows it."""
+        for file in self.state_folder(self.place.environment).glob("sessions/*.json"):
+            match setting(file):
+                case {"sessionId": found, "status": "idle", "statusUpdatedAt": int(since)} if found == conversation:
+                    return since > moment
+        return False
+
+    def read_record(self, record: Any) -> list[Event]:
+        match record:
+            case {"type": "user", "promptId": self.turn_id, "message": {"content": [{"text": str(text)}]}}:
+                if text.startswith("[Request interrupted by user"):
+                    return [Ended(was_cut_short=True)]
+            case {"type": "user", "sessionId": str(), "parentUuid": str() | None, "message": {"content": str()}}:
+                parent = (record["sessionId"], record["parentUuid"])
+                if parent in self._parents_of_prompts:
+                    return [Rewound()]
+                self._parents_of_prompts.add(parent)
         return []
-
-    def _prompted(self, payload: dict[str, Any]) -> list[Event]:
-        text = payload["prompt"]
-        prompt_id = payload.get("prompt_id")
-        joins_turn = prompt_id is not None and prompt_id == self._prompt_id
-        missed = self.catch_up()
-        if not joins_turn:
-            self._prompt_id = prompt_id
-            self._saying = self._said = ""
-            self._transcript.follow(payload.get("transcript_path") or "")
-        return [*missed, Prompted(text, joins_turn, is_from_program=text.startswith("<task-notification>"))]
-
-    def _say(self, text: str) -> list[Event]:
-        """Returns these words unless they were the last, since the answer is reported twice."""
-        self._saying = ""
-        if text.strip() in ("", self._said):
-            return []
-        self._said = text.strip()
-        return [Said(self._said)]
 
 
 def _failure(call_id: str, error: str) -> Returned:
     if found := EXIT_CODE.match(error):
         return Returned(call_id, error[found.end() :], exit_code=int(found[1]))
-    return Returned(call_id, error, has_failed=True)
+    return Returned(call_id, re.sub("</?tool_use_error>", "", error), has_failed=True)

@@ -26,12 +26,12 @@ class Transcript:
         with suppress(OSError):
             self._offset = path.stat().st_size
 
-    def new_records(self) -> list[dict[str, Any]]:
+    def new_records(self) -> list[Any]:
         records = []
         for line in self._new_lines():
             with suppress(ValueError, RecursionError):
                 records.append(json.loads(line))
-        return [record for record in records if isinstance(record, dict)]
+        return records
 
     def _new_lines(self) -> list[bytes]:
         if self._path is None:
