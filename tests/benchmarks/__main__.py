@@ -24,6 +24,7 @@ USUAL = {
     "sandbox": ["sandbox"],
     "review": ["review"],
     "running": ["running"],
+    "console": ["console"],
     "many_files": ["many_files"],
     "search": ["search 100000"],
     "load": ["load default"],

@@ -55,6 +55,12 @@ def sandbox(figures):
     yield "Masking 50 MB of output, times 5 MB", times, 12
 
 
+def console(figures):
+    yield "oda claude adds to the start, at 5,000 files, ms", figures["added_start_ms"], 1000
+    yield "It adds to a key, ms", figures["added_key_ms"], 2
+    yield "It adds to a tool call, ms", figures["added_call_ms"], 30
+
+
 def scans(figures):
     yield "20 commands at 5,000 files, percent slower for the scans", figures["percent_slower"], 5
 
