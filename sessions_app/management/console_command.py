@@ -12,15 +12,14 @@ from typing import Any, NoReturn
 from django.core.management.base import CommandError
 
 from review_app.errors import Refusal
-from review_app.visible import first_of
 from sessions_app import runtime, sandbox
 from sessions_app.actions.console.run import Run
-from sessions_app.actions.conversation import chats, export
+from sessions_app.actions.conversation import chats
 from sessions_app.actions.worktrees import creation
-from sessions_app.management import page_server, terminal
+from sessions_app.management import console_summary, page_server, terminal
 from sessions_app.management.base import OdaCommand, WrongCall, find_user
 from sessions_app.management.new_chats import chat_to_write_in, usual_model, workspace_at
-from sessions_app.models import Account, Mode, Session, Turn, Workspace
+from sessions_app.models import Account, Mode, Session, Workspace
 from sessions_app.models.rules import Rule
 from sessions_app.runner import housekeeping
 from sessions_app.sandbox import unproved
@@ -30,8 +29,7 @@ from sessions_app.sandbox.console.wiring import STDERR, STDIN, STDOUT
 from sessions_app.sandbox.policy import chat_access
 
 OPTIONS_WITH_VALUES = ("--workspace", "--chat", "--mode")
-MOST_FILES = 30
-MOST_COMMANDS = 5
+PATIENCE_SECONDS = 1.5
 ENDED_BY_SIGNAL = 128 + signal.SIGTERM
 
 
@@ -160,37 +158,17 @@ class ConsoleCommand(OdaCommand):
             self.say(f"Follow it at {self._link}")
 
     def _finish(self, run: Run) -> NoReturn:
-        turns = list(Turn.objects.filter(pk__in=[turn.pk for turn in run.turns]).order_by("seq"))
         self.say(*run.remarks)
-        if turns:
-            self.summarise(run, turns)
-        if run.exit_code is None and turns and turns[-1].error:
-            raise CommandError(terminal.text(turns[-1].error))
+        if run.turns:
+            run.turns[-1].refresh_from_db()
+            self.summarise(run)
+            if run.exit_code is None and run.turns[-1].error:
+                raise CommandError(terminal.text(run.turns[-1].error))
         sys.exit(ENDED_BY_SIGNAL if run.exit_code is None else run.exit_code)
 
-    def summarise(self, run: Run, turns: list[Turn]) -> None:
-        chat = Session.objects.get(pk=run.chat.pk)
-        turns = list(chat.current_version().path_turns().filter(pk__in=[turn.pk for turn in turns]))
-        changes = export.changes_over([turn.change_set for turn in turns if turn.change_set], MOST_FILES)
-        self.say(*terminal.card(changes))
-        if unlisted := changes["total_files"] - len(changes["files"]):
-            self.say(f"  and {unlisted:,} more")
-        off_card = list(dict.fromkeys(f"A command {files}." for turn in turns for files in _off_card(turn)))
-        self.say(*first_of(off_card, MOST_COMMANDS))
-        prompts = [turn for turn in turns if turn.kind == Turn.Kind.PROMPT]
-        if not (changes["total_files"] or off_card or "problem" in changes):
-            self.say("No files changed.")
-        elif prompts:
-            self.say(f"To undo: oda rewind {chat.pk} {prompts[0].number} --restore --commands")
-        if chat.worktree:
-            self.say(f"On the branch {chat.worktree.branch}. To bring it into your folder: oda apply {chat.pk}")
-        self.say(f"Review it at {self._link}" if self._link else f"Chat {chat.pk}")
-
-
-def _off_card(turn: Turn) -> list[str]:
-    """Returns what the turn's commands did to ignored files and to git, in the words of their rows."""
-    changed = turn.steps.values_list("changed_files", flat=True)
-    return [files.on_row for files in changed if files.off_card or files.in_git]
+    def summarise(self, run: Run) -> None:
+        self.say(*console_summary.lines_for(run))
+        self.say(f"Review it at {self._link}" if self._link else f"Chat {run.chat.pk}")
 
 
 async def _run_until_ended(run: Run) -> None:
@@ -203,6 +181,11 @@ async def _run_until_ended(run: Run) -> None:
         else:
             work.cancel()
 
+    def explain_the_wait() -> None:
+        if not run.has_console:
+            run.say("Oda is getting the folder ready, so that it can undo what follows. The first time takes longest.")
+
+    loop.call_later(PATIENCE_SECONDS, explain_the_wait)
     runtime.attach(loop)
     for interruption in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         loop.add_signal_handler(interruption, interrupt)

@@ -26,6 +26,8 @@ RUN_ODA = "from oda_site.cli import main; main()"
 class Server:
     address: str
     process: int = 0
+    is_in_background: bool = False
+    """Whether `start` started it."""
 
     @property
     def port(self) -> int | None:
@@ -38,9 +40,9 @@ class Server:
         return f"{self.address}/chats/{chat.pk}/"
 
 
-def note(address: str) -> None:
+def note(address: str, *, is_in_background: bool = False) -> None:
     """Tells other processes that this one serves there."""
-    _note_file().write_text(json.dumps(asdict(Server(address, os.getpid()))))
+    _note_file().write_text(json.dumps(asdict(Server(address, os.getpid(), is_in_background))))
 
 
 def running() -> Server | None:
@@ -58,7 +60,7 @@ def start() -> Server:
     port = _free_port()
     with log_file().open("ab") as log:
         process = subprocess.Popen(
-            [sys.executable, "-c", RUN_ODA, "serve", "--no-browser", f"--port={port}"],
+            [sys.executable, "-c", RUN_ODA, "serve", "--no-browser", "--background", f"--port={port}"],
             # Python imports from its current folder, which must not be the project's.
             cwd=Path(__file__).parents[2],
             env=start_environment.variables() | {"ODA_DATA_DIR": str(settings.ODA_DATA_DIR)},

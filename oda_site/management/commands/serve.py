@@ -3,7 +3,7 @@ import ipaddress
 import socket
 import threading
 import webbrowser
-from argparse import ArgumentParser
+from argparse import SUPPRESS, ArgumentParser
 from contextlib import suppress
 from typing import Any
 
@@ -34,12 +34,14 @@ class Command(OdaCommand):
         parser.add_argument("--host", default="127.0.0.1")
         parser.add_argument("--port", type=int, default=page_server.DEFAULT_PORT, help="0 takes any free one.")
         parser.add_argument("--no-browser", action="store_true")
+        parser.add_argument("--background", action="store_true", help=SUPPRESS)
 
     def handle(self, *args: Any, folder: str | None, host: str, port: int, no_browser: bool, **options: Any) -> None:
+        server = page_server.running()
+        if server and server.is_in_background and server.port == port and host == page_server.HOST:
+            return self._hand_over(server, _path_to_open(folder), no_browser)
         listener = _listen(host, port)
-        workspace = None
-        if folder:
-            workspace = workspaces.add(Account.of(find_user(None)), folder)
+        path = _path_to_open(folder)
         with bootstrap.data_folder_lock():
             static_files.collect_if_changed()
         availability.mark_server_start()
@@ -49,13 +51,19 @@ class Command(OdaCommand):
         if settings.ODA_PUBLIC_URL:
             return self._serve(listener, f"Serving {settings.ODA_PUBLIC_URL}")
         address = _address(host, listener)
-        page_server.note(address)
-        link = address + sign_in.link_for(find_user(None))
-        if workspace:
-            link += f"?workspace={workspace.pk}"
+        page_server.note(address, is_in_background=options["background"])
+        link = address + path
         if no_browser:
             return self._serve(listener, f"Open {link}")
         return self._serve(listener, f"Open {link}", link_to_open=link)
+
+    def _hand_over(self, server: page_server.Server, path: str, no_browser: bool) -> None:
+        self.say(f"Open {server.address}{path}")
+        self.warn(
+            f"Oda serves in the background already, with the settings it had then. To end it: kill {server.process}"
+        )
+        if not no_browser:
+            webbrowser.open(server.address + path)
 
     def _serve(self, listener: socket.socket, greeting: str, link_to_open: str = "") -> None:
         from oda_site.server import serve
@@ -75,6 +83,12 @@ class Command(OdaCommand):
             serve(listener, ready)
 
 
+def _path_to_open(folder: str | None) -> str:
+    """Returns the link that signs the owner in. The folder becomes a workspace, and the link opens a chat in it."""
+    query = f"?workspace={workspaces.add(Account.of(find_user(None)), folder).pk}" if folder else ""
+    return "" if settings.ODA_PUBLIC_URL else sign_in.link_for(find_user(None)) + query
+
+
 def _listen(host: str, port: int) -> socket.socket:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
@@ -83,8 +97,6 @@ def _listen(host: str, port: int) -> socket.socket:
         cause = str(error)
         if isinstance(error, OSError) and error.errno == errno.EADDRINUSE:
             cause = "it is in use"
-            if (server := page_server.running()) and server.port == port:
-                cause = f"Oda serves {server.address} already, as process {server.process}"
         raise CommandError(
             f"Oda cannot listen on port {port} of {host}: {cause}. Pick another with --port or --host."
         ) from error

@@ -10,6 +10,7 @@ from pathlib import Path
 from django.db import DatabaseError
 
 from review_app.errors import Refusal
+from review_app.visible import first_of
 from sessions_app import record, sandbox
 from sessions_app.actions.console import holding
 from sessions_app.actions.console.following import Following
@@ -30,9 +31,12 @@ from sessions_app.models.payloads import NoteKind
 from sessions_app.runner.running import run_turn
 from sessions_app.sandbox.console.console import Console
 from sessions_app.sandbox.environment import environment_for
+from sessions_app.sandbox.network.chat_gate import ChatGate
 from sessions_app.sandbox.network.chat_network import Link
 from sessions_app.sandbox.policy import private_folder
 from sessions_app.tools.shell import git_watch, open_ports
+
+NAMED_HOSTS = 5
 
 
 class AgentRun(Run):
@@ -94,6 +98,10 @@ class AgentRun(Run):
             await stack.enter_async_context(git_watch.while_job_runs(self.chat, launch.access, self._name))
             waker = Waker(self.chat, hooks, dialect, launch, link)
             await self._follow(command, link, following, hooks, waker)
+        assert isinstance(link.gate, ChatGate)
+        if refused := link.gate.hosts.refused:
+            names = ", ".join(first_of([str(host) for host in refused], NAMED_HOSTS))
+            self.remarks.append(f"Refused between prompts: {names}. To allow one: oda workspace . --allow-host HOST")
         if hooks.has_misunderstood and self.turns:
             remark = (
                 f"Oda did not understand some of {self._name}'s hooks, so steps may be missing. The cards are whole."

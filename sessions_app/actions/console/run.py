@@ -35,6 +35,7 @@ class Run:
         self.remarks: list[str] = []
         """For the person, once the program has exited."""
         self.process: sandbox.Process | None = None
+        self.has_console = False
         self.is_ended_by_oda = False
 
     def holding(self) -> AbstractContextManager[None]:
@@ -77,6 +78,7 @@ class Run:
         if access.uncopied:
             names = uncopied.in_words(access.workspace, access.uncopied)
             self.say(f"Read-only, since Oda has no safety copy: {names}. The workspace's settings can allow changes.")
+        self.has_console = True
         async with self.console.running(command, on_output) as self.process:
             if self.is_ended_by_oda:
                 self.process.terminate()

@@ -35,7 +35,9 @@ class Unprompted:
         self._name = name
         self._change_set = recording.open_change_set(chat.owner_id, chat.pk, chat_access(chat))
         recording.begin(self._change_set, recording_access(chat), outside_git=True)
-        self._command = self._change_set.commands.create(step_key=0)
+        # Until there is a turn, it counts as running only during a scan. Nobody would end it if Oda were killed.
+        command = self._change_set.commands.create(step_key=0, scanned=True)
+        self._command = self._change_set.commands.filter(pk=command.pk)
         self._task: asyncio.Task[None] | None = None
         self._is_over = asyncio.Event()
         self._was_prompted = False
@@ -69,20 +71,21 @@ class Unprompted:
                 await self.show()
 
     def _has_changed(self) -> bool:
+        self._command.update(scanned=False)
         seen = recording.scan(self._change_set, recording_access(self._run.chat))
+        self._command.update(scanned=True)
         return seen is None or any(change.git_part not in HIDDEN_PARTS for change in seen)
 
     async def _drive(self, turn: Turn, recorder: Recorder) -> None:
-        own_row = self._change_set.commands.filter(pk=self._command.pk)
         step = await self._run.begin_step(turn, recorder)
-        await in_database(own_row.update, step_key=step.step.pk)
+        await in_database(self._command.update, step_key=step.step.pk, scanned=False)
         try:
             await self._is_over.wait()
         finally:
             await uninterrupted(end_program_if_stopped(self._run, turn))
-            await uninterrupted(in_database(own_row.update, ended=timezone.now()))
+            await uninterrupted(in_database(self._command.update, ended=timezone.now()))
         if self._was_prompted:
-            await in_database(own_row.delete)
+            await in_database(self._command.delete)
             await step.settle(Result("It goes on in the next turn."))
             note = f"This changed before the first prompt. That may have been {self._name} or you."
         elif self._run.is_ended_by_oda:

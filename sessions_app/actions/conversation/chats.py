@@ -34,7 +34,9 @@ def blank(owner: User, workspace: Workspace | None, *, drafts: Collection[UUID] 
 
     `asked_from` is the address of the page that asks. Taking an empty chat again leaves no trail of them.
     """
-    empty = owner.chats.filter(workspace=workspace, last_seq=0, title="", parent=None, archived=False)
+    empty = owner.chats.filter(
+        workspace=workspace, last_seq=0, title="", parent=None, archived=False, console_until=None
+    )
     fitting = empty.filter(Q(pk__in=drafts) | Q(mode=Mode.WORKSPACE_WRITE)).exclude(model_key=choices.TOUR_KEY)
     free = [chat for chat in fitting.order_by("-updated") if not _is_open_in_another_tab(chat, asked_from)]
     drafted = [chat for chat in free if chat.pk in drafts]

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from django.db import transaction
+from django.utils import timezone
 
 from review_app.errors import Refusal
 from review_app.models import ChangeSet
@@ -22,7 +23,8 @@ def point_at(workspace: Workspace, written: str) -> None:
         raise Refusal(f"The workspace is at {path} already. Type the folder's new place.")
     newcomer = Workspace.objects.filter(owner=workspace.owner, path=path)
     chats = Session.objects.filter(workspace__in=[workspace, *newcomer])
-    if Turn.objects.filter(session__in=chats, state=Turn.State.RUNNING).exists():
+    is_held = Session.objects.filter(pk__in=chats, console_until__gt=timezone.now()).exists()
+    if is_held or Turn.objects.filter(session__in=chats, state=Turn.State.RUNNING).exists():
         raise Refusal("A chat of this workspace is still running. Stop it, and then try again.")
 
     chat_keys = [key for chat in workspace.chats.only("pk") for key in (chat.pk, chat.terminal_key)]

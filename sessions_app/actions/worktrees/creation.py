@@ -18,7 +18,7 @@ from sessions_app import record
 from sessions_app.actions.worktrees import unfinished_folders
 from sessions_app.models import MergeBase, Mode, Session, Workspace, Worktree
 from sessions_app.record import announce
-from sessions_app.runner import branch_names
+from sessions_app.runner import branch_names, turns
 from sessions_app.runner.terminal import shell
 from sessions_app.sandbox.git import git_for, git_under, with_listed_hosts
 from sessions_app.sandbox.policy import chat_access, workspace_access
@@ -30,6 +30,7 @@ def create_for(chat: Session, *, name: str = "", from_branch: str = "") -> Workt
 
     Until the chat has a title, the branch is named after `name`. A refusal leaves nothing behind.
     """
+    turns.require_not_held(chat, "moving the chat into a worktree")
     unchanged = Session.objects.filter(pk=chat.pk, worktree=chat.worktree, last_seq=chat.last_seq)
     worktree = make(chat, name=name, from_branch=from_branch)
     with discarded_if_refused(chat, worktree):

@@ -6,7 +6,7 @@ from sessions_app.actions.console.run import Run
 from sessions_app.actions.conversation import export
 from sessions_app.management.base import WrongCall
 from sessions_app.management.console_command import ConsoleCommand
-from sessions_app.models import Session, Turn
+from sessions_app.models import Session
 from sessions_app.sandbox.console.console import Console
 
 
@@ -26,8 +26,8 @@ class Command(ConsoleCommand):
     def run_in(self, chat: Session, console: Console, words: list[str]) -> Run:
         return Execution(chat, console, words, self.say)
 
-    def summarise(self, run: Run, turns: list[Turn]) -> None:
+    def summarise(self, run: Run) -> None:
         if self.wants_json:
-            self.stdout.write(json.dumps(export.turn_as_json(turns[0]) | {"exit_code": run.exit_code}))
+            self.stdout.write(json.dumps(export.turn_as_json(run.turns[0]) | {"exit_code": run.exit_code}))
         else:
-            super().summarise(run, turns)
+            super().summarise(run)

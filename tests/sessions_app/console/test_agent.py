@@ -5,6 +5,7 @@ import re
 import pytest
 
 from review_app.errors import Refusal
+from sessions_app.actions.conversation import chats
 from sessions_app.actions.worktrees import removing
 from sessions_app.models import Entry, Session, Workspace
 from sessions_app.models.hosts import Host
@@ -100,6 +101,9 @@ def test_a_message_from_the_page_wakes_it_or_waits_for_its_turn_to_end(claude, n
     chat = newest()
     assert "Claude Code has this chat open in your terminal" in chat.page()
 
+    assert "open in a terminal" in chat.refusal("send", 1, text="Move", worktree="")
+    assert chats.blank(chat.session.owner, chat.session.workspace) != chat.session
+
     chat.start("First from the page")
     claude.shell.expect("(?s)told: .*First from the page.*answered")
     claude.shell.enter('run("echo > begun; until [ -e go ]; do sleep .05; done")', until="\n")
@@ -139,8 +143,8 @@ def test_while_it_is_open_the_page_can_rewind_but_starts_no_turn_and_deletes_not
 @slow
 def test_a_turn_that_no_hook_ends_is_closed_at_the_next_prompt_and_keeps_your_edits_yours(claude, newest, folder):
     claude.start()
-    claude.prompt('write("a.txt", "one"); begin("Bash", command="denied"); esc()')
-    eventually(lambda: newest().turns[0].steps.count() == 2)
+    claude.prompt('begin("Bash", command="denied"); write("a.txt", "one"); esc()')
+    eventually(lambda: newest().turns[0].steps.filter(state="settled").exists())
     (folder / "mine.txt").write_text("my own work")
     claude.prompt("esc()")
 
@@ -148,7 +152,7 @@ def test_a_turn_that_no_hook_ends_is_closed_at_the_next_prompt_and_keeps_your_ed
 
     first, second = newest().turns
     assert (first.state, second.state) == ("stopped", "stopped")
-    assert "without saying how this step went" in first.steps.latest("pk").result
+    assert "without saying how this step went" in first.steps.earliest("pk").result
     oda(*re.search("To undo: oda (.*)", summary)[1].split())
     assert not (folder / "a.txt").exists()
     assert (folder / "mine.txt").read_text() == "my own work"
@@ -203,7 +207,7 @@ def test_what_changes_outside_any_prompt_is_noted_and_can_be_put_back(claude, ne
     claude.prompt("pass")
     newest().wait()
     claude.shell.enter("!echo > after.txt; echo ran $?", until="ran 0")
-    claude.exit()
+    assert "after.txt" in claude.exit()
 
     chat = newest()
     assert [card_of(turn) for turn in chat.turns] == [["before.txt"], []]
