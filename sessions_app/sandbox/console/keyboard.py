@@ -11,7 +11,8 @@ from sessions_app.sandbox.console.wiring import STDIN, Wiring
 
 CHUNK_BYTES = 65536
 LOCAL_FLAGS = 3
-END_OF_INPUT = b"\x04"
+CTRL_C = b"\x03"
+CTRL_D = b"\x04"
 SETS_A_MODE = b"\x1b[?"
 SECOND_SCREEN_ON = b"\x1b[?1049h"
 SECOND_SCREEN_OFF = b"\x1b[?1049l"
@@ -31,6 +32,7 @@ class Keyboard:
         self._is_raw = wiring.is_interactive
         self.descriptor = STDIN if os.isatty(STDIN) else wiring.screen if self._is_raw else None
         self.is_taken = False
+        self.has_had_ctrl_c = False
         self._settings: list[Any] = []
         self._shown = b""
         self._has_modes = False
@@ -69,7 +71,8 @@ class Keyboard:
             keys = os.read(self.descriptor, CHUNK_BYTES)
             if not keys:
                 os.tcgetpgrp(self.descriptor)  # It fails if the window was closed. Otherwise that was Ctrl+D.
-            write_all(self._master, keys or END_OF_INPUT)
+            write_all(self._master, keys or CTRL_D)
+            self.has_had_ctrl_c = self.has_had_ctrl_c or CTRL_C in keys
         except OSError:
             self.give_back()
             self.descriptor = None

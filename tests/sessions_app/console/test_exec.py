@@ -108,6 +108,24 @@ def test_the_program_has_the_terminal_its_size_and_ctrl_c(shell):
 
 
 @slow
+def test_ctrl_c_also_ends_a_loop_around_it(shell):
+    shell.enter("for n in 1 2; do oda exec -- sh -c 'echo begun; exec sleep 60'; done", until="begun\r")
+
+    shell.press("\x03")
+
+    shell.expect(PROMPT)
+    assert Turn.objects.count() == 1
+
+
+@slow
+def test_it_works_in_the_background_and_before_a_reader_that_leaves(shell, folder):
+    shell.enter("oda exec -- sh -c 'echo one > a.txt' & wait; echo waited $?", until="waited 0")
+    shell.enter("oda exec -- yes | head -1; echo ${PIPESTATUS[0]}", until="(?s)\ny\r.*\n141")
+
+    assert (folder / "a.txt").exists()
+
+
+@slow
 def test_a_long_paste_arrives_whole(shell, folder):
     pasted = "\x1b[200~" + "päste \x03\x1a\r" * 20_000 + "\x1b[201~"
     shell.enter(f"oda exec -- sh -c 'stty raw -echo; echo raw; head -c {len(pasted.encode())} > got'", until="raw\n")
