@@ -63,13 +63,15 @@ test-local-models: .venv/installed-dev
 test-mcp: .venv/installed-dev
 	$(BIN)/pytest tests/mcp_reference $(ARGS)
 
-# Needs npm and bubblewrap. It downloads the four agents, and runs them where they reach only the scripted model.
+# Needs npm, bubblewrap and tmux. It downloads the four agents, and runs them where they reach only the scripted model.
 AGENTS ?= $(HOME)/.cache/oda-tests/agents
 test-agents: .venv/installed-dev
 	npm install --prefix "$(AGENTS)" --no-audit --no-fund node@22.24.0 @agentclientprotocol/claude-agent-acp@0.101.0 \
-		@agentclientprotocol/codex-acp@2.13.0 @google/gemini-cli@0.72.0 opencode-ai@1.19.5
-	PATH="$(AGENTS)/node_modules/.bin:$$PATH" bwrap --dev-bind / / --unshare-net --unshare-user --uid 1000 --gid 1000 \
-		$(BIN)/pytest tests/real_agents $(ARGS)
+		@agentclientprotocol/codex-acp@2.13.0 @google/gemini-cli@0.72.0 opencode-ai@1.19.5 \
+		@anthropic-ai/claude-code@2.1.318 @openai/codex@0.172
+	npm install --prefix "$(AGENTS)-opencode-2" --no-audit --no-fund @opencode/cli@2.2.5
+	PATH="$(AGENTS)/node_modules/.bin:$$PATH" OPENCODE_2_BIN="$(AGENTS)-opencode-2/node_modules/.bin" \
+		bwrap --dev-bind / / --unshare-net --unshare-user --uid 1000 --gid 1000 $(BIN)/pytest tests/real_agents $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
