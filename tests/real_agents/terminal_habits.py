@@ -5,6 +5,7 @@ import json
 import os
 import shlex
 
+from tests.real_agents import test_real_agents as over_acp
 from tests.real_agents.test_real_agents import write
 from tests.support.model_server import KEY, Call
 
@@ -20,10 +21,12 @@ class Habits:
     arguments = ""
     exit = "/exit"
     interrupts = ("Escape",)
+    suspends = ("C-z",)
     can_be_woken = True
 
 
 class ClaudeCode(Habits):
+    program = over_acp.ClaudeCode
     name = "claude"
     settings = ".claude/settings.json"
     arguments = "--settings ~/.claude/more.json"
@@ -45,6 +48,7 @@ class ClaudeCode(Habits):
 
 
 class Codex(Habits):
+    program = over_acp.Codex
     name = "codex"
     settings = ".codex/config.toml"
     arguments = "-c model=gpt-6-sol"
@@ -65,6 +69,7 @@ class Codex(Habits):
 
 
 class GeminiCli(Habits):
+    program = over_acp.GeminiCli
     name = "gemini"
     settings = ".gemini/settings.json"
     arguments = "-m gemini-2.5-pro"
@@ -72,7 +77,8 @@ class GeminiCli(Habits):
     asks = "Allow once"
     exit = "/quit"
     resumes = "--resume latest"
-    once = "-p apple"
+    once = "--yolo -p apple"
+    suspends = ("C-z", "C-z")
     can_be_woken = False
 
     def set_up(self, program, home, monkeypatch):
@@ -84,6 +90,7 @@ class GeminiCli(Habits):
 
 
 class Opencode(Habits):
+    program = over_acp.Opencode
     name = "opencode"
     settings = ".config/opencode/opencode.json"
     ready = r"ctrl\+p commands"
@@ -115,4 +122,4 @@ class Opencode2(Opencode):
         program.runs = lambda command: Call("shell", {"command": command})
 
 
-HABITS = {habits.__name__: habits for habits in (ClaudeCode, Codex, GeminiCli, Opencode)}
+ALL = (ClaudeCode, Codex, GeminiCli, Opencode, Opencode2)

@@ -1,10 +1,7 @@
 """`oda claude` and its like, with the real programs in tmux. `make test-agents` runs them."""
 
-import json
-import os
 import re
 import shutil
-import subprocess
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -13,16 +10,18 @@ import pytest
 from sessions_app.management import page_server
 from sessions_app.models import Session, Workspace
 from sessions_app.sandbox.network import own_services
-from tests.real_agents.terminal_habits import HABITS, OWN_HOOK_SAYS, Opencode2
-from tests.real_agents.test_real_agents import PATIENCE, Driver, is_running, program  # noqa: F401
+from tests.real_agents.terminal_habits import ALL, OWN_HOOK_SAYS
+from tests.real_agents.test_real_agents import Driver, program  # noqa: F401
 from tests.real_agents.tmux import Tmux
 from tests.support import console
 from tests.support.model_server import Failure, Reply
 from tests.support.reviewing import Reviewed
-from tests.support.server import oda_command
-from tests.support.waiting import eventually
 
-pytestmark = pytest.mark.timeout(900)
+EACH_PROGRAM = [pytest.param(habits(), habits.program, id=habits.__name__) for habits in ALL]
+pytestmark = [
+    pytest.mark.timeout(900),
+    pytest.mark.parametrize(("habits", "program"), EACH_PROGRAM, indirect=["program"]),
+]
 
 
 class Person:
@@ -80,16 +79,10 @@ class Person:
         return self.tmux.screen()
 
 
-@pytest.fixture(params=[False, True], ids=["", "2"])
-def person(request, program, chat, model, folder, scratch, monkeypatch):  # noqa: F811
-    habits = HABITS[type(program).__name__]()
-    if request.param:
-        if habits.name != "opencode":
-            pytest.skip("only opencode has a second version")
-        habits = Opencode2()
+@pytest.fixture
+def person(habits, program, chat, model, folder, scratch, monkeypatch):  # noqa: F811
     habits.set_up(program, Path.home(), monkeypatch)
-    bin_folder = scratch / "bin"
-    path = console.install(bin_folder, claude=[shutil.which("claude")])
+    path = console.install(scratch / "bin", claude=[shutil.which("claude")])
     with ExitStack() as stack:
         page_server.note(f"http://127.0.0.1:{own_services.private_socket(stack).getsockname()[1]}")
         tmux = stack.enter_context(Tmux(scratch / "tmux", folder, PATH=path))
@@ -164,7 +157,7 @@ def test_keys_a_resize_and_turns_that_no_stop_hook_ends(person, folder, model):
     person.launch("--worktree")
     person.wait_until_ready()
 
-    tmux.press("C-z")
+    tmux.press(*person.habits.suspends)
     tmux.expect("Stopped")
     tmux.enter("clear; fg")
     tmux.resize(90, 30)
@@ -177,9 +170,12 @@ def test_keys_a_resize_and_turns_that_no_stop_hook_ends(person, folder, model):
     tmux.press("Escape")
     assert person.end_of_turn().state == "stopped"
 
+    def is_of_turn(body):
+        return answer(body).text == ["Done."]
+
     answer = model.otherwise
     gate = model.gate()
-    model.otherwise = lambda body: Reply([gate, "Late"]) if answer(body).text == ["Done."] else answer(body)
+    model.otherwise = lambda body: gate() or Reply(["Late"]) if is_of_turn(body) else answer(body)
     person.begin("banana")
     gate.wait()
     tmux.press(*person.habits.interrupts)
@@ -187,7 +183,7 @@ def test_keys_a_resize_and_turns_that_no_stop_hook_ends(person, folder, model):
     gate.open()
     tmux.press("C-u")
 
-    model.otherwise = lambda body: Failure(400, "No quinces") if answer(body).text == ["Done."] else answer(body)
+    model.otherwise = lambda body: Failure(400, "No quinces") if is_of_turn(body) else answer(body)
     person.begin("cherry")
     assert "No quinces" in person.end_of_turn().error
 
@@ -201,7 +197,9 @@ def test_keys_a_resize_and_turns_that_no_stop_hook_ends(person, folder, model):
 def test_one_prompt_without_a_terminal_is_a_turn_and_the_program_exits(person, folder):
     Workspace.objects.update(trusts_agent_config=True)
 
-    person.tmux.enter(f"clear; oda {person.habits.name} {person.habits.once} {person.habits.arguments} </dev/null | cat")
+    person.tmux.enter(
+        f"clear; oda {person.habits.name} {person.habits.once} {person.habits.arguments} </dev/null | cat"
+    )
 
     person.tmux.expect(r"(?s)Done\..*No files changed")
     [turn] = person.chat.turns

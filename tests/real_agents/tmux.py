@@ -8,7 +8,7 @@ from tests.support.console import PROMPT
 from tests.support.server import oda_environment
 from tests.support.waiting import eventually
 
-PATIENCE = 90
+PATIENCE = 60
 # These programs take keys that follow each other at once for a paste, or for one sequence.
 PAUSE = 0.4
 

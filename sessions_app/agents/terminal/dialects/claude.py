@@ -10,7 +10,7 @@ from typing import Any
 
 from sessions_app.agents import programs
 from sessions_app.agents.acp.launch import Start
-from sessions_app.agents.terminal.dialect import LATEST, Place
+from sessions_app.agents.terminal.dialect import LATEST, CannotHook, Place
 from sessions_app.agents.terminal.dialects.base import BaseDialect, Payload
 from sessions_app.agents.terminal.dialects.settings import option, setting
 from sessions_app.agents.terminal.dialects.tools import called, text_of
@@ -18,6 +18,11 @@ from sessions_app.agents.terminal.events import Ended, Event, Prompted, Returned
 
 TURN_HOOKS = ("SessionStart", "UserPromptSubmit", "MessageDisplay", "Stop", "StopFailure")
 TOOL_HOOKS = ("PreToolUse", "PostToolUse", "PostToolUseFailure", "PostToolBatch")
+# Claude wakes when a hook in the background exits with 2. Where nobody attends it, it would wait for that hook.
+WAIT = (
+    '[ "$CLAUDE_CODE_SESSION_ATTENDED" = 0 ] && exit; words=$({hook} wait); [ -z "$words" ] && exit; '
+    'echo "$words" >&2; exit 2'
+)
 WAKER = {"asyncRewake": True, "timeout": 7 * 24 * 3600, "rewakeMessage": "Oda:", "rewakeSummary": "A message from Oda"}
 # Its statistics go to other companies' hosts, each of which would ask. An update could not be installed.
 VARIABLES = {"DISABLE_TELEMETRY": "1", "DISABLE_ERROR_REPORTING": "1", "DISABLE_AUTOUPDATER": "1"}
@@ -53,11 +58,16 @@ class Claude(BaseDialect):
 
     def start(self, arguments: Sequence[str]) -> Start:
         hook: Payload = {"type": "command", "command": self.install_hook()}
-        # Claude wakes when a hook in the background exits with 2. That works once, so each turn's end starts another.
-        wait = f'words=$({hook["command"]} wait); [ -z "$words" ] || {{ echo "$words" >&2; exit 2; }}'
-        waker = hook | WAKER | {"command": wait}
+        waker = hook | WAKER | {"command": WAIT.format(hook=hook["command"])}
         hooks = {name: [{"hooks": [hook]}] for name in (*TURN_HOOKS, *TOOL_HOOKS)}
-        hooks |= {name: [{"hooks": [hook, waker]}] for name in ("SessionStart", "Stop")}
+        if option(arguments, "--print", "-p") is None:
+            # A waker works once, and a wake comes back as a prompt.
+            hooks |= {name: [{"hooks": [hook, waker]}] for name in ("SessionStart", "UserPromptSubmit")}
+        try:
+            # It runs no hook of a plugin without this folder, and the sandbox keeps it from making one.
+            (self.state_folder(self.place.environment) / "plugins/data/oda-inline").mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise CannotHook(f"Oda cannot make {error.filename}.") from error
         plugin = self.place.scratch / "oda"
         (plugin / "hooks").mkdir(parents=True)
         (plugin / "hooks/hooks.json").write_text(json.dumps({"hooks": hooks}))

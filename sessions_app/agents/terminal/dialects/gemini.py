@@ -44,7 +44,7 @@ class Gemini(BaseDialect):
     def start(self, arguments: Sequence[str]) -> Start:
         if not self.place.can_substitute:
             raise CannotHook("Gemini CLI takes hooks only from its settings, and only bubblewrap can add to those.")
-        file = (self.state_folder(self.place.environment) / "settings.json").resolve()
+        file = self.state_folder(self.place.environment) / "settings.json"
         hook = {"type": "command", "name": "Oda", "command": self.install_hook(), "timeout": 600_000}
         try:
             settings = parse_json(text_in(file))
