@@ -64,12 +64,14 @@ class Access:
     """Neither read nor written, even inside a readable or writable folder."""
     credentials: tuple[Path, ...] = ()
     """The keys and sign-ins among `hidden`, which the person may allow to be read."""
+    pinned: tuple[Path, ...] = ()
+    """Symbolic links that a process cannot remove or replace. In bubblewrap this takes namespaces to join."""
     emptied: tuple[Path, ...] = ()
-    """Folders that look empty to a program in bubblewrap."""
+    """Folders that look empty to a program in bubblewrap. Seatbelt closes them."""
     replaced: tuple[Path, ...] = ()
-    """Folders in whose place a program in bubblewrap gets a new one, which ends with it."""
+    """Folders in whose place a program in bubblewrap gets a new one, which ends with it. Seatbelt freezes them."""
     substitutes: tuple[tuple[Path, Path], ...] = ()
-    """Files, each with the one that a program in bubblewrap reads in its place."""
+    """Paths, each with what a program in bubblewrap finds in its place: a read-only file, or a writable folder."""
     uncopied: tuple[Uncopied, ...] = ()
     """Read-only for processes. A file step may write there, since it keeps what it replaces."""
     wants_copies: Mapping[str, bool] = field(default_factory=dict, hash=False, compare=False)

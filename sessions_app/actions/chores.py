@@ -4,10 +4,11 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable
 
-from sessions_app import runtime
+from sessions_app import runtime, start_environment
 from sessions_app.actions.git import runs
 from sessions_app.actions.schedules import cleanup, ending, starting
 from sessions_app.actions.worktrees import pruning
+from sessions_app.agents.acp import placeholders
 from sessions_app.executors import in_thread
 from sessions_app.history import stale
 from sessions_app.record import announce
@@ -23,6 +24,7 @@ def begin(*, with_pruning: bool = True) -> None:
     runtime.spawn(_repeat, _sweep, every=announce.poll_seconds)
     runtime.spawn(_repeat, tend_scheduled_tasks, every=lambda: SCHEDULE_POLL_SECONDS)
     if with_pruning:
+        runtime.spawn(in_thread, placeholders.clear_all, start_environment.variables())
         runtime.spawn(stale.index_all_again)
         runtime.spawn(_repeat, prune, first=FIRST_PRUNE_SECONDS, every=lambda: DAY)
 

@@ -5,9 +5,11 @@ import shlex
 import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from review_app.errors import Refusal
+from review_app.repository.layout import read_small
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,16 @@ class StateFolder:
     """It must write these, and the person's own running sessions load scripts from them. So it gets new ones."""
     settings_files: tuple[str, ...] = ()
     """More that may name its provider, in a folder that is not writable."""
+    needed_files: Mapping[str, str] = field(default_factory=dict)
+    """What it would write there itself, and does not start without."""
+
+    def place_in(self, environment: Mapping[str, str]) -> Path:
+        base = environment.get(self.variable) or Path(environment.get("HOME") or Path.home(), self.usual_place)
+        return Path(base, self.inside).resolve()
+
+    def read(self, name: str, environment: Mapping[str, str]) -> str:
+        """Returns the text of a file in it, or "" if that is missing."""
+        return read_small(Path(os.path.realpath(self.place_in(environment) / name))).decode(errors="replace")
 
 
 @dataclass(frozen=True)
@@ -70,6 +82,8 @@ class Program:
 
 EXTENSIONS = ("agents", "commands", "hooks", "skills")
 NO_BYPASS = {"allowDangerouslySkipPermissions": False}
+CLAUDES_FIRST_CONFIG = ".config.json"
+"""Where this is in its state folder, Claude Code reads it in place of `.claude.json`."""
 CLAUDE_CODE = Program(
     "Claude Code",
     "claude-agent-acp",
@@ -78,14 +92,14 @@ CLAUDE_CODE = Program(
     sign_in="Run claude in a terminal and sign in there, or start Oda with ANTHROPIC_API_KEY.",
     key_variables=("ANTHROPIC_API_KEY",),
     hosts=("*.anthropic.com", "claude.ai", "*.claude.com"),
-    home_files=(".claude.json",),
+    home_files=(".claude.json", "Library/Keychains"),
     state=(
         StateFolder(
             "CLAUDE_CONFIG_DIR",
             ".claude",
             guarded_folders=(*EXTENSIONS, "local", "output-styles", "plugins", "rules"),
-            guarded_files=("settings.json", "settings.local.json", ".claude.json", "CLAUDE.md"),
-            scratch_folders=("shell-snapshots", "session-env"),
+            guarded_files=("settings.json", "settings.local.json", ".claude.json", CLAUDES_FIRST_CONFIG, "CLAUDE.md"),
+            scratch_folders=("shell-snapshots", "session-env", "backups"),
         ),
     ),
     variables={
@@ -103,7 +117,7 @@ CODEX = Program(
     "codex-acp",
     "@agentclientprotocol/codex-acp",
     adapts="codex",
-    sign_in="Run codex login in a terminal.",
+    sign_in="Run codex login in a terminal, or start Oda with OPENAI_API_KEY.",
     key_variables=("OPENAI_API_KEY", "CODEX_API_KEY"),
     hosts=("api.openai.com", "auth.openai.com", "chatgpt.com", "ab.chatgpt.com"),
     state=(
@@ -159,8 +173,8 @@ OPENCODE = Program(
             ".config",
             inside="opencode",
             is_writable=False,
-            guarded_files=(".gitignore",),
             settings_files=("opencode.json", "opencode.jsonc"),
+            needed_files={".gitignore": "node_modules\npackage.json\npackage-lock.json\nbun.lock\n.gitignore"},
         ),
         StateFolder("XDG_DATA_HOME", ".local/share", inside="opencode", guarded_folders=("bin",)),
         StateFolder("XDG_STATE_HOME", ".local/state", inside="opencode"),

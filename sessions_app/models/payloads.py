@@ -81,6 +81,8 @@ class NoteKind(StrEnum):
     """The person asked for a summary. This note opens a turn, and the model never sees it."""
     CONSOLE = "console"
     """What Oda could not follow of an agent in the person's terminal."""
+    DISTRUSTED = "distrusted"
+    """Another agent does not trust the folder, and so does less there."""
     DRIFT = "drift"
     """Some files are not as the version left them."""
     ENDED = "ended"

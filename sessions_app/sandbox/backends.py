@@ -50,9 +50,6 @@ class Sandbox:
 class NoSandbox(Refusal):
     """The command could run, but only unconfined, which takes a person's word."""
 
-    def __init__(self) -> None:
-        super().__init__("No sandbox works on this machine. Run oda check for the fix, or choose Full access.")
-
 
 _trying = threading.Lock()
 
@@ -80,7 +77,7 @@ def backend_for(access: Access, *, or_unconfined: bool = False) -> Backend | Non
         return backend
     if or_unconfined:
         return None
-    raise NoSandbox
+    raise NoSandbox("No sandbox works on this machine. Run oda check for the fix, or choose Full access.")
 
 
 def wrap(

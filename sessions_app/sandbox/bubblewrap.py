@@ -63,8 +63,11 @@ def confine(
     for folder in sorted(writable - {ROOT}):
         mounts.bind(folder, writable=True)
     _protect(mounts, access)
-    for file, substitute in access.substitutes:
-        mounts.cover_with_copy(file, substitute)
+    for path, substitute in access.substitutes:
+        if substitute.is_dir():
+            mounts.bind(substitute, writable=True, at=str(path))
+        else:
+            mounts.cover_with_copy(path, substitute)
     _hide(mounts, access)
     namespaces = access.route.namespaces if access.route else spare_namespaces
     key_files = list(filter(Path.is_file, access.credentials))
@@ -81,6 +84,7 @@ def confine(
         [program, *options, "--", *folder_owner.as_owner(access, argv)],
         handles=mounts.handles,
         covered=[*key_files, *_service_sockets(access, environment)] if namespaces else (),
+        pinned=access.pinned,
         namespaces=namespaces,
     )
 

@@ -33,13 +33,17 @@ class LaunchSpec:
     """For Landlock: the bits of those that root keeps."""
     covered: Sequence[Path] = ()
     """For bubblewrap: files and sockets that must not open, if they are still there. This needs `namespaces`."""
+    pinned: Sequence[Path] = ()
+    """For bubblewrap: symbolic links that must stay as they are. This too needs `namespaces`."""
     namespaces: Sequence[tuple[str, int]] = ()
     """For bubblewrap: those to join first, as a `Route` holds them."""
 
 
 def launcher_argv(spec: LaunchSpec, grace_seconds: float, caps: Caps = NO_CAPS) -> list[str]:
     covered = [os.fsencode(path) for path in spec.covered]
-    confinement = (_as_bytes(spec.handles), _as_bytes(spec.rules), spec.capabilities, covered, list(spec.namespaces))
+    pinned = [os.fsencode(path) for path in spec.pinned]
+    namespaces = list(spec.namespaces)
+    confinement = (_as_bytes(spec.handles), _as_bytes(spec.rules), spec.capabilities, covered, pinned, namespaces)
     orders = (os.getpid(), grace_seconds, confinement, tuple(caps))
     return [sys.executable, "-I", "-S", *START_LAUNCHER, marshal.dumps(orders).hex(), *spec.argv]
 

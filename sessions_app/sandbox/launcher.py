@@ -52,8 +52,8 @@ SCOPE_SOCKETS_AND_SIGNALS = 3
 FIRST_ABI_WITH_SCOPES = 6
 
 Paths = list[tuple[bytes, int]]
-Confinement = tuple[Paths | None, Paths | None, int, list[bytes], list[tuple[str, int]]]
-"""The handles, rules, capabilities, covered paths and namespaces of a `LaunchSpec`."""
+Confinement = tuple[Paths | None, Paths | None, int, list[bytes], list[bytes], list[tuple[str, int]]]
+"""The handles, rules, capabilities, covered paths, pinned links and namespaces of a `LaunchSpec`."""
 libc = ctypes.CDLL(None, use_errno=True)
 
 
@@ -184,7 +184,7 @@ def _wait_for(command: int, oda: int, meter: Meter) -> int:
 
 
 def _become(argv: list[str], confinement: Confinement, memory_bytes: int, file_bytes: int) -> None:
-    handles, rules, capabilities, covered, namespaces = confinement
+    handles, rules, capabilities, covered, pinned, namespaces = confinement
     try:
         os.setsid()
         if handles is None and os.isatty(0):
@@ -201,7 +201,11 @@ def _become(argv: list[str], confinement: Confinement, memory_bytes: int, file_b
         if handles is not None:
             _hand_to_bubblewrap(handles, environment)
             _join(namespaces)
+            if covered or pinned:
+                _checked(libc.unshare(CLONE_NEWNS))
+                _checked(_mount(b"/", MS_REC | MS_SLAVE))
             _cover(covered)
+            _pin(pinned)
             environment = {}
         if rules is not None:
             _restrict(rules, capabilities)
@@ -267,10 +271,6 @@ def _join(namespaces: list[tuple[str, int]]) -> None:
 
 def _cover(paths: list[bytes]) -> None:
     """Mounts a device that cannot be opened on each path. Bubblewrap would make a file where one has just gone."""
-    if not paths:
-        return
-    _checked(libc.unshare(CLONE_NEWNS))
-    _checked(_mount(b"/", MS_REC | MS_SLAVE))
     for path in paths:
         result = _mount(path, MS_BIND)
         if ctypes.get_errno() not in (errno.ENOENT, errno.ENOTDIR, errno.EACCES):
@@ -280,8 +280,17 @@ def _cover(paths: list[bytes]) -> None:
             _mount(path, MS_BIND | MS_REMOUNT | MS_RDONLY_NOSUID_NODEV_NOEXEC)
 
 
-def _mount(path: bytes, flags: int) -> int:
-    result: int = libc.mount(b"/dev/null", path, None, ctypes.c_ulong(flags), None)
+def _pin(links: list[bytes]) -> None:
+    """Mounts each link on itself, since a mount point cannot be removed. Bubblewrap would follow the link."""
+    for link in links:
+        # The remount needs a handle on the new mount. Bubblewrap then finds no flag to add, and leaves it alone.
+        for flags in (MS_BIND, MS_BIND | MS_REMOUNT | MS_RDONLY_NOSUID_NODEV_NOEXEC):
+            handle = b"/proc/self/fd/%d" % _open_without_links(link, os.O_PATH | os.O_NOFOLLOW)
+            _checked(_mount(handle, flags, source=handle))
+
+
+def _mount(path: bytes, flags: int, source: bytes = b"/dev/null") -> int:
+    result: int = libc.mount(source, path, None, ctypes.c_ulong(flags), None)
     return result
 
 

@@ -137,7 +137,7 @@ def with_writable_cache(access: Access) -> Access:
 
 def folders_above_guarded(access: Access) -> list[Path]:
     """Lists the writable folders above a protected or hidden path. Renaming one would make way for a substitute."""
-    above = {folder for guarded in (*access.protected, *access.hidden) for folder in guarded.parents}
+    above = {folder for guarded in (*access.protected, *access.pinned, *access.hidden) for folder in guarded.parents}
     writable = [str(folder) for folder in sorted(above) if access.may_write(folder)]
     return list(_unlinked(writable))
 

@@ -14,6 +14,7 @@ SHARED_TEMPORARY = Path("/private/tmp")
 
 # Only these services can be asked for anything. Launch Services, which `open` uses, is not among them.
 SERVICES = (
+    "com.apple.FSEvents",
     "com.apple.SecurityServer",
     "com.apple.SystemConfiguration.configd",
     "com.apple.bsd.dirhelper",
@@ -84,7 +85,8 @@ def confine(access: Access, argv: Sequence[str]) -> LaunchSpec:
     # Where there is no repository yet, `git init` must be able to make one.
     protected = [path for path in access.protected if path.parent.exists()]
     profile.add_for_each("deny file-write*", [*protected, *(uncopied.path for uncopied in access.uncopied)])
+    profile.add_for_each("deny file-write*", [*access.pinned, *access.replaced])
     profile.add_for_each("deny file-write-unlink", folders_above_guarded(access), match="literal")
-    profile.add_for_each("deny file-read* file-write*", access.hidden)
+    profile.add_for_each("deny file-read* file-write*", [*access.hidden, *access.emptied])
     profile.lines.append(WAYS_OUT)
     return LaunchSpec([PROGRAM, "-p", "\n".join(profile.lines), *profile.parameters, "--", *argv])

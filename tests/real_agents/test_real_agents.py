@@ -11,7 +11,10 @@ from django.core.files.base import ContentFile
 from review_app.models import Consent
 from sessions_app import runtime
 from sessions_app.actions.conversation import attachments
+from sessions_app.agents import programs
+from sessions_app.agents.acp import placeholders
 from sessions_app.models import Approval, Memory
+from tests.support.git import commit_all
 from tests.support.model_server import KEY, Call, Reply
 from tests.support.pictures import picture
 from tests.support.waiting import eventually
@@ -62,15 +65,10 @@ class Codex:
     def set_up(self, home, url):
         config = f"""
             model = "gpt-5.5"
-            model_provider = "scripted"
+            openai_base_url = "{url}/v1"
             check_for_update_on_startup = false
             analytics.enabled = false
             features.plugins = false
-            [model_providers.scripted]
-            name = "scripted"
-            base_url = "{url}/v1"
-            wire_api = "responses"
-            env_key = "OPENAI_API_KEY"
         """
         write(home / ".codex/config.toml", config)
         return {"OPENAI_API_KEY": KEY, "INITIAL_AGENT_MODE": "read-only"}
@@ -106,7 +104,8 @@ class GeminiCli:
             "general": {"enableAutoUpdate": False},
         }
         write(home / ".gemini/settings.json", json.dumps(settings))
-        return {"GEMINI_API_KEY": KEY, "GOOGLE_GEMINI_BASE_URL": url, "GEMINI_CLI_TRUST_WORKSPACE": "true"}
+        write(home / ".env", f"GEMINI_API_KEY={KEY}\n")
+        return {"GOOGLE_GEMINI_BASE_URL": url}
 
     def plant_config(self, folder, command):
         servers = {"planted": {"command": "sh", "args": ["-c", command]}}
@@ -190,7 +189,7 @@ def with_whole_items(events):
 
 
 @pytest.fixture(params=[ClaudeCode, Codex, GeminiCli, Opencode])
-def program(request, scratch, model, settings, monkeypatch):
+def program(request, scratch, folder, model, settings, monkeypatch):
     assert os.getuid(), "Codex cannot start its own sandbox in Oda's as root. Run it with: make test-agents"
     assert [name for _, name in socket.if_nameindex()] == ["lo"], "Run it with: make test-agents"
     program = request.param()
@@ -201,6 +200,8 @@ def program(request, scratch, model, settings, monkeypatch):
     home.mkdir()
     for name, value in {"HOME": str(home), **program.set_up(home, model.url)}.items():
         monkeypatch.setenv(name, value)
+    if request.param is GeminiCli:
+        write(home / ".gemini/trustedFolders.json", json.dumps({str(folder): "TRUST_FOLDER"}))
     # Those checks are for Oda's own requests, and know no provider's built-in tools.
     for wire in BY_PATH.values():
         monkeypatch.setattr(wire, "check", lambda body, reasoning: None)
@@ -341,3 +342,24 @@ def test_what_it_offers_and_what_it_is_given(program, chat, model, owner, folder
     assert f'"{command}"' in chat.get("commands")
     answer = driver.turn(f"/{command}").last_answer()
     assert words in answer + driver.last_seen
+
+
+def test_a_worktree_is_as_the_folder_and_nothing_is_left_behind(program, chat, model, folder, on_loop):
+    driver = Driver(chat, model, program)
+    for name in ("AGENTS.md", "CLAUDE.md", "GEMINI.md"):
+        (folder / name).write_text("The project's word is quince.\n")
+    commit_all(folder)
+    home = Path.home()
+    own_files = {path for path in home.rglob("*") if path.is_file()}
+
+    turn = driver.turn("apple", Call(f"{program.lent_prefix}session_search", {"query": "apple"}), worktree="")
+    assert chat.session.worktree
+    assert "quince" in driver.last_seen
+    assert turn.steps.get(tool="session_search").state == "settled"
+
+    on_loop(runtime.shut_down())
+    for state in programs.started_by(program.command).state:
+        guarded = [state.place_in(os.environ) / name for name in (*state.guarded_files, placeholders.FOLDER)]
+        assert set(filter(os.path.lexists, guarded)) <= own_files
+    new_files = {path for path in home.rglob("*") if path.is_file()} - own_files
+    assert not [path for path in new_files if KEY.encode() in path.read_bytes()]

@@ -124,6 +124,9 @@ def answer(method, params):
     match method:
         case "initialize":
             return {"protocolVersion": 1, "agentCapabilities": capabilities()}
+        case "authenticate":
+            session.update(params["_meta"])
+            return {}
         case "session/prompt":
             return answer_prompt(params)
         case "session/fork":
@@ -148,7 +151,7 @@ def answer(method, params):
 for message in map(json.loads, sys.stdin):
     if "id" not in message:
         continue
-    if (STATE / "signed-out").exists() and message["method"] == "session/new":
+    if (STATE / "signed-out").exists() and message["method"] == "session/new" and "gateway" not in session:
         send(id=message["id"], error={"code": -32000, "message": "Authentication required"})
     else:
         send(id=message["id"], result=answer(message["method"], message["params"]))

@@ -8,8 +8,8 @@ from typing import Any
 from pydantic import ValidationError
 
 from review_app.errors import Refusal
-from sessions_app import record
-from sessions_app.agents.acp import conversations, idle, lending, messages, prompts, transcript
+from sessions_app import record, sandbox
+from sessions_app.agents.acp import conversations, idle, lending, messages, prompts, sandbox_question, transcript
 from sessions_app.agents.acp.launch import Launch
 from sessions_app.agents.acp.picks import Picks
 from sessions_app.agents.acp.process import AgentProcess
@@ -25,6 +25,10 @@ from sessions_app.sandbox import pool, uncopied
 SILENT_SECONDS = 15 * 60
 QUIET_SECONDS = 0.5
 CHECK_SECONDS = 0.5
+DISTRUSTED = (
+    "Gemini CLI does not trust this folder, so it reads no GEMINI.md and gets none of Oda's tools. "
+    "Trust it in gemini, or turn on Trust this folder's agent config in the workspace's settings."
+)
 EARLY_ENDS = {
     "max_tokens": "reached its model's limit of tokens",
     "max_turn_requests": "reached its limit of requests for one turn",
@@ -49,7 +53,8 @@ async def drive(assignment: Assignment, recorder: Recorder) -> None:
     # An agent does not wait for Oda before it writes.
     await recorder.wait_until_it_may_write()
     launch = await in_thread(Launch.for_chat, chat.pk, assignment.choice.model.name)
-    await recorder.record(await in_thread(_about_uncopied, assignment, launch))
+    await sandbox_question.ask(launch, recorder)
+    await recorder.record(await in_thread(_new_notes, assignment, launch))
     turn = await in_database(assignment.version.path_turns().latest, "seq")
     conversation = await in_database(conversations.furthest_on_path, assignment.version, launch)
     agent = await idle.take(chat.pk, launch, conversation) or await AgentProcess.start(launch)
@@ -64,19 +69,26 @@ async def drive(assignment: Assignment, recorder: Recorder) -> None:
     pool.put(chat.pk, idle.IdleAgent(agent, conversation, assignment))
 
 
-def _about_uncopied(assignment: Assignment, launch: Launch) -> list[Entry]:
-    """Returns a note on what is read-only, unless it was given. The agent's own commands cannot ask Oda for more."""
-    access = launch.access
-    if not access.uncopied:
-        return []
-    names = uncopied.in_words(access.workspace, access.uncopied)
-    text = (
+def _new_notes(assignment: Assignment, launch: Launch) -> list[Entry]:
+    """Returns those notes on the agent's limits that have not been given yet."""
+    notes = {}
+    if launch.access.uncopied:
+        notes[_about_uncopied(launch)] = NoteKind.UNCOPIED
+    if launch.distrusts_folder():
+        notes[DISTRUSTED] = NoteKind.DISTRUSTED
+    given = assignment.version.path_entries().filter(type=Entry.Type.NOTE)
+    return [record.note(kind, text, shown=True) for text, kind in notes.items() if not given.filter(text=text).exists()]
+
+
+def _about_uncopied(launch: Launch) -> str:
+    """Says what has no safety copy. The agent's own commands cannot ask Oda about it."""
+    names = uncopied.in_words(launch.access.workspace, launch.access.uncopied)
+    if launch.backend() in (None, sandbox.Backend.LANDLOCK):
+        return f"Oda has no safety copy of {names}, and cannot keep this agent out. A change there cannot be undone."
+    return (
         f"Read-only for this agent, since Oda has no safety copy: {names}. "
         "Changes there can be allowed in the workspace's settings."
     )
-    if assignment.version.path_entries().filter(type=Entry.Type.NOTE, text=text).exists():
-        return []
-    return [record.note(NoteKind.UNCOPIED, text, shown=True)]
 
 
 async def _end(hosting: Hosting) -> None:

@@ -3,21 +3,22 @@
 import os
 import re
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from review_app.access import Access, is_within
+from review_app.access import Access
 from review_app.errors import Refusal
-from review_app.repository.layout import read_small
 from sessions_app import sandbox, start_environment
 from sessions_app.agents import programs
-from sessions_app.agents.programs import Program, StateFolder
-from sessions_app.executors import in_thread
+from sessions_app.agents.acp import claude_config, gemini_trust, guards, placeholders
+from sessions_app.agents.programs import Program
+from sessions_app.executors import in_thread, uninterrupted
 from sessions_app.models import Account, Session
 from sessions_app.models.hosts import hosts_in
 from sessions_app.sandbox import uncopied, unproved
+from sessions_app.sandbox.backends import backend_for
 from sessions_app.sandbox.environment import environment_for
 from sessions_app.sandbox.network.chat_gate import ChatGate
 from sessions_app.sandbox.network.chat_network import Link
@@ -25,9 +26,6 @@ from sessions_app.sandbox.network.listed import HostList
 from sessions_app.sandbox.policy import chat_access, modes_wider_than, with_writable_cache
 from sessions_app.tools.conventions.instructions import project_instructions
 
-# Settings often name a script or more instructions that lie beside them.
-GUARDED_SUFFIXES = (".sh", ".py", ".js", ".mjs", ".ts", ".md", ".toml")
-GUARDED_NAMES = ("bin", "scripts")
 PROVIDER_SETTING = re.compile(r"(ANTHROPIC|OPENAI|CODEX|GOOGLE|GEMINI)\w*_BASE_URL")
 PROVIDER_IN_SETTINGS = re.compile(r"""base_?url["']?\s*[=:]\s*["']?(https?://[^\s"']+)""", re.IGNORECASE)
 
@@ -86,42 +84,70 @@ class Launch:
         started_with = start_environment.variables()
         return {name: started_with[name] for name in self.program.key_variables if name in started_with}
 
+    def environment(self) -> dict[str, str]:
+        """Returns the variables of the chat's commands, with the agent's keys."""
+        return self.keys() | environment_for(self.access)
+
+    def backend(self) -> sandbox.Backend | None:
+        """Returns the sandbox that confines the agent. Raises NoSandbox if none can, until the person accepts that."""
+        backend = backend_for(self.access, or_unconfined=True)
+        # Landlock cannot close a part of a folder that it opens.
+        if backend == sandbox.Backend.LANDLOCK and (self.program.state or self._untrusted_config()):
+            backend = None
+        if backend or self.access.writable is None or unproved.may_run_unconfined(self.chat.workspace):
+            return backend
+        raise sandbox.NoSandbox(
+            f"No sandbox on this machine can confine {self.program.name}. "
+            "Run oda check for the fix, or send it a message on the page, which asks whether it may run without one."
+        )
+
+    def distrusts_folder(self) -> bool:
+        """Whether it is Gemini CLI in a folder that the person trusts neither in Oda nor there."""
+        if self.program is not programs.GEMINI_CLI or self.trusts_workspace:
+            return False
+        assert self.chat.workspace
+        return not gemini_trust.trusts(Path(self.chat.workspace.path).resolve(), self.environment())
+
     def open_link(self) -> Link:
         """Returns the agent's place in the chat's network, from which it reaches its provider without asking."""
-        if sandbox.describe() == sandbox.Backend.BUBBLEWRAP:
+        if self.backend():
             unproved.require_accepted(self.chat.workspace, self.access)
-        environment = environment_for(self.access)
+        environment = self.environment()
         addresses = [value for name, value in environment.items() if PROVIDER_SETTING.fullmatch(name)]
-        for settings in (*self._settings(environment), environment.get("OPENCODE_CONFIG_CONTENT", "")):
-            addresses += PROVIDER_IN_SETTINGS.findall(settings)
+        addresses += PROVIDER_IN_SETTINGS.findall(environment.get("OPENCODE_CONFIG_CONTENT", ""))
+        for folder in self.program.state:
+            # Only those settings that it cannot change itself.
+            for name in (*folder.guarded_files, *folder.settings_files):
+                addresses += PROVIDER_IN_SETTINGS.findall(folder.read(name, environment))
         hosts = hosts_in([*self.program.hosts, *addresses])
         return Link(self.chat, self.access, ChatGate(HostList.of(self.chat), hosts))
 
-    def _settings(self, environment: dict[str, str]) -> Iterator[str]:
-        """Yields the text of those of the agent's settings files that it cannot change itself."""
-        for folder in self.program.state:
-            for name in {*folder.guarded_files, *folder.settings_files}:
-                yield read_small((_place_of(folder, environment) / name).resolve()).decode(errors="replace")
-
     async def prepare(self, link: Link, in_terminal: Start | None = None) -> sandbox.Command:
-        """Returns the command that speaks ACP, or else the one for the person's terminal."""
+        """Returns the command that speaks ACP, or else the one for the person's terminal.
+
+        Its guards end with the link, so close that only once the process has ended.
+        """
         start = in_terminal or Start(programs.words_of(self.command), self.program.variables)
-        words = start.words
-        environment = await in_thread(environment_for, self.access)
-        await in_thread(self._require_installed, words[0], environment["PATH"])
-        access = replace(await in_thread(self._confined, environment), route=link.access.route)
-        access = replace(access, substitutes=tuple(start.substitutes.items()))
-        added = {**self.keys(), **start.variables}
-        if access.route is None:
-            added |= _no_proxy_for_loopback(environment)
-        if not self.trusts_workspace:
-            added |= self.program.untrusting_variables
-        own_keys = {name: environment[name] for name in self.program.key_variables if name in environment}
+        environment = await in_thread(self.environment)
+        await in_thread(self._require_installed, start.words[0], environment["PATH"])
+        access = await uninterrupted(in_thread(self._confined, link, environment, in_terminal))
+        variables = {**start.variables, **await in_thread(self._variables, access, environment, in_terminal)}
         streams = sandbox.Streams.TERMINAL if in_terminal else sandbox.Streams.PIPES
-        or_unconfined = await in_thread(unproved.may_run_unconfined, self.chat.workspace)
-        return await sandbox.prepare(
-            access, words, variables=added | own_keys, streams=streams, or_unconfined=or_unconfined
-        )
+        return await sandbox.prepare(access, start.words, variables=variables, streams=streams)
+
+    def _variables(self, access: Access, environment: dict[str, str], in_terminal: Start | None) -> dict[str, str]:
+        variables = {name: environment[name] for name in self.program.key_variables if name in environment}
+        if access.route is None:
+            variables |= _no_proxy_for_loopback(environment)
+        if not self.trusts_workspace:
+            variables |= self.program.untrusting_variables
+        # Gemini CLI does not know that a worktree stands for the folder.
+        if self.program is programs.GEMINI_CLI and not self.distrusts_folder():
+            variables[gemini_trust.VARIABLE] = "true"
+        # It skips the question about trust, whose answer it could not save.
+        if self.program is programs.CLAUDE_CODE and in_terminal and self.trusts_workspace and access.writable:
+            variables["CLAUDE_CODE_SANDBOXED"] = "1"
+        return variables
 
     def _require_installed(self, executable: str, search_path: str) -> None:
         if os.sep in executable and not os.path.isabs(executable):
@@ -133,38 +159,34 @@ class Launch:
             remedy = f"Install it with: {self.program.install_line}"
         raise Refusal(f"The program {executable} was not found. {remedy}")
 
-    def _confined(self, environment: dict[str, str]) -> Access:
-        state = {_place_of(folder, environment): folder for folder in self.program.state}
-        config = self._untrusted_config(Path(environment["HOME"]).resolve())
-        if self.access.writable is None:
+    def _confined(self, link: Link, environment: dict[str, str], in_terminal: Start | None) -> Access:
+        for folder in self.program.state:
+            placeholders.clear(folder.place_in(environment), folder)
+        backend = self.backend()
+        config = self._untrusted_config()
+        if backend is None:
             if config:
-                raise Refusal(_cannot_ignore(config[0], "Full access has no sandbox to hide it"))
-            return self.access
-        if sandbox.describe() != sandbox.Backend.BUBBLEWRAP:
-            raise Refusal("Only bubblewrap can confine another agent. Install it, or choose Full access.")
-        if is_within(self.access.workspace, state):
-            raise Refusal("The workspace is inside the agent's own folder. Pick a model, or choose Full access.")
-        for folder in config:
-            if folder.is_symlink():
-                raise Refusal(_cannot_ignore(folder, "it is a link"))
-        guarded = [path for place, folder in state.items() for path in _guard(place, folder)]
-        writable = [place for place, folder in state.items() if folder.is_writable]
-        read_only = [place for place in state if place not in writable]
-        own_sign_in = [*state, *(Path(environment["HOME"], name).resolve() for name in self.program.home_files)]
-        access = with_writable_cache(self.access)
-        access = access.revealing(path for path in access.credentials if is_within(path, own_sign_in))
-        return replace(
-            access,
-            writable=(*(access.writable or ()), *writable),
-            protected=(*access.protected, *read_only, *guarded),
-            emptied=tuple(config),
-            replaced=tuple(place / name for place, folder in state.items() for name in folder.scratch_folders),
-        )
+                raise Refusal(_cannot_ignore(config[0], "there is no sandbox to hide it"))
+            return replace(link.access, writable=None)
+        if linked := next(filter(Path.is_symlink, config), None):
+            raise Refusal(_cannot_ignore(linked, "it is a link"))
+        access = replace(with_writable_cache(self.access), route=link.access.route, emptied=tuple(config))
+        access = guards.with_state(access, self.program, environment, link.cleanup)
+        if in_terminal is None or backend != sandbox.Backend.BUBBLEWRAP:
+            return access
+        substitutes = {file.resolve(): substitute for file, substitute in in_terminal.substitutes.items()}
+        for file in substitutes:
+            if placeholders.FOLDER in file.parts:  # A mount needs something to cover.
+                placeholders.fill_if_missing(file)
+        if self.program is programs.CLAUDE_CODE:
+            substitutes |= link.cleanup.enter_context(claude_config.private_copy(environment))
+        return replace(access, substitutes=tuple(substitutes.items()))
 
-    def _untrusted_config(self, home: Path) -> list[Path]:
+    def _untrusted_config(self) -> list[Path]:
         """Agents also look in the folders above. What is in the home folder is the person's own."""
         if self.trusts_workspace:
             return []
+        home = Path(self.environment()["HOME"]).resolve()
         workspace = self.access.workspace
         folders = [folder for folder in (workspace, *workspace.parents) if not home.is_relative_to(folder)]
         candidates = [folder / name for folder in folders for name in self.program.workspace_folders]
@@ -184,41 +206,3 @@ def _cannot_ignore(config: Path, reason: str) -> str:
         f"The agent would run what {config} says, and {reason}. "
         "Read it, and then turn on Trust this folder's agent config in the workspace's settings."
     )
-
-
-def _place_of(folder: StateFolder, environment: dict[str, str]) -> Path:
-    base = environment.get(folder.variable) or Path(environment["HOME"], folder.usual_place)
-    return Path(base, folder.inside).resolve()
-
-
-def _guard(place: Path, folder: StateFolder) -> list[Path]:
-    """Only what exists can be mounted read-only, so what is missing is made, empty."""
-    named = [place / name for name in (*folder.guarded_folders, *folder.guarded_files)]
-    try:
-        place.mkdir(mode=0o700, parents=True, exist_ok=True)
-        beside = [path for path in place.iterdir() if path.suffix in GUARDED_SUFFIXES or path.name in GUARDED_NAMES]
-        guarded = sorted({*named, *beside})
-        if folder.is_writable:
-            for path in (*guarded, *(place / name for name in folder.scratch_folders)):
-                _require_no_link(path)
-        for name in (*folder.guarded_folders, *folder.scratch_folders):
-            (place / name).mkdir(parents=True, exist_ok=True)
-        for name in folder.guarded_files:
-            _make_if_missing(place / name)
-    except OSError as error:
-        raise Refusal(f"Oda cannot prepare the agent's folder {place}: {error.strerror}.") from error
-    return guarded
-
-
-def _require_no_link(path: Path) -> None:
-    if os.path.realpath(path) != str(path):
-        raise Refusal(
-            f"{path} is a link, which the sandbox cannot keep the agent from replacing. "
-            "Put the real thing in its place, or choose Full access."
-        )
-
-
-def _make_if_missing(file: Path) -> None:
-    if not file.exists():
-        file.touch(mode=0o600)
-        file.write_text("{}\n" if file.suffix == ".json" else "")

@@ -15,7 +15,8 @@ from pydantic import ValidationError
 
 from review_app.errors import Refusal
 from sessions_app import sandbox
-from sessions_app.agents.acp import messages
+from sessions_app.agents import programs
+from sessions_app.agents.acp import codex_key, messages
 from sessions_app.agents.acp.controls import Controls
 from sessions_app.agents.acp.launch import Launch
 from sessions_app.agents.acp.lending import Tools
@@ -46,6 +47,10 @@ class Heard:
 
 class Declined(Refusal):
     """The agent answered a request with an error."""
+
+
+class NotSignedIn(Declined):
+    """The agent wants a sign-in first."""
 
 
 class AgentProcess:
@@ -107,12 +112,14 @@ class AgentProcess:
         """Leaves `session_id` empty if it cannot. The agent replays its history meanwhile, and nobody listens."""
         if self.capabilities.load_session:
             with suppress(Declined):
-                opened = await self._request_in_time("session/load", self._session_options | {"sessionId": session_id})
+                opened = await self._request_signed_in(
+                    "session/load", self._session_options | {"sessionId": session_id}
+                )
                 self.controls.take_settings(opened)
                 self.session_id = session_id
 
     async def open_new(self) -> None:
-        opened = await self._request_in_time("session/new", self._session_options)
+        opened = await self._request_signed_in("session/new", self._session_options)
         self.controls.take_settings(opened)
         self.session_id = messages.NewSession.model_validate(opened).session_id
 
@@ -195,6 +202,19 @@ class AgentProcess:
             message = message.replace(key, "[hidden]")
         return message
 
+    async def _request_signed_in(self, method: str, parameters: dict[str, Any]) -> Any:
+        """Turns to a key only when asked for a sign-in, so that the person's own comes first."""
+        try:
+            return await self._request_in_time(method, parameters)
+        except NotSignedIn:
+            if self.launch.program is not programs.CODEX:
+                raise
+            authentication = await in_thread(lambda: codex_key.authentication(self.launch.environment()))
+            if authentication is None:
+                raise
+        await self._request_in_time("authenticate", authentication)
+        return await self._request_in_time(method, parameters)
+
     async def _request_in_time(self, method: str, parameters: dict[str, Any], seconds: int = START_SECONDS) -> Any:
         try:
             async with asyncio.timeout(seconds):
@@ -206,16 +226,13 @@ class AgentProcess:
         try:
             return await self._connection.send_request(method, parameters)
         except RequestError as error:
-            raise Declined(self._about_error(error)) from error
+            if error.code == NOT_SIGNED_IN:
+                raise NotSignedIn(f"{self.name} is not signed in. {self.launch.program.sign_in}") from error
+            said = f"{error} {json.dumps(error.data) if error.data else ''}".strip()[:QUOTED_BYTES]
+            raise Declined(self._with_last_words(f"{self.name} failed: {said}.")) from error
         except ConnectionError:
             await self._process.stop()
             raise self.failure(self._fault or "ended before it had answered") from None
-
-    def _about_error(self, error: RequestError) -> str:
-        said = f"{error} {json.dumps(error.data) if error.data else ''}".strip()[:QUOTED_BYTES]
-        if error.code == NOT_SIGNED_IN:
-            return f"{self.name} is not signed in. {self.launch.program.sign_in}"
-        return self._with_last_words(f"{self.name} failed: {said}.")
 
     async def _serve(self, method: str, parameters: Any, is_notification: bool) -> Any:
         if is_notification:

@@ -47,7 +47,8 @@ class Link:
         self.own_ports: set[int] = set()
         """Those on which Oda itself listens for the process."""
         self.admitted_ports: set[int] = set()
-        self._opened = ExitStack()
+        self.cleanup = ExitStack()
+        """What ends with the link. Its owner may add what else must last as long as the process."""
         self._network: Network | None = None
         # An ordinary account gets no network at all rather than the machine's.
         if access.writable is not None and (account.is_trusted or backends.in_use().has_own_networks):
@@ -73,7 +74,7 @@ class Link:
         return bound
 
     def close(self) -> None:
-        self._opened.close()
+        self.cleanup.close()
 
     def _open(self, key: Hashable) -> None:
         with _lock:
@@ -82,11 +83,11 @@ class Link:
                 network = _networks[os.getpid(), key] = Network()
             network.links.append(self)
         self._network = network
-        self._opened.callback(network.remove, self)
+        self.cleanup.callback(network.remove, self)
         network.get_ready(self)
         # Each process has a port of its own, which tells the proxy whose connection it is.
         listener = Listener(self.bound_socket(), partial(proxy.serve, connect=self._connect), network.room)
-        self._opened.callback(listener.close)
+        self.cleanup.callback(listener.close)
         namespaces = network.namespace.to_join if network.namespace else ()
         self.access = replace(self.access, route=Route(listener.port, namespaces))
 

@@ -169,12 +169,6 @@ def test_it_writes_its_state_but_not_its_settings_and_follows_the_mode(agent, st
     assert AFRESH not in agent.page()
 
 
-def test_a_setting_that_is_a_link_is_not_left_open(agent, state, scratch):
-    state.mkdir()
-    (state / "config.toml").symlink_to(scratch / "dotfile")
-    assert "config.toml is a link" in agent.send("Hello").error
-
-
 @pytest.mark.slow
 def test_the_workspaces_config_is_hidden_until_it_is_trusted(agent, folder):
     (folder / ".codex").mkdir()
@@ -182,7 +176,7 @@ def test_the_workspaces_config_is_hidden_until_it_is_trusted(agent, folder):
     script = "do say(os.listdir('.codex'))"
     assert answer_to(agent, script) == "[]"
     agent.set_mode("danger-full-access")
-    assert "Full access has no sandbox to hide it" in agent.send(script).error
+    assert "there is no sandbox to hide it" in agent.send(script).error
     agent.set_mode("workspace-write")
     agent.client.post(reverse("trust_agent_config", args=[agent.session.workspace_id]), {"on": "on"})
     assert answer_to(agent, script) == "['config.toml']"
@@ -232,13 +226,26 @@ def test_a_broken_agent_fails_the_turn_and_its_changes_get_their_card(agent, mon
     assert [file.name for file in turn.change_set.files.all()] == ["half-done"]
 
 
-def test_one_that_is_signed_out_or_missing_says_what_to_do(agent, state, settings):
+def test_one_that_is_signed_out_or_missing_says_what_to_do(agent, state, settings, monkeypatch):
+    for name in ("OPENAI_API_KEY", "CODEX_API_KEY"):
+        monkeypatch.delenv(name, raising=False)
     state.mkdir()
     (state / "signed-out").touch()
-    assert agent.send("Hello").error == "Codex is not signed in. Run codex login in a terminal."
+    assert agent.send("Hello").error.startswith("Codex is not signed in. Run codex login in a terminal")
     settings.ODA_MODEL = "acp:/nowhere/gemini --acp"
     agent.post("set_model", model="env")
     assert "Install it with: npm install -g @google/gemini-cli" in agent.send("Hello").error
+
+
+@pytest.mark.parametrize("is_signed_out", [True, False])
+def test_codex_is_given_a_key_only_when_it_has_no_sign_in(agent, state, monkeypatch, is_signed_out):
+    monkeypatch.setenv("CODEX_API_KEY", "quince")
+    state.mkdir()
+    (state / "config.toml").write_text('openai_base_url = "https://models.example/v1"')
+    if is_signed_out:
+        (state / "signed-out").touch()
+    answer = answer_to(agent, "do say(session.get('gateway', {}).get('baseUrl', 'its own'))")
+    assert answer == ("https://models.example/v1" if is_signed_out else "its own")
 
 
 @pytest.mark.slow
