@@ -1,5 +1,8 @@
 """What Oda prints once a program on the terminal has exited: what changed, and the command that undoes it."""
 
+from django.db.models import Exists, OuterRef
+
+from review_app.models import ChangedFile, SeenChange
 from review_app.visible import first_of
 from sessions_app.actions.console.run import Run
 from sessions_app.actions.conversation import export
@@ -7,7 +10,7 @@ from sessions_app.management import terminal
 from sessions_app.models import Entry, Session, Step, Turn
 
 MOST_FILES = 30
-MOST_COMMANDS = 5
+MOST_NAMED = 5
 
 
 def lines_for(run: Run) -> list[str]:
@@ -18,6 +21,7 @@ def lines_for(run: Run) -> list[str]:
     first_prompt = next((turn for turn in turns if turn.kind == Turn.Kind.PROMPT), None)
     if lines and first_prompt:
         lines.append(f"To undo: oda rewind {chat.pk} {first_prompt.number} --restore --commands")
+        lines += _left_by_undo(turns)
     lines += _after_the_last_turn(run)
     if not lines:
         lines.append("No files changed.")
@@ -36,7 +40,17 @@ def _off_cards(turns: list[Turn]) -> list[str]:
     """Returns what commands did to ignored files and to git, in the words of their rows."""
     changed = Step.objects.filter(turn__in=turns).order_by("pk").values_list("changed_files", flat=True)
     sentences = [f"A command {files.on_row}." for files in changed if files.off_card or files.in_git]
-    return first_of(list(dict.fromkeys(sentences)), MOST_COMMANDS)
+    return first_of(list(dict.fromkeys(sentences)), MOST_NAMED)
+
+
+def _left_by_undo(turns: list[Turn]) -> list[str]:
+    on_cards = ChangedFile.objects.filter(change_set__in=[turn.change_set_id for turn in turns])
+    unowned = SeenChange.objects.filter(change_set=OuterRef("change_set"), key=OuterRef("key"), command=None)
+    names = sorted(set(on_cards.filter(Exists(unowned)).values_list("name", flat=True)))
+    if not names:
+        return []
+    listed = ", ".join(first_of(names, MOST_NAMED))
+    return [f"That leaves {listed}, which you may have changed. A rewind on the page offers those too."]
 
 
 def _after_the_last_turn(run: Run) -> list[str]:

@@ -3,13 +3,15 @@
 import asyncio
 from dataclasses import dataclass
 
+from django.utils import timezone
+
 from review_app.errors import Refusal
 from sessions_app.actions.console import prompts
 from sessions_app.actions.console.run import Run
 from sessions_app.agents.protocol import Assignment, Recorder, Stopped
 from sessions_app.agents.terminal import conversation
 from sessions_app.agents.terminal.conversation import Conversation
-from sessions_app.agents.terminal.events import Called, Ended, Prompted, Returned, Said
+from sessions_app.agents.terminal.events import Called, Ended, Misunderstood, Prompted, Returned, Said
 from sessions_app.agents.terminal.hook_rows import HookRows
 from sessions_app.agents.terminal.hook_server import Heard
 from sessions_app.executors import in_database, in_thread, uninterrupted
@@ -20,6 +22,8 @@ from sessions_app.runner.running import run_turn
 
 # No hook ends a turn that no prompt began, such as a subagent's late work.
 QUIET_SECONDS = 10
+UNFOLLOWED = Called("unfollowed", "other", "Work that Oda could not follow")
+NOT_UNDERSTOOD = "Oda did not understand a hook. As with oda exec, what changed during this turn counts as a command's."
 
 
 @dataclass(frozen=True)
@@ -71,6 +75,7 @@ class FollowedTurn:
             self.is_open = False
             if isinstance(ending, NeverEnded):
                 await rows.disown_open_rows()
+            await rows.end(Returned(UNFOLLOWED.id, NOT_UNDERSTOOD), timezone.now())
             await rows.finish()
         finally:
             self.is_open = False
@@ -102,6 +107,8 @@ class FollowedTurn:
                     await rows.call(called, heard.at)
                 case Returned() as returned:
                     await rows.end(returned, heard.at)
+                case Misunderstood():
+                    await rows.call(UNFOLLOWED, self._first.at)
                 case Ended() as ended:
                     return Ended() if may_lapse and isinstance(ended, NeverEnded) else ended
 

@@ -66,4 +66,9 @@ class Rewound:
     """The person has taken turns back in the program itself."""
 
 
-Event = Opened | Prompted | Said | Called | Returned | Ended | Rewound
+@dataclass(frozen=True)
+class Misunderstood:
+    """A hook said something that its dialect could not read."""
+
+
+Event = Opened | Prompted | Said | Called | Returned | Ended | Rewound | Misunderstood

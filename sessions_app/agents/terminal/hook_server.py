@@ -13,7 +13,7 @@ from datetime import datetime
 from django.utils import timezone
 
 from sessions_app.agents.terminal.dialect import WAKING_WORDS, Dialect
-from sessions_app.agents.terminal.events import Event, Prompted
+from sessions_app.agents.terminal.events import Event, Misunderstood, Prompted
 from sessions_app.executors import in_thread
 
 logger = logging.getLogger(__name__)
@@ -72,7 +72,7 @@ class HookServer:
         try:
             payload = (await reader.readuntil(b"\0"))[:-1]
         except asyncio.LimitOverrunError:
-            self.has_misunderstood = True
+            self._note_misunderstanding()
             return ""
         for heard in await self._take(lambda: self._dialect.read(json.loads(payload.decode(errors="replace")))):
             if isinstance(heard.event, Prompted) and (words := await heard.reply):
@@ -86,11 +86,15 @@ class HookServer:
                 taken = [Heard(event, at) for event in await in_thread(read)]
             except Exception:
                 logger.exception("a hook of %s was not understood", self._dialect.name)
-                self.has_misunderstood = True
+                self._note_misunderstanding()
                 return []
             for heard in taken:
                 self.heard.put_nowait(heard)
         return taken
+
+    def _note_misunderstanding(self) -> None:
+        self.has_misunderstood = True
+        self.heard.put_nowait(Heard(Misunderstood()))
 
     async def _wait(self, reader: asyncio.StreamReader) -> str:
         await reader.readuntil(b"\0")

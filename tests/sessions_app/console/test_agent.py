@@ -153,6 +153,7 @@ def test_a_turn_that_no_hook_ends_is_closed_at_the_next_prompt_and_keeps_your_ed
     first, second = newest().turns
     assert (first.state, second.state) == ("stopped", "stopped")
     assert "without saying how this step went" in first.steps.earliest("pk").result
+    assert "That leaves mine.txt, which you may have changed" in summary
     oda(*re.search("To undo: oda (.*)", summary)[1].split())
     assert not (folder / "a.txt").exists()
     assert (folder / "mine.txt").read_text() == "my own work"
@@ -233,6 +234,16 @@ def test_forged_and_broken_hooks_change_no_card_and_allow_no_host(claude, newest
     assert HostList.of(chat.session).entry_for(Host.parse("forged.example.com:443")) is None
     assert chat.turns[1].entries.earliest("seq").text.startswith(" !curl")
     assert "did not understand" in summary
+
+
+@slow
+def test_when_a_new_version_changes_its_tool_hooks_the_undo_still_covers_the_turn(claude, folder):
+    claude.start()
+    claude.prompt('Path("a.txt").write_text("one"); hook("PostToolUse", renamed=1); Path("README.md").unlink()')
+
+    oda(*re.search("To undo: oda (.*)", claude.exit())[1].split())
+
+    assert sorted(path.name for path in folder.iterdir()) == [".git", "README.md"]
 
 
 @slow
