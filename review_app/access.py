@@ -67,7 +67,7 @@ class Access:
     pinned: tuple[Path, ...] = ()
     """Symbolic links that a process cannot remove or replace. In bubblewrap this takes namespaces to join."""
     emptied: tuple[Path, ...] = ()
-    """Folders that look empty to a program in bubblewrap. Seatbelt closes them."""
+    """Folders that look empty to a program in bubblewrap."""
     replaced: tuple[Path, ...] = ()
     """Folders in whose place a program in bubblewrap gets a new one, which ends with it. Seatbelt freezes them."""
     substitutes: tuple[tuple[Path, Path], ...] = ()

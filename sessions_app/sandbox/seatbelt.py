@@ -87,6 +87,6 @@ def confine(access: Access, argv: Sequence[str]) -> LaunchSpec:
     profile.add_for_each("deny file-write*", [*protected, *(uncopied.path for uncopied in access.uncopied)])
     profile.add_for_each("deny file-write*", [*access.pinned, *access.replaced])
     profile.add_for_each("deny file-write-unlink", folders_above_guarded(access), match="literal")
-    profile.add_for_each("deny file-read* file-write*", [*access.hidden, *access.emptied])
+    profile.add_for_each("deny file-read* file-write*", access.hidden)
     profile.lines.append(WAYS_OUT)
     return LaunchSpec([PROGRAM, "-p", "\n".join(profile.lines), *profile.parameters, "--", *argv])

@@ -92,7 +92,7 @@ class Launch:
         """Returns the sandbox that confines the agent. Raises NoSandbox if none can, until the person accepts that."""
         backend = backend_for(self.access, or_unconfined=True)
         # Landlock cannot close a part of a folder that it opens.
-        if backend == sandbox.Backend.LANDLOCK and (self.program.state or self._untrusted_config()):
+        if backend == sandbox.Backend.LANDLOCK and self.program.state:
             backend = None
         if backend or self.access.writable is None or unproved.may_run_unconfined(self.chat.workspace):
             return backend
@@ -163,10 +163,11 @@ class Launch:
         for folder in self.program.state:
             placeholders.clear(folder.place_in(environment), folder)
         backend = self.backend()
-        config = self._untrusted_config()
+        config = self._untrusted_config(Path(environment["HOME"]).resolve())
+        # Seatbelt could close the folder, but Codex then drops the person's own config too.
+        if config and backend != sandbox.Backend.BUBBLEWRAP:
+            raise Refusal(_cannot_ignore(config[0], "only bubblewrap's sandbox can hide it"))
         if backend is None:
-            if config:
-                raise Refusal(_cannot_ignore(config[0], "there is no sandbox to hide it"))
             return replace(link.access, writable=None)
         if linked := next(filter(Path.is_symlink, config), None):
             raise Refusal(_cannot_ignore(linked, "it is a link"))
@@ -182,11 +183,10 @@ class Launch:
             substitutes |= link.cleanup.enter_context(claude_config.private_copy(environment))
         return replace(access, substitutes=tuple(substitutes.items()))
 
-    def _untrusted_config(self) -> list[Path]:
+    def _untrusted_config(self, home: Path) -> list[Path]:
         """Agents also look in the folders above. What is in the home folder is the person's own."""
         if self.trusts_workspace:
             return []
-        home = Path(self.environment()["HOME"]).resolve()
         workspace = self.access.workspace
         folders = [folder for folder in (workspace, *workspace.parents) if not home.is_relative_to(folder)]
         candidates = [folder / name for folder in folders for name in self.program.workspace_folders]

@@ -231,7 +231,7 @@ def test_seatbelts_profile_guards_the_state_folder_without_placeholders(prepared
     (folder / ".codex").mkdir()
     (home / ".codex").mkdir()
     (home / ".codex/AGENTS.md").symlink_to(folder / "README.md")
-    with prepared(programs.CODEX, trusts=False) as command:
+    with prepared(programs.CODEX) as command:
         assert files_in(home) == ["AGENTS.md"]
     words = command.argv[command.argv.index(seatbelt.PROGRAM) :]
     profile = words[2]
@@ -241,7 +241,8 @@ def test_seatbelts_profile_guards_the_state_folder_without_placeholders(prepared
     for path in (folder / "README.md", *(home / ".codex" / name for name in ("config.toml", "AGENTS.md", "tmp"))):
         assert f"(deny file-write* (subpath {path}))" in later
     assert f"(deny file-write-unlink (literal {home}/.codex))" in later
-    assert f"(deny file-read* file-write* (subpath {folder}/.codex))" in later
+    with pytest.raises(Refusal, match="Trust this folder"), prepared(programs.CODEX, trusts=False):
+        pass
 
 
 @pytest.mark.parametrize("backend", [None, Backend.LANDLOCK])

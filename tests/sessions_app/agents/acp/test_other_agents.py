@@ -176,7 +176,7 @@ def test_the_workspaces_config_is_hidden_until_it_is_trusted(agent, folder):
     script = "do say(os.listdir('.codex'))"
     assert answer_to(agent, script) == "[]"
     agent.set_mode("danger-full-access")
-    assert "there is no sandbox to hide it" in agent.send(script).error
+    assert "sandbox can hide it" in agent.send(script).error
     agent.set_mode("workspace-write")
     agent.client.post(reverse("trust_agent_config", args=[agent.session.workspace_id]), {"on": "on"})
     assert answer_to(agent, script) == "['config.toml']"
