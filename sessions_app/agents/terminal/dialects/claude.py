@@ -26,6 +26,8 @@ WAIT = (
 WAKER = {"asyncRewake": True, "timeout": 7 * 24 * 3600, "rewakeMessage": "Oda:", "rewakeSummary": "A message from Oda"}
 # Its statistics go to other companies' hosts, each of which would ask. An update could not be installed.
 VARIABLES = {"DISABLE_TELEMETRY": "1", "DISABLE_ERROR_REPORTING": "1", "DISABLE_AUTOUPDATER": "1"}
+# It does not wait for the hook that reports a failed model.
+LATE_HOOK_MILLISECONDS = 1500
 EXIT_CODE = re.compile(r"Exit code (\d+)\n?")
 
 
@@ -114,7 +116,7 @@ class Claude(BaseDialect):
         for file in self.state_folder(self.place.environment).glob("sessions/*.json"):
             match setting(file):
                 case {"sessionId": found, "status": "idle", "statusUpdatedAt": int(since)} if found == conversation:
-                    return since > moment
+                    return moment < since < time.time() * 1000 - LATE_HOOK_MILLISECONDS
         return False
 
     def read_record(self, record: Any) -> list[Event]:

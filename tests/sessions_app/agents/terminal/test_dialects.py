@@ -4,9 +4,9 @@ import json
 import os
 import shlex
 import subprocess
-import time
 import tomllib
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -174,17 +174,22 @@ def test_claudes_transcript_tells_of_esc_in_this_turn_and_of_a_rewind(claude):
     assert claude.dialect.catch_up() == [Rewound()]
 
 
-def test_claudes_status_file_tells_of_esc_before_any_answer(claude):
-    def go_idle(seconds_from_now):
-        since = int((time.time() + seconds_from_now) * 1000)
-        status.write_text(json.dumps({"sessionId": ID, "status": "idle", "statusUpdatedAt": since}))
+def test_claudes_status_file_tells_of_esc_before_any_answer(claude, monkeypatch):
+    def at(second, *, idle_since):
+        monkeypatch.setattr("sessions_app.agents.terminal.dialects.claude.time", SimpleNamespace(time=lambda: second))
+        status.write_text(json.dumps({"sessionId": ID, "status": "idle", "statusUpdatedAt": idle_since * 1000}))
         return claude.dialect.catch_up()
 
     status = claude.transcript.parent / "sessions/3.json"
     status.parent.mkdir()
+    at(100, idle_since=90)
     claude.prompt()
 
-    assert (go_idle(-60), go_idle(1), go_idle(2)) == ([], [CUT_SHORT], [])
+    assert at(105, idle_since=90) == []
+    # The hook that reports a failed model may still come.
+    assert at(106, idle_since=106) == []
+    assert at(108, idle_since=106) == [CUT_SHORT]
+    assert at(109, idle_since=106) == []
 
 
 def test_a_line_is_read_once_it_is_whole_and_only_from_the_tail(claude):
