@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from sessions_app.management import page_server
-from sessions_app.models import Session, Workspace
+from sessions_app.models import Approval, Session, Workspace
 from sessions_app.sandbox.network import own_services
 from tests.real_agents.terminal_habits import ALL, OWN_HOOK_SAYS
 from tests.real_agents.test_real_agents import Driver, program  # noqa: F401
@@ -137,6 +137,7 @@ def test_a_chat_from_the_first_start_to_a_turn_over_acp(person, folder):
     assert "To undo: oda rewind" in summary
     assert "hooks" not in summary
     assert settings.read_bytes() == own_settings
+    assert not Approval.objects.exists()
 
     person.launch(person.habits.resumes)
     person.wait_until_ready()

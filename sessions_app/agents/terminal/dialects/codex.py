@@ -9,7 +9,7 @@ from typing import Any
 
 from sessions_app.agents import programs
 from sessions_app.agents.acp.launch import Start
-from sessions_app.agents.terminal.dialect import LATEST, WAKING_WORDS
+from sessions_app.agents.terminal.dialect import LATEST, WAKING_WORDS, Place
 from sessions_app.agents.terminal.dialects.base import BaseDialect, Payload
 from sessions_app.agents.terminal.dialects.settings import setting
 from sessions_app.agents.terminal.dialects.tools import text_of
@@ -23,7 +23,11 @@ class Codex(BaseDialect):
     name = "codex"
     program = programs.CODEX
     package = "@openai/codex"
-    _opened = ("", "")
+
+    def __init__(self, place: Place) -> None:
+        super().__init__(place)
+        self._opened = ("", "")
+        self._left_running: list[Event] = []
 
     @classmethod
     def resumed_by(cls, arguments: Sequence[str]) -> str:
@@ -42,6 +46,8 @@ class Codex(BaseDialect):
         reviews = ",".join(_review_of(name, command) for name in HOOKS)
         folder = _quoted(str(self.place.access.workspace))
         settings += [f"hooks.state={{{reviews}}}", f'projects={{{folder}={{trust_level="trusted"}}}}']
+        # An update could not be installed, and its host would ask.
+        settings.append("check_for_update_on_startup=false")
         options = [word for value in settings for word in ("-c", value)]
         # Its shared background server would be outside the sandbox.
         if "--no-daemon" not in arguments:
@@ -49,6 +55,9 @@ class Codex(BaseDialect):
         return Start([self.name, *options, *arguments])
 
     def read_hook(self, name: str, payload: Payload) -> list[Event]:
+        if name == "Stop":
+            left_running, self._left_running = self._left_running, []
+            return left_running + super().read_hook(name, payload)
         if name != "SessionStart":
             return super().read_hook(name, payload)
         # After a rewind the same conversation goes on in a new transcript.
@@ -64,7 +73,10 @@ class Codex(BaseDialect):
                 return [Returned(call, text_of(item.get("aggregated_output")), exit_code=code)]
             case {"payload": {"item": {"type": "FileChange", "id": str(call), "status": status} as item}}:
                 return [Returned(call, text_of(item), has_failed=status != "completed")]
-            case {"payload": {"call_id": str(call), "output": str(output)}} if "Process running with" not in output:
+            case {"payload": {"call_id": str(call), "output": str(output)}} if "Process running with" in output:
+                # Its exit code may yet come. If not, this is all that is known when the turn ends.
+                self._left_running.append(Returned(call, output))
+            case {"payload": {"call_id": str(call), "output": str(output)}}:
                 # A call that is still open by now had no hook after it, so it failed.
                 return [Returned(call, output, has_failed=True)]
             case {"payload": {"type": "task_complete", "turn_id": self.turn_id, "error": {"message": str(error)}}}:

@@ -51,9 +51,10 @@ class Gemini(BaseDialect):
             if not settings.get("hooks"):
                 # It would announce Oda's hooks at every step.
                 settings.setdefault("hooksConfig", {}).setdefault("notifications", False)
+            settings.setdefault("general", {})["enableAutoUpdate"] = False
             for name in HOOKS:
                 settings.setdefault("hooks", {}).setdefault(name, []).append({"hooks": [hook]})
-        except (ValueError, AttributeError) as error:
+        except (ValueError, AttributeError, TypeError) as error:
             raise CannotHook(f"Oda cannot read the settings in {file}.") from error
         copy = self.place.scratch / file.name
         copy.write_text(json.dumps(settings))
@@ -101,5 +102,5 @@ def _result(call_id: str, response: Payload) -> Returned:
     text = text_of(response.get("llmContent"))
     text = text.removeprefix("<untrusted_context>\n").removesuffix("\n</untrusted_context>")
     if found := COMMAND_RESULT.fullmatch(text):
-        return Returned(call_id, found[1], exit_code=int(found[2] or 0))
+        return Returned(call_id, found[1].removeprefix("(empty)"), exit_code=int(found[2] or 0))
     return Returned(call_id, text, has_failed=bool(response.get("error")))

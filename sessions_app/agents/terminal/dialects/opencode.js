@@ -67,6 +67,7 @@ async function server({ client, directory }) {
       const wake = (text) =>
         client.session.promptAsync({ path: { id: sessionID }, body: { ...same, parts: [{ type: "text", text }] } });
       const text = await oda.prompt(sessionID, message.id, typed.join("\n"), wake);
+      // Parts are sorted by their ids.
       const id = `${parts.at(-1)?.id ?? "prt_"}0`;
       if (text) parts.push({ id, sessionID, messageID: message.id, type: "text", text, synthetic: true });
     },

@@ -13,7 +13,7 @@ NAMES_BY_KIND = {
     "read": "read read_file read_many_files view_image",
     "search": "glob grep grep_search list list_directory",
     "fetch": "webfetch websearch web_fetch google_web_search",
-    "think": "agent subagent task todowrite write_todos update_plan",
+    "think": "agent invoke_agent subagent task todowrite write_todos update_plan",
 }
 KINDS = {name: kind for kind, names in NAMES_BY_KIND.items() for name in names.split()}
 PATH_KEYS = ("file_path", "filePath", "notebook_path", "path")

@@ -245,7 +245,7 @@ def test_codexs_patch_is_an_edit_of_its_files(codex, tool, command, kind, paths)
 def test_codexs_transcript_gives_words_exit_codes_and_failures(codex):
     codex.prompt()
     codex.write(
-        codexs_output("slow", "Wall time: 10 seconds\nProcess running with session ID 53563"),
+        codexs_output("server", "Process running with session ID 53563"),
         codexs_item("CommandExecution", id="slow", aggregated_output="hi\n", exit_code=2),
         codexs_item("FileChange", id="patch", status="completed", stdout="Success.", stderr=""),
         codexs_output("bad", "apply_patch verification failed"),
@@ -257,6 +257,7 @@ def test_codexs_transcript_gives_words_exit_codes_and_failures(codex):
         Returned("patch", "Success."),
         Returned("bad", "apply_patch verification failed", has_failed=True),
         Said("Done."),
+        Returned("server", "Process running with session ID 53563"),
         Ended(),
     ]
 
