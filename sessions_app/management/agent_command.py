@@ -3,10 +3,11 @@
 import shutil
 from pathlib import Path
 
-from sessions_app import start_environment
+from sessions_app import sandbox, start_environment
 from sessions_app.actions.console.agent_run import AgentRun
 from sessions_app.actions.console.run import Run
 from sessions_app.actions.setup import workspace_settings
+from sessions_app.agents.acp.launch import Launch
 from sessions_app.agents.terminal import conversation
 from sessions_app.agents.terminal.dialect import Dialect
 from sessions_app.agents.terminal.dialects import BY_NAME
@@ -44,6 +45,9 @@ class AgentCommand(ConsoleCommand):
         if not (workspace.trusts_agent_config or self.dialect.is_trusted(folder, start_environment.variables())):
             self.confirm(f"Do you trust {folder}? Agents will load its own config, which can run programs.")
             workspace_settings.trust_agent_config(workspace, wanted=True)
+
+    def backend_in(self, chat: Session) -> sandbox.Backend | None:
+        return Launch.for_chat(chat.pk, self.dialect.program.command).backend()
 
     def name_for_branch(self, words: list[str]) -> str:
         return self.name

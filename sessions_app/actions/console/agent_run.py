@@ -30,7 +30,6 @@ from sessions_app.models import Session
 from sessions_app.models.payloads import NoteKind
 from sessions_app.runner.running import run_turn
 from sessions_app.sandbox.console.console import Console
-from sessions_app.sandbox.environment import environment_for
 from sessions_app.sandbox.network.chat_gate import ChatGate
 from sessions_app.sandbox.network.chat_network import Link
 from sessions_app.sandbox.policy import private_folder
@@ -88,8 +87,8 @@ class AgentRun(Run):
             access = replace(launch.access, protected=(*launch.access.protected, scratch))
             launch = replace(launch, access=access, trusts_workspace=True)
             link = stack.enter_context(closing(await in_thread(launch.open_link)))
-            environment = await in_thread(environment_for, launch.access)
-            can_substitute = link.access.writable is not None and sandbox.describe() == sandbox.Backend.BUBBLEWRAP
+            environment = await in_thread(launch.environment)
+            can_substitute = await in_thread(launch.backend) == sandbox.Backend.BUBBLEWRAP
             dialect = self._dialect(Place(launch.access, environment, scratch, can_substitute))
             hooks = await stack.enter_async_context(HookServer(dialect, link.bound_socket()))
             start = await self._start_for(dialect, following)

@@ -77,7 +77,10 @@ class Run:
     ) -> AsyncIterator[sandbox.Process]:
         if access.uncopied:
             names = uncopied.in_words(access.workspace, access.uncopied)
-            self.say(f"Read-only, since Oda has no safety copy: {names}. The workspace's settings can allow changes.")
+            effect = "That is read-only, unless the workspace's settings allow changes."
+            if command.backend in (None, sandbox.Backend.LANDLOCK):
+                effect = "A change there cannot be undone."
+            self.say(f"Oda has no safety copy of {names}. {effect}")
         self.has_console = True
         async with self.console.running(command, on_output) as self.process:
             if self.is_ended_by_oda:

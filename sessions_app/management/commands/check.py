@@ -8,8 +8,8 @@ from sessions_app.tools.browser import installation
 
 ABOUT_SANDBOX = {
     Backend.BUBBLEWRAP: "Sandbox: bubblewrap.",
-    Backend.LANDLOCK: "Sandbox: Landlock. Ordinary accounts and other agents cannot run commands.",
-    Backend.SEATBELT: "Sandbox: Seatbelt. Ordinary accounts and other agents cannot run commands.",
+    Backend.LANDLOCK: "Sandbox: Landlock. Ordinary accounts cannot run commands, and other agents only without it.",
+    Backend.SEATBELT: "Sandbox: Seatbelt. Ordinary accounts cannot run commands.",
     None: "Sandbox: none.",
 }
 ASKS_ONCE = "Each workspace asks once before it runs commands."

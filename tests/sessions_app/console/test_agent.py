@@ -10,6 +10,7 @@ from sessions_app.actions.worktrees import removing
 from sessions_app.models import Entry, Session, Workspace
 from sessions_app.models.hosts import Host
 from sessions_app.sandbox.network.listed import HostList
+from tests.support import console
 from tests.support.console import PROMPT
 from tests.support.reviewing import Reviewed
 from tests.support.server import oda
@@ -279,3 +280,23 @@ def test_a_worktree_is_set_up_before_it_starts_and_stays_while_it_is_open(claude
         removing.remove(worktree)
     assert "oda apply" in claude.exit()
     assert not (folder / "a.txt").exists()
+
+
+@slow
+def test_where_no_sandbox_can_confine_it_oda_asks_once_and_then_records(claude, newest, scratch):
+    console.install(scratch / "bin", bwrap=["false"])
+    shell = claude.shell
+
+    assert "run the command in a terminal" in shell.enter("oda claude < /dev/null")
+    question = shell.enter("oda claude", until=r"\[y/N\]")
+    assert "Nothing was started" in shell.enter("n")
+    shell.enter("oda claude", until=r"\[y/N\]")
+    shell.enter("y", until="ready ")
+    claude.exit()
+    claude.start()
+    claude.prompt('run("touch a.txt")')
+    claude.exit()
+
+    assert "No sandbox on this machine can confine it" in question
+    assert b"Full access" not in shell.printed
+    assert card_of(newest().turns[0]) == ["a.txt"]
