@@ -51,7 +51,7 @@ class Codex(Habits):
     program = over_acp.Codex
     name = "codex"
     settings = ".codex/config.toml"
-    arguments = "-c model=gpt-6-sol"
+    arguments = "-c model_reasoning_effort=low"
     ready = "Ask Codex to do anything"
     asks = "Would you like to"
     resumes = "resume --last"
@@ -63,6 +63,8 @@ class Codex(Habits):
         write(home / ".codex/hooks.json", json.dumps({"hooks": {"UserPromptSubmit": [{"hooks": [hook]}]}}))
         reviewed = {"event_name": "user_prompt_submit", "hooks": [hook | {"async": False, "timeout": 600}]}
         digest = hashlib.sha256(json.dumps(reviewed, sort_keys=True, separators=(",", ":")).encode()).hexdigest()
+        # At every start it would offer to leave an older model.
+        write(home / self.settings, (home / self.settings).read_text().replace("gpt-5.5", "gpt-6-sol"))
         with (home / self.settings).open("a") as config:
             config.write(f'[hooks.state."{home}/.codex/hooks.json:user_prompt_submit:0:0"]\n')
             config.write(f'trusted_hash = "sha256:{digest}"\n')
@@ -93,7 +95,7 @@ class Opencode(Habits):
     program = over_acp.Opencode
     name = "opencode"
     settings = ".config/opencode/opencode.json"
-    ready = r"ctrl\+p commands"
+    ready = "Build · model own"
     asks = "Allow once"
     interrupts = ("Escape", "Escape")
     resumes = "--continue"
