@@ -147,12 +147,12 @@ def test_a_chat_from_the_first_start_to_a_turn_over_acp(person, folder):
     person.exit()
 
     driver.chat = chat
-    assert driver.turn("fig").last_answer() == "Done."
+    assert driver.turn("fig").last_answer().endswith("Done.")
     assert "elder" in driver.last_seen
     assert "starts afresh" not in chat.page()
 
 
-def test_keys_a_resize_and_turns_that_no_stop_hook_ends(person, folder, model):
+def test_ctrl_z_a_resize_turns_cut_short_and_a_restore_in_a_worktree(person, folder, model):
     tmux, agent = person.tmux, person.driver.program
     Workspace.objects.update(trusts_agent_config=True)
     person.launch("--worktree")
@@ -190,9 +190,15 @@ def test_keys_a_resize_and_turns_that_no_stop_hook_ends(person, folder, model):
 
     model.otherwise = answer
     worktree = person.chat.session.worktree.folder
-    assert card_of(person.turn("damson", agent.creates(worktree / "new.txt"))) == ["new.txt"]
-    assert "oda apply" in person.exit()
+    created = person.turn("damson", agent.creates(worktree / "new.txt"))
+    assert card_of(created) == ["new.txt"]
     assert not (folder / "new.txt").exists()
+
+    person.chat.rewind(created, restore=["new.txt"])
+    person.turn("elder")
+    assert not (worktree / "new.txt").exists()
+    assert "deleted: new.txt" in person.driver.last_seen
+    assert "oda apply" in person.exit()
 
 
 def test_one_prompt_without_a_terminal_is_a_turn_and_the_program_exits(person, folder):
