@@ -177,7 +177,8 @@ OPENCODE = Program(
             needed_files={".gitignore": "node_modules\npackage.json\npackage-lock.json\nbun.lock\n.gitignore"},
         ),
         StateFolder("XDG_DATA_HOME", ".local/share", inside="opencode", guarded_folders=("bin",)),
-        StateFolder("XDG_STATE_HOME", ".local/state", inside="opencode"),
+        # Version 2 finds its background server through that file.
+        StateFolder("XDG_STATE_HOME", ".local/state", inside="opencode", guarded_files=("service.json",)),
     ),
     variables={"OPENCODE_DISABLE_AUTOUPDATE": "1"},
     untrusting_variables={"OPENCODE_DISABLE_PROJECT_CONFIG": "1"},

@@ -11,7 +11,7 @@ from pydantic.alias_generators import to_camel
 
 
 class Message(BaseModel):
-    model_config = ConfigDict(alias_generator=to_camel)
+    model_config = ConfigDict(alias_generator=to_camel, defer_build=True)
 
 
 class Block(Message):

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import sys
+import threading
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
 
@@ -23,7 +24,10 @@ NOTIFICATION = "\x1b]9;{}\x1b\\\a"
 
 class Console:
     def __init__(self, output: int, *, keeps_output: bool) -> None:
-        """Splits the process in two, and returns only in the new one. No thread may be running yet."""
+        """Splits the process in two, and returns only in the new one. Any other thread must be about to end."""
+        for thread in threading.enumerate():
+            if thread is not threading.current_thread() and not thread.daemon:
+                thread.join()
         self._wiring = wiring = Wiring(output)
         self._relay = os.getpid()
         connection.close()

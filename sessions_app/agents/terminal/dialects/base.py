@@ -27,8 +27,7 @@ class BaseDialect(Dialect):
 
     @classmethod
     def state_folder(cls, environment: Mapping[str, str]) -> Path:
-        folder = cls.program.state[0]
-        return Path(environment.get(folder.variable) or Path(environment["HOME"], folder.usual_place), folder.inside)
+        return cls.program.state[0].place_in(environment)
 
     def install_hook(self) -> str:
         """Returns the hook's command. It runs a copy, since the sandbox may hide the folder that Oda is in."""

@@ -8,10 +8,11 @@ from typing import Any
 from uuid import uuid4
 
 from sessions_app.agents import programs
+from sessions_app.agents.acp import gemini_trust
 from sessions_app.agents.acp.launch import Start
 from sessions_app.agents.terminal.dialect import LATEST, CannotHook, Place
 from sessions_app.agents.terminal.dialects.base import BaseDialect, Payload
-from sessions_app.agents.terminal.dialects.settings import option, parse_json, setting, text_in
+from sessions_app.agents.terminal.dialects.settings import option, parse_json, text_in
 from sessions_app.agents.terminal.dialects.tools import called, text_of
 from sessions_app.agents.terminal.events import Ended, Event, Prompted, Returned
 
@@ -39,7 +40,7 @@ class Gemini(BaseDialect):
 
     @classmethod
     def is_trusted(cls, folder: Path, environment: Mapping[str, str]) -> bool:
-        return bool(setting(cls.state_folder(environment) / "trustedFolders.json", str(folder)) == "TRUST_FOLDER")
+        return gemini_trust.trusts(folder, environment)
 
     def start(self, arguments: Sequence[str]) -> Start:
         if not self.place.can_substitute:
@@ -58,7 +59,7 @@ class Gemini(BaseDialect):
             raise CannotHook(f"Oda cannot read the settings in {file}.") from error
         copy = self.place.scratch / file.name
         copy.write_text(json.dumps(settings))
-        return Start([self.name, *arguments], {"GEMINI_CLI_TRUST_WORKSPACE": "true"}, {file: copy})
+        return Start([self.name, *arguments], substitutes={file: copy})
 
     def prompted(self, payload: Payload) -> Prompted:
         self._open_calls.clear()
