@@ -2,8 +2,10 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Awaitable, Callable
 
+from review_app.leases import renewal_seconds
 from sessions_app import runtime, start_environment
 from sessions_app.actions.git import runs
 from sessions_app.actions.schedules import cleanup, ending, starting
@@ -33,7 +35,15 @@ async def _repeat(chore: Callable[[], Awaitable[None]], *, first: float = 0, eve
     await asyncio.sleep(first)
     while True:
         await _logging_faults(chore())
-        await asyncio.sleep(every())
+        await _rest(every())
+
+
+async def _rest(seconds: float) -> None:
+    due = time.time() + seconds
+    await asyncio.sleep(seconds)
+    if time.time() - due > renewal_seconds():
+        # The machine has slept, and so has the work in other processes. It needs a moment to renew its leases.
+        await asyncio.sleep(2 * renewal_seconds())
 
 
 async def _logging_faults(work: Awaitable[object]) -> None:

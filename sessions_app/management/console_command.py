@@ -125,6 +125,8 @@ class ConsoleCommand(OdaCommand):
             run = self.run_in(chat, console, words)
             with run.holding():
                 self._say_link(chat, console)
+                if chat.mode != Mode.WORKSPACE_WRITE and not options["mode"]:
+                    self.say(f"This chat's mode is {Mode(chat.mode).label}.")
                 asyncio.run(_run_until_ended(run))
             return run
         finally:

@@ -88,7 +88,7 @@ class Unprompted:
             await in_database(self._command.delete)
             await step.settle(Result("It goes on in the next turn."))
             note = f"This changed before the first prompt. That may have been {self._name} or you."
-        elif self._run.is_ended_by_oda:
+        elif self._run.is_ended_by_oda or self._run.exit_code is None:
             raise Stopped
         else:
             await step.settle(result_of(self._run.exit_code, "", None))

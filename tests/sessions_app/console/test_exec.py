@@ -6,13 +6,14 @@ import re
 import signal
 import subprocess
 import termios
+import time
 
 import pytest
 
 from sessions_app.models import Session, Turn, Workspace
 from tests.support.console import PROMPT
 from tests.support.git import commit_all, git
-from tests.support.server import oda, oda_command, oda_environment
+from tests.support.server import Server, oda, oda_command, oda_environment
 from tests.support.sites import serving
 
 slow = pytest.mark.slow
@@ -147,6 +148,23 @@ def test_ctrl_z_gives_the_shell_back_and_the_turn_outlasts_its_lease_meanwhile(s
     shell.enter("quince", until="got quince")
 
     shell.expect(PROMPT)
+    assert Turn.objects.get().state == "completed"
+
+
+@slow
+def test_it_outlasts_the_machines_sleep_although_the_server_wakes_first(shell):
+    with Server(ODA_LEASE_SECONDS="3") as server:
+        shell.enter("ODA_LEASE_SECONDS=3 oda exec -- sh -c 'echo begun; read word'", until="begun\r")
+        sleepers = [server.process.pid, int(subprocess.check_output(["pgrep", "-P", str(shell.job())]))]
+        for process in sleepers:
+            os.kill(process, signal.SIGSTOP)
+        time.sleep(4)
+        for process in sleepers:
+            os.kill(process, signal.SIGCONT)
+            time.sleep(0.3)
+
+        shell.enter("quince")
+
     assert Turn.objects.get().state == "completed"
 
 
