@@ -61,7 +61,6 @@ def main():
     (plugin / "hooks").mkdir(parents=True)
     (plugin / "hooks/hooks.json").write_text('{"hooks": {}}')
     os.environ["HOME"] = str(plugin)
-    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     with Server(), closing(console.Shell(folder, PATH=console.install(settings.SCRATCH / "bin"))) as shell:
         first = until_printed(shell, "oda claude\r", b"ready ")
         until_printed(shell, "\x04", console.PROMPT.encode())

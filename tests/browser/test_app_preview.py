@@ -44,6 +44,7 @@ def test_an_app_keeps_its_own_cookies_and_gets_none_of_odas(page, port):
     go_to(page, "/cookies/")
     expect(app.locator("body")).to_have_text("csrftoken sessionid")
 
+    page.wait_for_url(lambda url: "cookies" in url)
     page.reload()
     expect(app.locator("body")).to_have_text("csrftoken sessionid")
     button(page, "Phone width").click()

@@ -32,7 +32,7 @@ class Run:
         self.transcript.parent.mkdir(exist_ok=True)
 
     def hook(self, name, **fields):
-        common = {"session_id": ID, "transcript_path": str(self.transcript), "cwd": "/work", "hook_event_name": name}
+        common = {"session_id": ID, "transcript_path": str(self.transcript), "cwd": "/shop", "hook_event_name": name}
         return self.dialect.read(common | fields)
 
     def prompt(self, text="apple", turn="1", **fields):
@@ -103,21 +103,21 @@ def test_arguments_tell_which_conversation_goes_on(line, resumed):
 @pytest.mark.parametrize(
     ("name", "file", "text"),
     [
-        ("claude", ".claude.json", '{"projects": {"/work": {"hasTrustDialogAccepted": true}}}'),
-        ("codex", ".codex/config.toml", '[projects."/work"]\ntrust_level = "trusted"'),
-        ("gemini", ".gemini/trustedFolders.json", '{"/work": "TRUST_FOLDER", "/other": "DO_NOT_TRUST"}'),
+        ("claude", ".claude.json", '{"projects": {"/shop": {"hasTrustDialogAccepted": true}}}'),
+        ("codex", ".codex/config.toml", '[projects."/shop"]\ntrust_level = "trusted"'),
+        ("gemini", ".gemini/trustedFolders.json", '{"/shop": "TRUST_FOLDER", "/other": "DO_NOT_TRUST"}'),
     ],
 )
 def test_only_a_folder_that_the_program_trusts_is_trusted(scratch, name, file, text):
     def trusts(folder):
         return BY_NAME[name].is_trusted(Path(folder), {"HOME": str(scratch)})
 
-    assert not trusts("/work")
+    assert not trusts("/shop")
     (scratch / file).parent.mkdir(exist_ok=True)
     (scratch / file).write_text(text)
-    assert (trusts("/work"), trusts("/other")) == (True, False)
+    assert (trusts("/shop"), trusts("/other")) == (True, False)
     (scratch / file).write_bytes(b"[\xff")
-    assert not trusts("/work")
+    assert not trusts("/shop")
 
 
 def test_a_hook_runs_from_a_path_with_spaces_and_lets_the_program_go_on_without_oda(claude):
@@ -141,13 +141,13 @@ def test_claudes_streamed_answer_is_said_once(claude):
 
 def test_claude_tells_an_exit_code_from_an_edit_that_never_ran(claude):
     command = {"tool_use_id": "a", "tool_name": "Bash", "tool_input": {"command": "exit 2"}}
-    edit = {"tool_use_id": "b", "tool_name": "Edit", "tool_input": {"file_path": "/work/a"}}
+    edit = {"tool_use_id": "b", "tool_name": "Edit", "tool_input": {"file_path": "/shop/a"}}
     claude.hook("PreToolUse", **command)
 
     assert claude.hook("PostToolUseFailure", **command, error="Exit code 2\nhi") == [Returned("a", "hi", exit_code=2)]
     refusal = {"tool_response": "<tool_use_error>Not found.</tool_use_error>"}
     call, result = claude.hook("PostToolBatch", tool_calls=[command, edit | refusal])[-2:]
-    assert (call.id, call.kind, call.paths) == ("b", "edit", ["/work/a"])
+    assert (call.id, call.kind, call.paths) == ("b", "edit", ["/shop/a"])
     assert result == Returned("b", "Not found.", has_failed=True)
 
 
@@ -231,8 +231,8 @@ def test_codex_gets_trust_and_reviewed_hooks_before_the_persons_own_options(code
 @pytest.mark.parametrize(
     ("tool", "command", "kind", "paths"),
     [
-        ("apply_patch", PATCH, "edit", ["/work/new.txt", "/work/a b", "/c"]),
-        ("Bash", f"apply_patch <<'END'\n{PATCH}\nEND", "edit", ["/work/new.txt", "/work/a b", "/c"]),
+        ("apply_patch", PATCH, "edit", ["/shop/new.txt", "/shop/a b", "/c"]),
+        ("Bash", f"apply_patch <<'END'\n{PATCH}\nEND", "edit", ["/shop/new.txt", "/shop/a b", "/c"]),
         ("Bash", f"apply_patch <<'END'\n{PATCH}\nEND\nrm x", "execute", []),
     ],
 )
