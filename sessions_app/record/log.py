@@ -11,6 +11,7 @@ from django.db.models import QuerySet
 
 from review_app.errors import Refusal
 from sessions_app.models import Entry, Session, Turn, Version
+from sessions_app.record import announce
 
 CHANGING = (
     "last_seq",
@@ -61,6 +62,14 @@ def append(chat: Session, version_id: int, entries: Sequence[Entry], turn: Turn 
     # Plain SQL, since every step runs it twice, and Django takes longer to build it than the database to run it.
     with connection.cursor() as cursor:
         cursor.execute("UPDATE sessions_app_session SET last_seq = %s WHERE id = %s", [chat.last_seq, chat.pk.hex])
+
+
+def append_aside(chat: Session, notes: Sequence[Entry]) -> None:
+    """Adds notes that belong to no turn, in the version that is being worked in, and shows them."""
+    with locked(chat):
+        running = chat.running_turn()
+        append(chat, running.version_id if running else chat.current_version().pk, notes)
+        announce.changed(chat)
 
 
 def messages_for_models(version: Version) -> QuerySet[Entry]:

@@ -14,7 +14,6 @@ from review_app.visible import first_of
 from sessions_app import record
 from sessions_app.models import Entry, Job, Session, Turn
 from sessions_app.models.payloads import NoteKind
-from sessions_app.record import announce
 from sessions_app.sandbox.policy import recording_access
 
 NAMED_FILES = 10
@@ -39,10 +38,7 @@ def note_in_idle_chat(chat: Session) -> None:
         return
     notes = catch_up(chat)
     if notes:
-        with record.locked(chat):
-            running = chat.running_turn()
-            record.append(chat, running.version_id if running else chat.current_version().pk, notes)
-            announce.changed(chat)
+        record.append_aside(chat, notes)
 
 
 def _catch_up_with(chat: Session, turn: Turn, change_set: ChangeSet) -> list[Entry]:

@@ -12,7 +12,6 @@ from sessions_app.agents.terminal.hook_server import Heard, HookServer
 from sessions_app.executors import in_database
 from sessions_app.models import Entry
 from sessions_app.models.payloads import MessageKind, NoteKind
-from sessions_app.record import announce
 
 NAME_CHARACTERS = 200
 
@@ -51,7 +50,7 @@ class Following:
             await self.unprompted.close(was_prompted=False)
 
     async def note(self, text: str) -> None:
-        await in_database(self._append, record.note(NoteKind.CONSOLE, text, shown=True))
+        await in_database(record.append_aside, self._run.chat, [record.note(NoteKind.CONSOLE, text, shown=True)])
 
     async def _take(self, heard: Heard) -> None:
         match heard.event:
@@ -89,9 +88,3 @@ class Following:
         if turn := self._turn:
             await turn.close(ending)
             self._turn = None
-
-    def _append(self, note: Entry) -> None:
-        chat = self._run.chat
-        with record.locked(chat):
-            record.append(chat, chat.current_version().pk, [note])
-            announce.changed(chat)

@@ -45,7 +45,7 @@ def send(
         running = chat.running_turn()
         if running:
             _check_that_it_can_wait(running, version)
-        elif chat.held_by and version.number != chat.current_number:
+        elif version.number != chat.current_number:
             turns.require_not_held(chat, "going on in another version")
         if not turns.waiting_messages(chat).exists():
             _unpause(chat)

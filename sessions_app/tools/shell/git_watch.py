@@ -9,7 +9,6 @@ from sessions_app import record
 from sessions_app.executors import in_thread, uninterrupted
 from sessions_app.models import Session
 from sessions_app.models.payloads import NoteKind
-from sessions_app.record import announce
 from sessions_app.sandbox.git_settings import GitGuard
 
 CHECK_SECONDS = 1
@@ -34,11 +33,5 @@ async def while_job_runs(chat: Session, access: Access, name: str = "a backgroun
 
 
 def _check(chat: Session, guard: GitGuard, name: str) -> None:
-    said = guard.take_back()
-    if not said:
-        return
-    with record.locked(chat):
-        running = chat.running_turn()
-        note = record.note(NoteKind.GIT, f"While {name} ran: {said}", shown=True)
-        record.append(chat, running.version_id if running else chat.current_version().pk, [note])
-        announce.changed(chat)
+    if said := guard.take_back():
+        record.append_aside(chat, [record.note(NoteKind.GIT, f"While {name} ran: {said}", shown=True)])
