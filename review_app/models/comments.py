@@ -16,6 +16,7 @@ class Comment(models.Model):
         ELEMENT = "element"
         CONSOLE = "console"
         TERMINAL = "terminal"
+        STRANGER = "stranger"
 
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
     chat_key = models.UUIDField(db_index=True)

@@ -26,7 +26,10 @@ class Attached(TypedDict):
 
 
 class SentComment(TypedDict):
-    """A comment on some lines of a review, once it has left the message box with a message."""
+    """A comment on some lines of a review, once it has left the message box with a message.
+
+    Quote a stranger's text with one too, by `comments.from_stranger`. Only `text` counts as the person's words.
+    """
 
     path: str
     side: str

@@ -72,6 +72,11 @@ def quoting(chat: Session, source: Comment.Source, address: str, quote: str, tex
     )
 
 
+def from_stranger(chat: Session, origin: str, text: str) -> SentComment:
+    """Returns a comment that gives the model a stranger's text, marked as such. `origin` says what the text is."""
+    return quoting(chat, Comment.Source.STRANGER, origin, text)
+
+
 def add_quoting(chat: Session, comment: SentComment) -> None:
     require_room(chat)
     give_back(chat, [comment])
