@@ -2,6 +2,8 @@ from dataclasses import dataclass, replace
 
 from sessions_app.models.payloads import Payload
 
+TOTALS = ("input", "output", "cached", "cost", "requests", "unpriced")
+
 
 @dataclass(frozen=True)
 class Usage(Payload):
@@ -10,17 +12,18 @@ class Usage(Payload):
     cached: int = 0
     cost: float = 0
     """In US dollars, for the requests whose price is known."""
+    requests: int = 0
+    """Those that Oda made itself. Another agent does not say how many it made."""
+    unpriced: int = 0
+    """The requests among them whose price is unknown."""
     context: int = 0
     window: int = 0
 
     def __add__(self, more: "Usage") -> "Usage":
-        return replace(
-            self,
-            input=self.input + more.input,
-            output=self.output + more.output,
-            cached=self.cached + more.cached,
-            cost=self.cost + more.cost,
-        )
+        return replace(self, **{name: getattr(self, name) + getattr(more, name) for name in TOTALS})
+
+    def __sub__(self, earlier: "Usage") -> "Usage":
+        return replace(self, **{name: getattr(self, name) - getattr(earlier, name) for name in TOTALS})
 
     @property
     def tokens(self) -> int:

@@ -5,6 +5,7 @@ from typing import Any
 from django.db import transaction
 
 from sessions_app.models import Session, Step, Turn
+from sessions_app.models.usage import Usage
 from sessions_app.record import announce
 
 
@@ -24,6 +25,13 @@ def with_helper_chats(chat: Session, *, second_opinions: bool = True) -> list[Se
         generation = list(helpers.filter(parent__in=generation))
         family += generation
     return family
+
+
+def usage_of(turn: Turn) -> Usage:
+    """Returns what one turn used, together with the helper chats that it started."""
+    before = turn.version.path_turns().filter(seq__lt=turn.seq).values_list("usage", flat=True).last()
+    helpers_turns = Turn.objects.filter(session__in=turn.steps.exclude(helper=None).values("helper"))
+    return sum(map(usage_of, helpers_turns), turn.usage - (before or Usage()))
 
 
 def persons_turn(turn: Turn) -> Turn:

@@ -12,6 +12,8 @@ from review_app.masking import in_all_strings
 from review_app.models import ChangedFile, ChangeSet
 from review_app.repository import refs
 from sessions_app.models import Entry, Session, Step, Turn, Version
+from sessions_app.models.usage import Usage
+from sessions_app.record import family
 from sessions_app.sandbox.policy import recording_access
 from sessions_app.sandbox.secrets import mask_for_others
 
@@ -46,6 +48,29 @@ def turn_as_json(turn: Turn) -> Json:
         "steps": _steps(turn),
         "changes": _changes(turn.change_set),
         "checkout": _checkout(turn.session),
+        "usage": _usage(family.usage_of(turn)),
+    }
+
+
+def chat_as_json(chat: Session) -> Json:
+    """Returns a chat as an item of a list. Select its workspace with it."""
+    return {
+        "chat": str(chat.pk),
+        "title": chat.title,
+        "workspace": chat.workspace and chat.workspace.path,
+        "updated": chat.updated.isoformat(),
+    }
+
+
+def _usage(used: Usage) -> Json:
+    """Returns null for a figure that Oda does not know, since zero would be a claim."""
+    is_counted = used.requests or not (used.tokens or used.cost)
+    is_priced = (used.requests or used.cost) and not used.unpriced
+    return {
+        "requests": used.requests if is_counted else None,
+        "input_tokens": used.input,
+        "output_tokens": used.output,
+        "cost": round(used.cost, 8) if is_priced else None,
     }
 
 

@@ -51,8 +51,8 @@ def with_estimated_usage(response: ai.ModelResponse, sent_tokens: int) -> ai.Mod
 
 def usage_of(response: ai.ModelResponse) -> Usage:
     counted = response.usage
+    used = Usage(counted.input_tokens, counted.output_tokens, counted.cache_read_tokens, requests=1)
     try:
-        cost = float(response.cost().total_price)
+        return replace(used, cost=float(response.cost().total_price))
     except (LookupError, ValueError):
-        cost = 0
-    return Usage(counted.input_tokens, counted.output_tokens, counted.cache_read_tokens, cost)
+        return replace(used, unpriced=1)

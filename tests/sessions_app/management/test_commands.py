@@ -36,6 +36,9 @@ def test_run_prints_one_json_object_and_diff_and_rewind_follow_from_it(run, mode
     ]
     changes = {"total_files": 2, "added": 1, "removed": 1, "files": files}
     assert outcome.pop("checkout").keys() == {"path", "branch"}
+    usage = outcome.pop("usage")
+    assert usage.pop("input_tokens") > 0
+    assert usage == {"requests": 4, "output_tokens": 80, "cost": None}
     assert outcome == {"turn": 1, "state": "completed", "answer": "Renamed.", "error": None, "changes": changes}
 
     git(folder, "apply", "--check", "--reverse", stdin=oda("diff", chat, 1, text=False).stdout)

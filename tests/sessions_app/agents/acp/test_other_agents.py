@@ -9,7 +9,7 @@ from django.core.files.base import ContentFile
 from django.urls import reverse
 
 from review_app.models import Consent
-from sessions_app.actions.conversation import attachments, queue
+from sessions_app.actions.conversation import attachments, export, queue
 from sessions_app.agents.acp import conversations, driver, idle, relay
 from sessions_app.models import Memory
 from sessions_app.sandbox import pool
@@ -45,6 +45,8 @@ def test_text_reasoning_checklist_usage_and_steps_get_their_rows(agent):
 
     agent.send("do update('usage_update', used=9, size=50, cost={'amount': 0.75, 'currency': 'USD'})")
     assert [turn.usage.cost for turn in agent.turns] == [0.25, 0.75]
+    used = export.turn_as_json(agent.turns[-1])["usage"]
+    assert used == {"requests": None, "input_tokens": 100, "output_tokens": 20, "cost": 0.5}
     assert "$0.750" in agent.page()
 
 
