@@ -2,4 +2,4 @@
 from oda_site.cli import main
 
 if __name__ == "__main__":
-    main()
+    main(with_all_of_django=True)

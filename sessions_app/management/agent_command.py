@@ -24,10 +24,6 @@ class AgentCommand(ConsoleCommand):
     def dialect(self) -> type[Dialect]:
         return BY_NAME[self.name]
 
-    @property
-    def help(self) -> str:  # type: ignore[override]
-        return f"Runs {self.dialect.program.name} on this terminal, in the sandbox, with each prompt as a turn."
-
     def check_call(self, words: list[str]) -> None:
         if not shutil.which(self.name):
             raise WrongCall(f"{self.name} was not found. Install it with: npm install -g {self.dialect.package}")

@@ -1,16 +1,16 @@
 """What Oda's commands share."""
 
 import json
-from argparse import ArgumentParser
+import os
 from typing import Any
 
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
-from django.core.management.base import BaseCommand, CommandError
+from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from review_app.errors import Refusal
 from review_app.models import Report
-from sessions_app.management import terminal
+from sessions_app.management import catalog, terminal
 from sessions_app.models import Session, Turn, Version
 from sessions_app.runner import housekeeping
 
@@ -21,13 +21,18 @@ class WrongCall(CommandError):
 
 
 class OdaCommand(BaseCommand):
+    """One of Oda's own commands. Its help and its arguments are in `catalog`."""
+
     # `oda check` runs the checks; running them here too would slow every start.
     requires_system_checks: list[str] = []
+
+    def create_parser(self, prog_name: str, subcommand: str, **options: Any) -> CommandParser:
+        return catalog.BY_NAME[subcommand].parser(CommandParser)
 
     def execute(self, *args: Any, **options: Any) -> Any:
         self.wants_json = bool(options.get("json"))
         try:
-            return super().execute(*args, **options)
+            return super().execute(*args, force_color=False, no_color=bool(os.environ.get("NO_COLOR")), **options)
         except Refusal as refusal:
             raise CommandError(terminal.text(str(refusal))) from refusal
 
@@ -52,10 +57,6 @@ class OdaCommand(BaseCommand):
 
 class ChatCommand(OdaCommand):
     """A command that changes one chat or its files, and can answer in JSON."""
-
-    def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("chat")
-        parser.add_argument("--json", action="store_true")
 
     def handle(self, *args: Any, chat: str, **options: Any) -> None:
         housekeeping.close_lapsed()

@@ -5,7 +5,6 @@ import logging
 import os
 import signal
 import sys
-from argparse import REMAINDER, ArgumentParser
 from contextlib import suppress
 from typing import Any, NoReturn
 
@@ -28,31 +27,12 @@ from sessions_app.sandbox.console.console import Console
 from sessions_app.sandbox.console.wiring import STDERR, STDIN, STDOUT
 from sessions_app.sandbox.policy import chat_access
 
-OPTIONS_WITH_VALUES = ("--workspace", "--chat", "--mode")
 PATIENCE_SECONDS = 1.5
 ENDED_BY_SIGNAL = 128 + signal.SIGTERM
 
 
 class ConsoleCommand(OdaCommand):
     keeps_output = False
-    flags: tuple[str, ...] = ("--worktree", "--help", "-h")
-
-    def run_from_argv(self, argv: list[str]) -> None:
-        """The program's words begin at `--`, or else at the first that is no option of Oda's."""
-        end = 2
-        while end < len(argv) and (option := argv[end].partition("=")[0]) in (*self.flags, *OPTIONS_WITH_VALUES):
-            end += 2 if option == argv[end] and option in OPTIONS_WITH_VALUES else 1
-        super().run_from_argv(argv if argv[end : end + 1] in ([], ["--"]) else [*argv[:end], "--", *argv[end:]])
-
-    def add_arguments(self, parser: ArgumentParser) -> None:
-        place = parser.add_mutually_exclusive_group()
-        place.add_argument("--workspace", metavar="DIR", help="Start a chat in this folder (default: the current one).")
-        place.add_argument("--chat", metavar="ID", help="Go on in this chat.")
-        parser.add_argument("--worktree", action="store_true", help="Give the new chat a git worktree of its own.")
-        parser.add_argument(
-            "--mode", choices=[Mode.READ_ONLY.value, Mode.WORKSPACE_WRITE.value, Mode.FULL_ACCESS.value]
-        )
-        parser.add_argument("words", nargs=REMAINDER, metavar="-- ARGUMENTS")
 
     def handle(self, *args: Any, words: list[str], **options: Any) -> None:
         words = words[1:] if words[:1] == ["--"] else words

@@ -14,10 +14,10 @@ from django.conf import settings
 
 from sessions_app import start_environment
 from sessions_app.actions.setup.sign_ins import LinkTokens
+from sessions_app.management.arguments import DEFAULT_PORT
 from sessions_app.models import Session
 from sessions_app.sandbox.network import own_services
 
-DEFAULT_PORT = 8765
 HOST = "127.0.0.1"
 RUN_ODA = "from oda_site.cli import main; main()"
 

@@ -1,4 +1,3 @@
-from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
@@ -9,11 +8,6 @@ from sessions_app.management.base import OdaCommand
 
 
 class Command(OdaCommand):
-    help = "Writes the database, uploads and secret key to one zip file, also while Oda runs. Workspaces are left out."
-
-    def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("file", type=Path, help="The new file.")
-
     def handle(self, *args: Any, file: Path, **options: Any) -> None:
         try:
             backup.write(file)

@@ -1,4 +1,3 @@
-from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
@@ -9,11 +8,6 @@ from sessions_app.management.base import OdaCommand
 
 
 class Command(OdaCommand):
-    help = "Loads a backup into a new data folder or database. One made from SQLite also loads into PostgreSQL."
-
-    def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("file", type=Path, help="A file that `oda backup` made.")
-
     def handle(self, *args: Any, file: Path, **options: Any) -> None:
         try:
             with bootstrap.data_folder_lock():

@@ -3,7 +3,6 @@ import ipaddress
 import socket
 import threading
 import webbrowser
-from argparse import SUPPRESS, ArgumentParser
 from contextlib import suppress
 from typing import Any
 
@@ -27,15 +26,6 @@ LOOPBACK = {socket.AF_INET: "127.0.0.1", socket.AF_INET6: "::1"}
 
 
 class Command(OdaCommand):
-    help = "Serves Oda, and prints a link that signs the owner in."
-
-    def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("folder", nargs="?", help="Becomes a workspace; the link opens a new chat in it.")
-        parser.add_argument("--host", default="127.0.0.1")
-        parser.add_argument("--port", type=int, default=page_server.DEFAULT_PORT, help="0 takes any free one.")
-        parser.add_argument("--no-browser", action="store_true")
-        parser.add_argument("--background", action="store_true", help=SUPPRESS)
-
     def handle(self, *args: Any, folder: str | None, host: str, port: int, no_browser: bool, **options: Any) -> None:
         server = page_server.running()
         if server and server.is_in_background and server.port == port and host == page_server.HOST:

@@ -1,6 +1,5 @@
 import asyncio
 import signal
-from argparse import ArgumentParser
 from importlib import import_module
 from typing import Any
 
@@ -18,30 +17,13 @@ from sessions_app.runner.running import run_turn
 
 
 class Command(OdaCommand):
-    help = "Runs turns for a team server. On SIGTERM it takes no more, and lets those that it has finish."
-
-    def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument(
-            "--turns",
-            type=int,
-            default=settings.ODA_TURNS_AT_ONCE,
-            metavar="N",
-            help="How many it works on at once (ODA_TURNS_AT_ONCE). The others wait in line.",
-        )
-        parser.add_argument(
-            "--drain-seconds",
-            type=float,
-            default=300,
-            metavar="S",
-            help="How long its turns and jobs get after SIGTERM, before they are stopped (300).",
-        )
-
-    def handle(self, *args: Any, turns: int, drain_seconds: float, **options: Any) -> None:
+    def handle(self, *args: Any, turns: int | None, drain_seconds: float, **options: Any) -> None:
         if not settings.ODA_USE_WORKERS:
             raise WrongCall("A worker needs ODA_DATABASE_URL and ODA_REDIS_URL. Without them, `oda serve` runs turns.")
-        if turns < 1:
+        if turns is not None:
+            settings.ODA_TURNS_AT_ONCE = turns
+        if settings.ODA_TURNS_AT_ONCE < 1:
             raise WrongCall("--turns must be at least 1.")
-        settings.ODA_TURNS_AT_ONCE = turns
         _load_libraries()
         connection.close()
         asyncio.run(self._work(drain_seconds))

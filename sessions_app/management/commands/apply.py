@@ -7,8 +7,6 @@ from sessions_app.models import Session
 
 
 class Command(ChatCommand):
-    help = "Brings a worktree chat's changes into the workspace's folder. On a conflict it writes nothing."
-
     def act(self, chat: Session, options: dict[str, Any]) -> None:
         self.say(applying.about_branches(chat))
         try:

@@ -1,8 +1,9 @@
 from typing import Any
 
-from django.core.management.commands import check
+from django.core import checks
 
 from sessions_app import sandbox
+from sessions_app.management.base import OdaCommand
 from sessions_app.sandbox import Backend, Guarantee
 from sessions_app.tools.browser import installation
 
@@ -26,10 +27,8 @@ ABOUT_GUARANTEE = {
 }
 
 
-class Command(check.Command):
-    help = "Runs Django's checks and Oda's own, and says what the sandbox has proved and whether there is a browser."
-
-    def handle(self, *app_labels: Any, **options: Any) -> None:
+class Command(OdaCommand):
+    def handle(self, *args: Any, deploy: bool, fail_level: str, tags: list[str] | None, **options: Any) -> None:
         in_use = sandbox.in_use()
         self.stdout.write(ABOUT_SANDBOX[in_use.backend])
         for guarantee, (claim, otherwise) in ABOUT_GUARANTEE.items():
@@ -41,4 +40,5 @@ class Command(check.Command):
             self.stdout.write(f"Browser: none, so the agent cannot look at pages. {' '.join(remedies)}")
         else:
             self.stdout.write(f"Browser: {installation.find_chromium()}")
-        super().handle(*app_labels, **options)
+        level = getattr(checks, fail_level)
+        self.check(tags=tags, include_deployment_checks=deploy, fail_level=level, display_num_errors=True)

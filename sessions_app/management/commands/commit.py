@@ -1,4 +1,3 @@
-from argparse import ArgumentParser
 from typing import Any
 
 from django.template.defaultfilters import pluralize
@@ -12,14 +11,6 @@ from sessions_app.models import GitRun, Session
 
 
 class Command(GitCommand):
-    help = "Commits a chat's changes, and none of yours."
-
-    def add_arguments(self, parser: ArgumentParser) -> None:
-        super().add_arguments(parser)
-        parser.add_argument("-m", "--message", required=True, action="append", help="Each one is a paragraph.")
-        parser.add_argument("--all", action="store_true", help="Commit all that is uncommitted, yours too.")
-        parser.add_argument("--in-folder", action="store_true", help="Commit in your folder what was applied to it.")
-
     def act(self, chat: Session, options: dict[str, Any]) -> None:
         in_folder = options["in_folder"] and chat.worktree_id is not None
         self._warn_about_reviews(chat, in_folder=in_folder)

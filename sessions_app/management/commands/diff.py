@@ -1,5 +1,4 @@
 import sys
-from argparse import ArgumentParser
 from typing import Any
 
 from sessions_app.actions.files import reverts
@@ -9,12 +8,6 @@ from sessions_app.record import file_records
 
 
 class Command(OdaCommand):
-    help = "Prints a patch for git apply: one turn's changes, or those of the whole current version."
-
-    def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("chat")
-        parser.add_argument("turn", nargs="?", type=int)
-
     def handle(self, *args: Any, chat: str, turn: int | None, **options: Any) -> None:
         version = find_chat(chat).current_version()
         turns = list(version.path_turns().select_related("change_set"))

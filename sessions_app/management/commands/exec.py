@@ -1,5 +1,4 @@
 import json
-from argparse import ArgumentParser
 
 from sessions_app.actions.console.execution import Execution
 from sessions_app.actions.console.run import Run
@@ -11,13 +10,7 @@ from sessions_app.sandbox.console.console import Console
 
 
 class Command(ConsoleCommand):
-    help = "Runs any program on this terminal, in the sandbox, as a turn with a card. It exits as the program did."
     keeps_output = True
-    flags = (*ConsoleCommand.flags, "--json")
-
-    def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--json", action="store_true", help="The program's output then goes to standard error.")
-        super().add_arguments(parser)
 
     def check_call(self, words: list[str]) -> None:
         if not words:

@@ -1,4 +1,3 @@
-from argparse import ArgumentParser
 from typing import Any
 
 from sessions_app.actions.conversation import export, transcript
@@ -7,12 +6,6 @@ from sessions_app.management.base import OdaCommand, find_chat
 
 
 class Command(OdaCommand):
-    help = "Prints a chat's current version as Markdown, or its whole record as JSON."
-
-    def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("chat")
-        parser.add_argument("--json", action="store_true")
-
     def handle(self, *args: Any, chat: str, **options: Any) -> None:
         found = find_chat(chat)
         if options["json"]:

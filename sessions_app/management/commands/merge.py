@@ -10,8 +10,6 @@ from sessions_app.models import GitRun, Session
 
 
 class Command(GitCommand):
-    help = "Merges a worktree chat's commits into the folder's branch. On a conflict it changes nothing."
-
     def act(self, chat: Session, options: dict[str, Any]) -> None:
         try:
             with self.following(runs.begin(chat, GitRun.Kind.MERGE, in_folder=True)) as progress:

@@ -1,4 +1,3 @@
-from argparse import ArgumentParser
 from typing import Any
 
 from django.template.defaultfilters import filesizeformat, pluralize
@@ -8,20 +7,7 @@ from sessions_app.actions.worktrees import pruning
 from sessions_app.management.base import OdaCommand
 
 
-def whole_number(text: str) -> int:
-    if int(text) < 0:
-        raise ValueError(text)
-    return int(text)
-
-
 class Command(OdaCommand):
-    help = "Retires the contents behind old comparisons, and removes idle worktrees that hold nothing new. Cards stay."
-
-    def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--days", type=whole_number, metavar="N", help="Keep N days (ODA_KEEP_DAYS, 30).")
-        parser.add_argument("--turns", type=whole_number, metavar="N", help="Keep N a chat (ODA_KEEP_TURNS, 100).")
-        parser.add_argument("--dry-run", action="store_true", help="Say what would be freed, and change nothing.")
-
     def handle(self, *args: Any, days: int | None, turns: int | None, dry_run: bool, **options: Any) -> None:
         pruned = pruning.prune(pruning.idle_time(days), dry_run=dry_run)
         freed = retention.prune(days, turns, dry_run)

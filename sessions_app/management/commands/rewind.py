@@ -1,4 +1,3 @@
-from argparse import ArgumentParser
 from typing import Any
 
 from review_app.models import Consent, Report
@@ -10,14 +9,6 @@ from sessions_app.models import Session
 
 
 class Command(ChatCommand):
-    help = "Cuts a new version of a chat from just before one of its turns."
-
-    def add_arguments(self, parser: ArgumentParser) -> None:
-        super().add_arguments(parser)
-        parser.add_argument("turn", type=int)
-        parser.add_argument("--restore", action="store_true", help="Put back what the dialog would have ticked.")
-        parser.add_argument("--commands", action="store_true", help="Also put back what Oda's commands changed.")
-
     def act(self, chat: Session, options: dict[str, Any]) -> None:
         if options["commands"] and not options["restore"]:
             raise WrongCall("--commands is part of a restore. Add --restore.")

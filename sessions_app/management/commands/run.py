@@ -1,5 +1,4 @@
 import json
-from argparse import ArgumentParser
 from typing import Any
 
 from django.core.management.base import CommandError
@@ -18,20 +17,6 @@ from sessions_app.runner import housekeeping, limits, turns
 
 
 class Command(TurnCommand):
-    help = "Runs one turn, printing its steps. Nothing can ask for approval."
-
-    def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("prompt")
-        place = parser.add_mutually_exclusive_group()
-        place.add_argument("--workspace", metavar="DIR", help="Start a chat in this folder (default: the current one).")
-        place.add_argument("--chat", metavar="ID", help="Go on in this chat.")
-        parser.add_argument("--worktree", action="store_true", help="Give the new chat a git worktree of its own.")
-        parser.add_argument("--attempts", type=int, metavar="N", help="Run it in N new chats, each in a worktree.")
-        parser.add_argument("--model", action="append", default=[], metavar="NAME", help="Attempts take these in turn.")
-        parser.add_argument("--mode", choices=Mode.values)
-        parser.add_argument("--user", metavar="NAME")
-        parser.add_argument("--json", action="store_true")
-
     def handle(self, *args: Any, **options: Any) -> None:
         try:
             limits.check_message(options["prompt"], ())

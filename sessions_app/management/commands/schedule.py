@@ -1,4 +1,3 @@
-from argparse import ArgumentParser
 from typing import Any
 
 from django.contrib.auth.models import User
@@ -12,32 +11,13 @@ from sessions_app.management.base import WrongCall, find_user
 from sessions_app.management.new_chats import model_key, usual_model, workspace_at
 from sessions_app.management.turn_command import TurnCommand
 from sessions_app.models import Account, Mode, Turn, Worktree
-from sessions_app.models.schedule import MODES, ScheduledTask, SeenZone
+from sessions_app.models.schedule import ScheduledTask, SeenZone
 from sessions_app.runner import housekeeping
 
 NO_TASKS = 'There are no scheduled tasks. Add one with: oda schedule add "0 7 * * 1-5" PROMPT'
 
 
 class Command(TurnCommand):
-    help = "Adds, lists, runs and removes scheduled tasks. `oda serve` and `oda worker` start them when due."
-
-    def add_arguments(self, parser: ArgumentParser) -> None:
-        actions = parser.add_subparsers(dest="action", required=True)
-        add = actions.add_parser("add", help="Schedule a prompt.")
-        add.add_argument("cron", help='Five fields, such as "0 7 * * 1-5".')
-        add.add_argument("prompt")
-        add.add_argument("--workspace", metavar="DIR", help="Default: the current folder.")
-        add.add_argument("--zone", metavar="TZ", help="Such as Europe/Berlin. Default: your own.")
-        add.add_argument("--mode", choices=[mode.value for mode in MODES], default=Mode.WORKSPACE_WRITE.value)
-        add.add_argument("--model", metavar="NAME")
-        add.add_argument("--no-worktree", action="store_true", help="Let runs work in the folder itself.")
-        actions.add_parser("list", help="Show the tasks and their next times.")
-        actions.add_parser("run", help="Run a task now, in this process.").add_argument("id")
-        actions.add_parser("remove", help="Remove a task. The chats of its runs stay.").add_argument("id")
-        for action in actions.choices.values():
-            action.add_argument("--user", metavar="NAME")
-            action.add_argument("--json", action="store_true")
-
     def handle(self, *args: Any, action: str, **options: Any) -> None:
         user = find_user(options["user"])
         try:

@@ -7,8 +7,6 @@ from sessions_app.models import Session
 
 
 class Command(ChatCommand):
-    help = "Undoes a chat's latest restore, revert, use, apply or merge that still stands."
-
     def act(self, chat: Session, options: dict[str, Any]) -> None:
         restore = restores.latest_to_undo(chat)
         restores.undo(chat.current_version(), restore)

@@ -1,4 +1,3 @@
-from argparse import ArgumentParser
 from typing import Any
 
 from review_app.models import Consent, Report
@@ -10,12 +9,6 @@ from sessions_app.models import Session
 
 
 class Command(ChatCommand):
-    help = "Switches to a version of a chat, and puts the files as it left them. Others' changes are skipped."
-
-    def add_arguments(self, parser: ArgumentParser) -> None:
-        super().add_arguments(parser)
-        parser.add_argument("number", metavar="version", type=int)
-
     def act(self, chat: Session, options: dict[str, Any]) -> None:
         number = options["number"]
         version = chat.versions.filter(number=number).first()

@@ -1,5 +1,4 @@
 import os
-from argparse import ArgumentParser
 from typing import Any
 
 from django.db import transaction
@@ -13,37 +12,6 @@ from sessions_app.tools.hooks import sources
 
 
 class Command(OdaCommand):
-    help = "Changes a workspace's settings, and prints them without the variables' values."
-
-    def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("folder", metavar="DIR")
-        parser.add_argument(
-            "--env",
-            action="append",
-            default=[],
-            metavar="NAME[=VALUE]",
-            help="Give commands this variable. Without a value, pass on the one that Oda is started with.",
-        )
-        parser.add_argument("--write", action="append", default=[], metavar="DIR", help="Make this folder writable.")
-        parser.add_argument(
-            "--allow-host", action="append", default=[], metavar="HOST[:PORT]", help="Let chats reach this host."
-        )
-        parser.add_argument("--network", choices=["listed", "open"], help="Whether a host must be listed or allowed.")
-        parser.add_argument("--read", action="append", default=[], metavar="PATH", help="Let chats read this key.")
-        parser.add_argument(
-            "--accept-sandbox", action="store_true", help="Run commands despite what oda check calls not proved."
-        )
-        parser.add_argument("--setup", metavar="COMMAND", help="The command that makes a new checkout ready to run.")
-        parser.add_argument("--check", metavar="COMMAND", help="The command that tells whether an attempt works.")
-        parser.add_argument(
-            "--record-commands", choices=["on", "off"], help="Record commands' edits outside git. It starts on."
-        )
-        parser.add_argument(
-            "--moved-from", metavar="OLD", help="Bring along the chats of the workspace that was there."
-        )
-        parser.add_argument("--trust-hooks", action="store_true", help="Trust the project's hooks as they are now.")
-        parser.add_argument("--user", metavar="NAME", help="Whose workspace it is. The default is the owner.")
-
     def handle(self, *args: Any, folder: str, **options: Any) -> None:
         account = Account.of(find_user(options["user"]))
         with transaction.atomic():
