@@ -12,6 +12,7 @@ from review_app.errors import Refusal
 from review_app.models import Report
 from sessions_app.management import catalog, terminal
 from sessions_app.models import Session, Turn, Version
+from sessions_app.pages import json_outcomes
 from sessions_app.runner import housekeeping
 
 
@@ -67,15 +68,12 @@ class ChatCommand(OdaCommand):
 
     def report(self, heading: str, report: Report, verb: str = "put back", **more_json: Any) -> None:
         """Prints what a restore did."""
-        skipped = [{"path": name, "reason": reason} for name, reason in report.skipped]
         lines = [heading]
         lines += [f"- {verb}: {name}" for name in report.restored]
         lines += [f"- deleted: {name}" for name in report.deleted]
         lines += [f"- {verb} in git: {name}" for name in report.in_git]
         lines += [f"- left alone: {name} ({reason})" for name, reason in report.skipped]
-        if report.in_git:
-            more_json["git"] = report.in_git
-        self.answer(more_json | {"restored": report.restored, "deleted": report.deleted, "skipped": skipped}, lines)
+        self.answer(more_json | json_outcomes.of_report(report), lines)
 
 
 def find_user(name: str | None) -> User:
@@ -96,8 +94,7 @@ def find_chat(chat_id: str) -> Session:
 
 
 def find_turn(version: Version, number: int) -> Turn:
-    turns = version.path_turns().exclude(kind=Turn.Kind.COMPACTION)
-    turn = turns.filter(number=number).first()
-    if turn is None:
-        raise WrongCall(f"There is no turn {number}. This version of the chat has {turns.count()}, counted from 1.")
-    return turn
+    try:
+        return version.turn_numbered(number)
+    except Refusal as refusal:
+        raise WrongCall(str(refusal)) from refusal

@@ -14,10 +14,11 @@ from review_app.errors import Refusal
 from sessions_app import runtime, sandbox
 from sessions_app.actions.console.run import Run
 from sessions_app.actions.conversation import chats
+from sessions_app.actions.new_chats import usual_model, workspace_at
 from sessions_app.actions.worktrees import creation
 from sessions_app.management import console_summary, page_server, terminal
 from sessions_app.management.base import OdaCommand, WrongCall, find_user
-from sessions_app.management.new_chats import chat_to_write_in, usual_model, workspace_at
+from sessions_app.management.new_chats import chat_to_write_in
 from sessions_app.models import Account, Mode, Session, Workspace
 from sessions_app.models.rules import Rule
 from sessions_app.runner import housekeeping

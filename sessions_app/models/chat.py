@@ -11,6 +11,7 @@ from django.db.models import Func, Q, QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
+from review_app.errors import Refusal
 from review_app.fields import FreeText, JSONText
 from sessions_app.models.account import Workspace
 from sessions_app.models.payloads import FolderOverview, PayloadField
@@ -193,6 +194,13 @@ class Version(models.Model):
 
     def path_turns(self) -> "QuerySet[Turn]":
         return self.session.turns.filter(self.on_path()).order_by("seq")
+
+    def turn_numbered(self, number: int) -> "Turn":
+        turns = self.path_turns().exclude(kind="compaction")
+        turn = turns.filter(number=number).first()
+        if turn is None:
+            raise Refusal(f"There is no turn {number}. This version of the chat has {turns.count()}, counted from 1.")
+        return turn
 
     def path_entries(self) -> "QuerySet[Entry]":
         return self.session.entries.filter(self.on_path()).order_by("seq")

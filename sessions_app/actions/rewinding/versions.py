@@ -8,7 +8,7 @@ from django.db.models import Max
 from django.db.models.functions import Coalesce
 
 from review_app.errors import Refusal
-from review_app.models import Restore
+from review_app.models import Consent, Report, Restore
 from review_app.restoring.selection import Selection
 from sessions_app import record
 from sessions_app.actions.conversation import attachments, chats, comments, planning, queue
@@ -58,6 +58,17 @@ def edit(at: Point, text: str, files: Selection | None = None, token: UUID | Non
 def rewind(at: Point, files: Selection | None = None, token: UUID | None = None) -> Version:
     """Without `files` there is no restore, and no report."""
     return _cut(at, Version.Kind.REWIND, None, files, token)
+
+
+def rewind_unasked(at: Point, *, restore: bool, commands: bool) -> tuple[Version, Report, list[str]]:
+    """Rewinds as the dialog would with these ticks. Returns the version, what was restored, and any warnings."""
+    if not restore:
+        return rewind(at), Report(), []
+    preview = restore_previews.at_message(at.viewed, at.turn)
+    consents = [Consent.STEPS, Consent.COMMANDS] if commands else [Consent.STEPS]
+    version = rewind(at, Selection(consents=consents) if preview.items else None)
+    note = version.entries.exclude(restore=None).first()
+    return version, note.restore.report() if note and note.restore else Report(), list(preview.problems)
 
 
 def retry(viewed: Version, token: UUID | None = None) -> Version:

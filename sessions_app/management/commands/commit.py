@@ -8,6 +8,7 @@ from sessions_app.actions.git.commits import Outcome
 from sessions_app.actions.sharing import verdicts
 from sessions_app.management.git_command import GitCommand
 from sessions_app.models import GitRun, Session
+from sessions_app.pages import json_outcomes
 
 
 class Command(GitCommand):
@@ -17,7 +18,7 @@ class Command(GitCommand):
         run = runs.begin(chat, GitRun.Kind.COMMIT, in_folder=in_folder, message="\n\n".join(options["message"]))
         with self.following(run) as progress:
             outcome = commits.commit(progress, [commits.EVERYTHING] if options["all"] else None)
-        self.answer(_as_json(outcome), _as_lines(outcome))
+        self.answer(json_outcomes.of_commit(outcome), _as_lines(outcome))
         self.say(*outcome.remarks)
         if outcome.others:
             self.say(
@@ -35,13 +36,6 @@ class Command(GitCommand):
                 said = "approved" if standing.verdict.approves else "asked for changes"
                 since = f"Changed since: {', '.join(standing.changed_names)}." if standing.is_behind else ""
                 self.warn(f"{standing.verdict.reviewer} {said}. {since}".strip())
-
-
-def _as_json(outcome: Outcome) -> dict[str, Any]:
-    skipped = [{"path": name, "reason": reason} for name, reason in outcome.skipped]
-    if outcome.commit is None:
-        return {"commit": None, "files": [], "skipped": skipped}
-    return {"commit": outcome.commit.id, "files": outcome.commit.files, "skipped": skipped}
 
 
 def _as_lines(outcome: Outcome) -> list[str]:

@@ -7,10 +7,11 @@ from django.db import transaction
 from review_app.errors import Refusal
 from sessions_app import record
 from sessions_app.actions.conversation import chats, export
+from sessions_app.actions.new_chats import model_key, usual_model, workspace_at
 from sessions_app.actions.worktrees import attempts, creation
 from sessions_app.agents import choices
 from sessions_app.management.base import WrongCall, find_user
-from sessions_app.management.new_chats import chat_to_write_in, model_key, usual_model, workspace_at
+from sessions_app.management.new_chats import chat_to_write_in
 from sessions_app.management.turn_command import TurnCommand
 from sessions_app.models import Account, Attempt, Mode, Read, Session, Turn
 from sessions_app.runner import housekeeping, limits, turns

@@ -5,10 +5,10 @@ from django.db import transaction
 
 from review_app.errors import Refusal
 from sessions_app.actions.conversation import export
+from sessions_app.actions.new_chats import model_key, usual_model, workspace_at
 from sessions_app.actions.schedules import ending, starting, tasks
 from sessions_app.agents import choices
 from sessions_app.management.base import WrongCall, find_user
-from sessions_app.management.new_chats import model_key, usual_model, workspace_at
 from sessions_app.management.turn_command import TurnCommand
 from sessions_app.models import Account, Mode, Turn, Worktree
 from sessions_app.models.schedule import ScheduledTask, SeenZone

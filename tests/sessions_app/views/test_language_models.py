@@ -4,9 +4,9 @@ import pytest
 from bs4 import BeautifulSoup
 from django.urls import reverse
 
+from sessions_app.actions.new_chats import model_key
 from sessions_app.agents import choices, programs
 from sessions_app.agents.llm import learned_limits
-from sessions_app.management.new_chats import model_key
 from sessions_app.models import LanguageModel, ModelLimits, Session
 from sessions_app.sandbox import diagnosis
 from tests.support.model_server import KEY
