@@ -5,8 +5,9 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from typing import IO, Any
 
-from asgiref.sync import sync_to_async
+from asgiref.sync import SyncToAsync, sync_to_async
 from django.core.handlers.asgi import ASGIHandler
+from django.db import connections
 from django.http import HttpRequest, HttpResponseBase
 
 SPOOLED_BODY = "oda.spooled_body"
@@ -52,4 +53,13 @@ class PageHandler(ASGIHandler):
         if request.method != "GET" or request.path_info == "/health/":
             return await respond(request)
         async with self._turnstile.entered():
-            return await respond(request)
+            response = await respond(request)
+        if getattr(response, "is_async", False):
+            await _release_thread()
+        return response
+
+
+async def _release_thread() -> None:
+    """Ends the request's thread and its database connection, which Django would keep for as long as a stream lasts."""
+    await sync_to_async(connections.close_all)()
+    SyncToAsync.context_to_thread_executor.pop(SyncToAsync.thread_sensitive_context.get()).shutdown(wait=False)

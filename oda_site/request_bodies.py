@@ -13,6 +13,8 @@ from typing import Any, BinaryIO
 from daphne.http_protocol import HTTPFactory, WebRequest
 from django.conf import settings
 
+from oda_site import api_gate
+from sessions_app.api.problems import problem
 from sessions_app.runner.limits import ATTACHMENT_BYTES
 
 # An upload is one attachment, with a little room for the form around it.
@@ -78,11 +80,16 @@ class SpooledRequest(WebRequest):  # type: ignore[misc]
         self.content = BytesIO()
         # With this header, Twisted would go on to ask for the body.
         self.requestHeaders.removeHeader(b"Expect")
+        media_type = "text/plain; charset=utf-8"
+        # The request gets its path only once it has all arrived.
+        if self.channel._path.startswith(f"{settings.PUBLIC.path}{api_gate.PREFIX}".encode()):
+            media_type = "application/json"
+            reason = problem(status, reason).text
         # Twisted can answer only a request that has all arrived, so this answer is written by hand.
         self.transport.write(
             f"HTTP/1.1 {status.value} {status.phrase}\r\n"
             "Connection: close\r\n"
-            "Content-Type: text/plain; charset=utf-8\r\n"
+            f"Content-Type: {media_type}\r\n"
             f"Content-Length: {len(reason.encode())}\r\n\r\n{reason}".encode()
         )
         self.channel.callLater(DROP_FOR_SECONDS, self.transport.loseConnection)

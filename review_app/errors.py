@@ -9,6 +9,7 @@ class Code(StrEnum):
     MISSING = "missing"
     STALE = "stale"
     CHECKOUT_IN_USE = "checkout-in-use"
+    CONFLICT = "conflict"
     REJECTED = "rejected"
     CANCELLED = "cancelled"
     STOPPED = "stopped"
@@ -28,6 +29,10 @@ class FileRefusal(Refusal):
     def __init__(self, verb: str, name: str, cause: str) -> None:
         super().__init__(f'cannot {verb} "{name}": {cause}')
         self.cause = cause
+
+
+class Conflict(Refusal):
+    code = Code.CONFLICT
 
 
 class NobodyToAsk(Refusal):

@@ -23,7 +23,7 @@ TOKEN_FORMATS = re.compile(
     r"(?<![\w-])(?:(?:AKIA|ASIA)[0-9A-Z]{16}|gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{30,}|glpat-[\w.-]{20,}"
     r"|sk-(?=[\w-]{0,200}\d)[\w-]{20,}|[sr]k_(?:live|test)_\w{16,}|whsec_\w{24,}|xox[abeprs]-[\w-]{20,}|AIza[\w-]{35}"
     r"|npm_[A-Za-z0-9]{36}|pypi-AgE[\w-]{50,}|hf_[A-Za-z0-9]{30,}|SG\.[\w-]{20,}\.[\w-]{40,}"
-    r"|eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{10,})",
+    r"|oda_[0-9a-f]{64}|eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{10,})",
     re.ASCII,
 )
 # One that was cut short has no last line, and ends with the longest that a key can be.

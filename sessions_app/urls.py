@@ -127,6 +127,7 @@ urlpatterns = [
     path("settings/worktrees/<int:worktree_id>/bring-back/", removing.bring_back, name="bring_back_worktree"),
     path("settings/instructions/", settings.save_instructions, name="save_instructions"),
     path("settings/mcp/", include("sessions_app.views.mcp.urls")),
+    path("settings/tokens/", include("sessions_app.views.api_tokens")),
     path("settings/models/", include("sessions_app.views.language_models.urls")),
     path("", include("sessions_app.views.agents")),
     path("", include("sessions_app.views.memory")),

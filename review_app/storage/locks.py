@@ -32,6 +32,11 @@ def chat_lock(chat_key: UUID) -> AbstractContextManager[None]:
     return _lock(f"chat-{chat_key.hex[:2]}")
 
 
+def request_lock(digest: str) -> AbstractContextManager[None]:
+    """Makes a repeat of a request wait for the first. Take it before any other lock."""
+    return _lock(f"request-{digest[:2]}")
+
+
 @contextmanager
 def _lock(name: str, kind: int = fcntl.LOCK_EX) -> Iterator[None]:
     folder = f"{settings.ODA_DATA_DIR}/locks"

@@ -5,9 +5,12 @@ import os
 from django.conf import settings
 
 from review_app.errors import Refusal
+from sessions_app.actions.conversation import chats, queue
 from sessions_app.actions.setup import workspaces
+from sessions_app.actions.worktrees import creation
 from sessions_app.agents import choices
 from sessions_app.models import Account, Session, Workspace
+from sessions_app.runner import limits
 
 
 def workspace_at(account: Account, folder: str | None) -> Workspace:
@@ -29,3 +32,17 @@ def model_key(name: str, account: Account | None = None) -> str:
             return choice.key
     known = ", ".join(choice.label for choice in available) or "none"
     raise Refusal(f'No model "{name}" is set up. Add it in Settings, or pick one of these: {known}.')
+
+
+def start(account: Account, folder: str, prompt: str, *, mode: str, model: str | None, in_worktree: bool) -> Session:
+    """Starts a chat with its first message. A refusal leaves no chat and no worktree behind."""
+    limits.check_message(prompt, ())
+    key = usual_model(account) if model is None else model_key(model, account)
+    chat = chats.create(account.user, workspace_at(account, folder), mode, model_key=key)
+    try:
+        with creation.for_first_turn(chat, prompt, "" if in_worktree else None):
+            queue.send(chat, chat.current_version(), prompt, own_comments=[])
+    except Refusal:
+        chats.delete(chat)
+        raise
+    return chat

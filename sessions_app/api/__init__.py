@@ -1,0 +1,1 @@
+"""The HTTP API. Like a view, each route parses, calls an action and answers."""

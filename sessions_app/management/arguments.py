@@ -150,6 +150,19 @@ def schedule(parser: ArgumentParser) -> None:
         json(action)
 
 
+def token(parser: ArgumentParser) -> None:
+    actions = parser.add_subparsers(dest="action", required=True, metavar="ACTION", help="One of these:")
+    create = actions.add_parser("create", help="Make a token, and print it this once.")
+    create.add_argument("name", metavar="NAME", help="What it is for.")
+    create.add_argument("--days", type=whole_number, metavar="N", help="Expire after N days. The default is never.")
+    switch(create, "--full-access", "Let it use Full access.")
+    actions.add_parser("list", help="Show the tokens' names, and when they expire.")
+    actions.add_parser("remove", help="End a token at once.").add_argument("name", metavar="NAME", help="Its name.")
+    for action in actions.choices.values():
+        user(action)
+        json(action)
+
+
 def check(parser: ArgumentParser) -> None:
     switch(parser, "--deploy", "Also check a team server's settings.")
     parser.add_argument("--fail-level", choices=["ERROR", "WARNING"], default="ERROR", help="What exits 1 (ERROR).")

@@ -89,6 +89,7 @@ GROUPS = {
             'add "0 7 * * 1-5" "Update the dependencies"',
             "list",
         ),
+        Command("token", "Create, list or remove tokens for the HTTP API", arguments.token, "create ci --days 90"),
         Command("prune_changes", "Free old file contents and idle worktrees", arguments.prune_changes, "--dry-run"),
         Command("backup", "Write the database, uploads and key to a zip file", arguments.backup, "oda.zip"),
         Command("load_backup", "Load a backup into a new data folder or database", arguments.backup, "oda.zip"),

@@ -1,4 +1,5 @@
 from sessions_app.models.account import Account, DailyUsage, Workspace
+from sessions_app.models.api_token import ApiRequest, ApiToken
 from sessions_app.models.attempt import Attempt
 from sessions_app.models.audit import AuditEntry
 from sessions_app.models.background import Job, Reminder
@@ -22,6 +23,8 @@ __all__ = [
     "Account",
     "AgentConversation",
     "AgentMenu",
+    "ApiRequest",
+    "ApiToken",
     "Approval",
     "Attachment",
     "AttachmentPart",

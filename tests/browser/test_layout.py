@@ -10,6 +10,7 @@ from django.urls import reverse
 from playwright.sync_api import expect
 
 from sessions_app.actions.conversation import chats
+from sessions_app.actions.setup import api_tokens
 from sessions_app.actions.worktrees import attempts
 from sessions_app.models import LanguageModel, McpServer, Memory, Workspace
 from sessions_app.models.schedule import ScheduledRun, ScheduledTask
@@ -215,6 +216,7 @@ def test_the_pages_around_the_chats(page, look, chat, server, owner, folder):
     LanguageModel.objects.create(provider="ollama", name=LONG)
     McpServer.objects.create(name=LONG[:30], target=f"{folder}/{LONG}", enabled=False)
     Memory.objects.create(owner=owner, workspace_path=str(folder), text=WORDS, chat=chat.session)
+    api_tokens.create(owner, LONG[:60], days=30, full_access=True)
     timing = {"cron_line": "0 7 29 2 *", "zone": "America/Argentina/Buenos_Aires"}
     task = ScheduledTask.objects.create(owner=owner, workspace_path=str(folder), prompt=WORDS, **timing)
     ScheduledRun.objects.create(
@@ -231,7 +233,7 @@ def test_the_pages_around_the_chats(page, look, chat, server, owner, folder):
         page.locator(".page-body").evaluate("body => body.scrollTop = body.scrollHeight")
         look(f"{name}, at its end")
     page.goto(server.url + reverse("settings"))
-    for opener in "Add a model", "Add an agent", "Add a server", "Paste a configuration":
+    for opener in "Add a model", "Add an agent", "Add a server", "Paste a configuration", "Make a token":
         look_at_dialog(page, look, button(page, opener), opener)
     page.keyboard.press("?")
     look("shortcuts")

@@ -10,6 +10,7 @@ from django.urls import URLResolver, get_resolver
 from django.utils import timezone
 from django.utils.regex_helper import normalize
 
+from oda_site import api_urls
 from review_app.models import ChangeSet, Comment, Restore, RestoredFile
 from review_app.state import ABSENT
 from sessions_app.actions.conversation import attachments
@@ -61,6 +62,10 @@ def page_routes():
     return list(_walk(get_resolver().url_patterns))
 
 
+def api_routes():
+    return list(_walk(api_urls.urlpatterns[:1]))
+
+
 def socket_routes():
     return list(_walk(socket_patterns))
 
@@ -99,6 +104,7 @@ def things_of(chat, words):
         "share_id": Share.objects.create(chat=session, person=User.objects.create_user("bystander")).pk,
         "thread_id": thread.pk,
         "remark_id": Remark.objects.create(thread=thread, author=session.owner, text=words).pk,
+        "api_token_id": session.owner.api_tokens.create(name=words, digest=words).pk,
         "task_id": task.pk,
         "run_id": ScheduledRun.objects.create(**run).pk,
         "worktree_id": Worktree.objects.create(owner=session.owner, root=session.checkout / words, branch=words).pk,

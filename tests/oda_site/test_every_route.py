@@ -14,7 +14,8 @@ from django.urls import resolve
 from oda_site.asgi import application
 from sessions_app.actions.sharing import shares
 from sessions_app.models import Account
-from tests.oda_site.routes import page_routes, shared_things, socket_routes, things_of
+from tests.oda_site.routes import api_routes, page_routes, shared_things, socket_routes, things_of
+from tests.support.api import Script
 from tests.support.waiting import eventually
 
 PUBLIC = {
@@ -184,6 +185,55 @@ def test_a_chat_of_ones_own_is_no_way_to_another_persons_things(colleague, make_
             client.post(address, {"text": "Changed", "answer": "allow"})
     changed = {model.__name__ for model, rows in all_rows().items() if rows != before[model]}
     assert changed <= {"Session"}
+
+
+# With these, a request gets as far as looking for what its address names.
+API_BODIES = {
+    "messages": {"prompt": "Changed"},
+    "%(approval_id)s": {"answer": "allow"},
+    "rewind": {"turn": 1},
+    "commit": {"message": "Changed"},
+}
+PUBLIC_IN_API = {"/api/v1/", "/api/v1/openapi.json"}
+
+
+def api_statuses(client, route, values):
+    address = route.address(values)
+    body = API_BODIES.get(route.template.rpartition("/")[2], {})
+    responses = [client.get(address), client.post(address, body, content_type="application/json")]
+    for response in responses:
+        assert response.status_code < 400 or response.json().keys() == {"code", "message"}, route
+    return {response.status_code for response in responses} - {405}
+
+
+def test_a_cookie_opens_no_api_route_and_a_token_no_page(owner, values):
+    browser, script, before = browser_of(owner), Script(owner, full_access=True).client, all_rows()
+    for route in api_routes():
+        assert route.template in PUBLIC_IN_API or api_statuses(browser, route, values) == {401}, route
+    for route in page_routes():
+        if route.template not in PUBLIC and (response := script.get(route.address(values))).status_code != 405:
+            assert response["Location"].startswith(("/sign-in/?", "/admin/login/?")), route
+    assert all_rows() == before
+
+
+def test_the_api_finds_only_the_tokens_own_things_and_answers_only_odas_host(chat, owner, colleague, owned, values):
+    personal = [route for route in api_routes() if route.parameters]
+    shares.share(chat.session, colleague)
+    theirs = Script(colleague, full_access=True).client
+    theirs.cookies = browser_of(owner).cookies
+    elsewhere, before = Script(owner, Host="elsewhere.example").client, all_rows()
+    for route in personal:
+        assert api_statuses(theirs, route, values) == {404}, route
+    for route in api_routes():
+        assert api_statuses(elsewhere, route, values) == {400}, route
+        assert PRIVATE_WORDS not in theirs.get(route.address(values)).text, route
+    assert all_rows() == before
+
+    own = Script(owner).client
+    for route in personal:
+        with transaction.atomic():
+            assert api_statuses(own, route, values).isdisjoint({401, 404}), route
+            transaction.set_rollback(True)
 
 
 def test_a_socket_opens_only_for_its_owner_or_a_reviewer_from_odas_own_page(

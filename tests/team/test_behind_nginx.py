@@ -1,8 +1,10 @@
 import re
 
+import httpx2
 import pytest
 from websockets.exceptions import ConnectionClosed
 
+from tests.support.api import events_in
 from tests.team.conftest import PASSWORD
 from tests.team.visitor import RemoteChat, Visitor, seen_on
 
@@ -53,6 +55,23 @@ def test_every_address_on_a_page_or_a_socket_is_under_the_sub_path(team, chat, m
     pages = [team.owner.get(path).text for path in (chat.path, "/oda/settings/", "/oda/admin/sessions_app/turn/")]
     for html in (live, *pages):
         assert {address.split("/")[1] for address in re.findall(ADDRESS, html)} == {"oda"}
+
+
+def test_the_api_keeps_to_the_sub_path_and_its_events_arrive_while_the_turn_runs(team, model, folder):
+    bearer = {"Authorization": f"Bearer {team.oda('token', 'create', 'ci').stdout.strip()}"}
+    with httpx2.Client(
+        base_url=f"{team.url.rstrip('/')}/api/v1/", headers=bearer, verify=team.trust, timeout=90
+    ) as api:
+        assert "/oda/api/v1/chats" in api.get("openapi.json").json()["paths"]
+        assert api.post("chats", content=b"x" * 5_000_000).json()["code"] == "too-large"
+        gate = model.will_hang()
+        started = api.post("chats", json={"prompt": "Wait", "workspace": str(folder)}).json()
+        assert started["url"] == f"{team.owner.origin}/oda/chats/{started['chat']}/"
+        with api.stream("GET", f"chats/{started['chat']}/events") as response:
+            types = (event["type"] for _, event in events_in(response.iter_lines()))
+            assert next(types) == "turn_started"
+            gate.open()
+            assert list(types) == ["message", "answer", "result"]
 
 
 def test_a_large_attachment_meets_odas_limit_and_not_nginxs(team):

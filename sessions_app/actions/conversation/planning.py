@@ -57,7 +57,10 @@ def questions_of(approval: Approval) -> list[Question]:
 
 
 def answer_questions(chat: Session, approval: Approval, replies: Sequence[Reply]) -> None:
-    pairs = zip(questions_of(approval), replies, strict=True)
+    questions = questions_of(approval)
+    if len(replies) != len(questions):
+        raise Refusal(f"Give one reply to each question, {len(questions)} in all. A reply may be empty.")
+    pairs = zip(questions, replies, strict=True)
     answers = [_in_words(question, reply) for question, reply in pairs]
     if not any(answers):
         raise Refusal("Nothing is chosen or written. Give an answer, or choose Skip.")

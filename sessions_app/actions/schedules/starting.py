@@ -10,15 +10,16 @@ from django.utils import timezone
 from review_app.errors import Code, Refusal
 from review_app.leases import lease_end
 from sessions_app import record
-from sessions_app.actions.conversation import chats
+from sessions_app.actions.conversation import chats, comments
 from sessions_app.actions.schedules import ending, tasks
 from sessions_app.actions.worktrees import creation
-from sessions_app.models import Account, Session, Turn
-from sessions_app.models.payloads import NoteKind
+from sessions_app.models import Account, Entry, Session, Turn
+from sessions_app.models.payloads import NoteKind, SentComment
 from sessions_app.models.schedule import ScheduledRun, ScheduledTask
 from sessions_app.runner import limits, turns
 
 State = ScheduledRun.State
+ORIGIN = "The body of the request that started this run"
 BRIEFING = (
     "This turn is a scheduled run, and nobody is there to answer or approve anything. "
     "Background jobs are stopped when it ends. Finish the work now, and say what the user should know first."
@@ -48,7 +49,7 @@ def start_due(task: ScheduledTask) -> None:
         ending.conclude(run, State.FAILED, f"{refusal} {ending.PAUSED}")
         return
     try:
-        _start(run, task, chat, in_terminal=False)
+        _start(run, task, chat, [], in_terminal=False)
     except Refusal as refusal:
         # Something else held the folder, or took the last turn while the worktree was made. That passes.
         if refusal.code == Code.CHECKOUT_IN_USE or _has_no_turn_to_spare(task):
@@ -58,16 +59,19 @@ def start_due(task: ScheduledTask) -> None:
             ending.conclude(run, State.FAILED, str(refusal))
 
 
-def run_now(task: ScheduledTask, *, in_terminal: bool = False) -> Turn:
+def run_now(task: ScheduledTask, *, in_terminal: bool = False, strangers_text: str = "") -> Turn:
     """Also for a paused task. Its times stay as they are. In a terminal, the caller runs the turn."""
     chat = tasks.chat_to_be(task)
+    if len(strangers_text) > comments.OUTPUT_CHARACTERS:
+        raise Refusal(f"The body is over {comments.OUTPUT_CHARACTERS:,} characters. Send only what the task needs.")
+    quotes = [comments.from_stranger(chat, ORIGIN, strangers_text)] if strangers_text.strip() else []
     try:
         with transaction.atomic():
             run = _new_run(task)
     except IntegrityError:
         raise Refusal("This task's last run has not ended, and runs never overlap. Wait for it, or stop it.") from None
     try:
-        return _start(run, task, chat, in_terminal=in_terminal)
+        return _start(run, task, chat, quotes, in_terminal=in_terminal)
     except Refusal:
         run.delete()
         raise
@@ -100,19 +104,22 @@ def _new_run(task: ScheduledTask) -> ScheduledRun:
     return task.runs.create(owner=task.owner, check_at=lease_end())
 
 
-def _start(run: ScheduledRun, task: ScheduledTask, chat_to_be: Session, *, in_terminal: bool) -> Turn:
+def _start(
+    run: ScheduledRun, task: ScheduledTask, chat_to_be: Session, quotes: list[SentComment], *, in_terminal: bool
+) -> Turn:
     """A refusal leaves no chat and no worktree behind."""
     tasks.require_model(chat_to_be)
     limits.check_tokens(Account.of(task.owner))
     title = f"{task} · {run.started.astimezone(ZoneInfo(task.zone)):%-d %b %H:%M}"
     chat = chats.create(task.owner, chat_to_be.workspace, task.mode, model_key=task.model_key, title=title)
+    opening = record.message(task.prompt, comments=quotes)
     own_row = ScheduledRun.objects.filter(pk=run.pk)
     own_row.update(chat=chat)
     try:
         if not task.in_worktree:
-            return _open_turn(run, chat, task.prompt, in_terminal=in_terminal)
+            return _open_turn(run, chat, opening, in_terminal=in_terminal)
         with ending.renewing_lease(run), creation.for_first_turn(chat, task.prompt):
-            return _open_turn(run, chat, task.prompt, in_terminal=in_terminal)
+            return _open_turn(run, chat, opening, in_terminal=in_terminal)
     except Refusal:
         own_row.update(chat=None)
         if not chat.turns.exists():
@@ -123,13 +130,13 @@ def _start(run: ScheduledRun, task: ScheduledTask, chat_to_be: Session, *, in_te
         raise
 
 
-def _open_turn(run: ScheduledRun, chat: Session, prompt: str, *, in_terminal: bool) -> Turn:
+def _open_turn(run: ScheduledRun, chat: Session, opening: Entry, *, in_terminal: bool) -> Turn:
     with record.locked(chat):
         turns.require_idle(chat, "starting the scheduled run")
         still_starting = ScheduledRun.objects.filter(pk=run.pk, state=State.STARTING)
         if not still_starting.update(state=State.RUNNING, check_at=timezone.now()):
             raise Refusal("The run was given up while its worktree was made. Run the task again.")
         version = chat.current_version()
-        turn = turns.open_turn(chat, version, record.message(prompt), claimed=in_terminal, attended=False)
+        turn = turns.open_turn(chat, version, opening, claimed=in_terminal, attended=False)
         record.append(chat, version.pk, [record.note(NoteKind.SCHEDULE, BRIEFING)], turn)
     return turn

@@ -39,8 +39,9 @@ def new_invitation_token(user: User) -> str:
 
 
 def end_all(user: User) -> None:
-    """Every browser is signed out, and no link that was handed out works any more."""
+    """Every browser is signed out, and no link or API token that was handed out works any more."""
     _end_links(user)
+    user.api_tokens.all().delete()
     for sign_in in list(SignIn.objects.all()):
         if sign_in.get_decoded().get(SESSION_KEY) == str(user.pk):
             sign_in.delete()

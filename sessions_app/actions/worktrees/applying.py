@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from review_app.access import Access
-from review_app.errors import Refusal
+from review_app.errors import Conflict, Refusal
 from review_app.git import applying
 from review_app.git.apply_plan import ApplyPlan, CheckoutFiles, Write
 from review_app.git.baseline import Work
@@ -23,7 +23,7 @@ from sessions_app.sandbox.policy import chat_access
 NAMED_CONFLICTS = 30
 
 
-class Conflicts(Refusal):
+class Conflicts(Conflict):
     def __init__(self, done: str, files: Sequence[tuple[str, str]]) -> None:
         self.files = list(files)
         named = listed([f"{name}: {reason}" for name, reason in files])
