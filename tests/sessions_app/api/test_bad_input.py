@@ -1,5 +1,7 @@
+import errno
 import json
 from datetime import timedelta
+from unittest.mock import Mock
 
 import hypothesis
 import pytest
@@ -9,6 +11,7 @@ from django.utils import timezone
 from schemathesis.specs.openapi import checks
 
 from sessions_app.models import Approval, Turn
+from sessions_app.pages import sidebar
 from tests.support.api import Script, refusal
 from tests.support.committing import name_the_author
 from tests.support.schedules import Tasks
@@ -34,6 +37,15 @@ def test_each_kind_of_bad_input_gets_a_code(script, chat, folder):
     assert refusal(script.get(f"chats/{chat.id}/events", **{"Last-Event-ID": "1"})) == (422, "invalid")
     assert refusal(response := script.get(f"chats/{chat.id}/stop")) == (405, "method-not-allowed")
     assert response["Allow"] == "POST"
+
+
+@pytest.mark.parametrize(
+    ("fault", "expected"), [(OSError(errno.ENOSPC, "Full"), (503, "unavailable")), (KeyError(), (500, "unexpected"))]
+)
+def test_an_outage_or_a_bug_has_a_code_too(script, monkeypatch, fault, expected):
+    monkeypatch.setattr(sidebar, "own_chats", Mock(side_effect=fault))
+    script.client.raise_request_exception = False
+    assert refusal(script.get("chats")) == expected
 
 
 @pytest.mark.slow

@@ -120,6 +120,7 @@ def test_a_key_is_free_again_after_a_refusal_but_not_after_an_interruption(scrip
     assert chat.wait().number == 1
 
 
+@pytest.mark.slow
 def test_a_runs_body_reaches_the_model_marked_and_is_never_the_persons_word(script, chat, model, on_loop):
     tasks = Tasks(chat, on_loop)
     address = f"/api/v1/schedules/{tasks.add(prompt='Triage this', worktree='').pk}/run"

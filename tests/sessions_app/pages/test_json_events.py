@@ -1,3 +1,5 @@
+import pytest
+
 from sessions_app import record
 from sessions_app.actions.conversation import export
 from sessions_app.models.payloads import NoteKind
@@ -26,6 +28,7 @@ def test_a_turn_is_told_in_order_and_ends_with_its_result(chat):
     assert sent[4][1]["arguments"] == {"file_path": "a.txt", "content": "one\n"}
 
 
+@pytest.mark.slow
 def test_a_reader_that_goes_on_from_any_event_gets_exactly_the_rest(chat, model):
     model.will_call("read", file_path="README.md")
     gate = model.will_hang()
