@@ -15,6 +15,9 @@ class Code(StrEnum):
     STOPPED = "stopped"
     AUTO_REVIEW = "auto-review"
     NOBODY_TO_ASK = "nobody-to-ask"
+    UNREACHABLE = "unreachable"
+    RATE_LIMITED = "rate-limited"
+    TOKEN_REFUSED = "token-refused"
 
 
 class Refusal(Exception):

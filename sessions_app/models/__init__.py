@@ -6,6 +6,7 @@ from sessions_app.models.background import Job, Reminder
 from sessions_app.models.chat import Effort, Mode, OpenPage, Session, Version
 from sessions_app.models.checks import CheckRun, SecondOpinion
 from sessions_app.models.entry import Entry
+from sessions_app.models.forge import ForgeConnection, PullRequest
 from sessions_app.models.git_run import GitRun
 from sessions_app.models.mcp_server import McpCredential, McpServer
 from sessions_app.models.memory import Memory
@@ -34,6 +35,7 @@ __all__ = [
     "DailyUsage",
     "Effort",
     "Entry",
+    "ForgeConnection",
     "GitRun",
     "Job",
     "LanguageModel",
@@ -45,6 +47,7 @@ __all__ = [
     "ModelLimits",
     "OpenPage",
     "OpenPort",
+    "PullRequest",
     "QueuedMessage",
     "Read",
     "Remark",
