@@ -34,8 +34,9 @@ def spawn(work: Callable[P, Coroutine[Any, Any, Any]], *args: P.args, **kwargs: 
 
 
 def wait_for(work: Coroutine[Any, Any, T]) -> T:
-    """For a view that needs what lives on the loop, such as a model's connections."""
-    assert _loop is not None
+    """For a view that needs what lives on the loop, such as a model's connections. A command may have no loop."""
+    if _loop is None:
+        return asyncio.run(work)
     return contextvars.Context().run(asyncio.run_coroutine_threadsafe, work, _loop).result()
 
 

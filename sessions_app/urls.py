@@ -130,6 +130,7 @@ urlpatterns = [
     path("settings/tokens/", include("sessions_app.views.api_tokens")),
     path("settings/models/", include("sessions_app.views.language_models.urls")),
     path("", include("sessions_app.views.agents")),
+    path("", include("sessions_app.views.forges.urls")),
     path("", include("sessions_app.views.memory")),
     path("", include("sessions_app.views.schedules.urls")),
     path("", include("sessions_app.views.sharing.urls")),

@@ -1,8 +1,9 @@
 """Pushes a branch to the branch of the same name. Nothing is forced, no hook runs, and nobody is asked anything."""
 
+import base64
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 
 from review_app.access import Access
@@ -21,12 +22,9 @@ NOBODY_TO_ASK = {"GIT_ASKPASS": "", "SSH_ASKPASS_REQUIRE": "never", "GCM_INTERAC
 ONLY_THE_BRANCH = ("--porcelain", "--no-verify", "--no-follow-tags", "--recurse-submodules=no")
 NETWORK_PROTOCOLS = "https:http:ssh:git"
 FOR_PARTIAL_CLONES = re.compile(r"remote\..+\.(promisor|partialclonefilter)")
+ASKS_FOR_PASSWORD = re.compile(r"could not read (Username|Password)|Authentication failed|credentials for .* not found")
 REMEDIES = {
     r"'lfs' is not a git command": "This repository uses Git LFS, which is not installed. Install git-lfs.",
-    r"could not read (Username|Password)|Authentication failed": (
-        "The remote asks for a password, which Oda cannot type. Store one with a git credential helper "
-        "(for GitHub, run gh auth setup-git), or use an SSH address with a key in ssh-agent."
-    ),
     r"Permission denied \(": (
         "The remote accepted no SSH key, and Oda cannot type a passphrase. Load your key with ssh-add, "
         "and start Oda where that agent is known."
@@ -36,6 +34,14 @@ REMEDIES = {
         "The remote's branch has commits that yours lacks, and Oda never forces a push. Pull them, then push again."
     ),
 }
+
+
+class NoPassword(Refusal):
+    def __init__(self) -> None:
+        super().__init__(
+            "The remote asks for a password, which Oda cannot type. Store one with a git credential helper "
+            "(for GitHub, run gh auth setup-git), or use an SSH address with a key in ssh-agent."
+        )
 
 
 def push(checkout: OnBranch, remote: Remote, git: Git, watch: Watch) -> str:
@@ -61,7 +67,7 @@ def _run(git: Git, watch: Watch, *arguments: str) -> str:
     failed = git.stream(["git", *arguments], follow)
     printed = remotes.without_credentials(output.decode(errors="replace"))
     if failed:
-        raise Refusal(_explained(printed))
+        raise NoPassword if ASKS_FOR_PASSWORD.search(printed) else Refusal(_explained(printed))
     return printed
 
 
@@ -75,11 +81,19 @@ def lfs_server(checkout: OnBranch) -> str:
     return os.fsdecode(found.stdout).strip()
 
 
+def as_header(site: str, token: str) -> dict[str, str]:
+    """Return the setting that signs in to a forge with a token. As a password, a credential helper would store it."""
+    encoded = base64.b64encode(f"oauth2:{token}".encode()).decode()
+    return {f"http.{site}/.extraheader": f"Authorization: Basic {encoded}"}
+
+
 @contextmanager
-def with_persons_keys(checkout: OnBranch, remote: Remote, unconfined: Git, lfs_url: str) -> Iterator[Git]:
+def with_persons_keys(
+    checkout: OnBranch, remote: Remote, unconfined: Git, lfs_url: str, more_settings: Mapping[str, str] | None = None
+) -> Iterator[Git]:
     """Yield git outside the sandbox. It knows the remote, to get from there what a partial clone lacks."""
     known = checkout.settings()
-    settings = {"lfs.storage": str(layout.common_folder(checkout.root) / "lfs")}
+    settings = {"lfs.storage": str(layout.common_folder(checkout.root) / "lfs"), **(more_settings or {})}
     if lfs_url and "lfs.url" not in known:
         settings["lfs.url"] = lfs_url
     promisors = [match[1] for name in known if (match := re.fullmatch(r"remote\.(.+)\.promisor", name))]

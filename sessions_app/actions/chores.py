@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Callable
 
 from review_app.leases import renewal_seconds
 from sessions_app import runtime, start_environment
+from sessions_app.actions.forges import polling
 from sessions_app.actions.git import runs
 from sessions_app.actions.schedules import cleanup, ending, starting
 from sessions_app.actions.worktrees import pruning
@@ -20,11 +21,13 @@ logger = logging.getLogger(__name__)
 DAY = 24 * 3600
 FIRST_PRUNE_SECONDS = 60
 SCHEDULE_POLL_SECONDS = 2
+FORGE_POLL_SECONDS = 5
 
 
 def begin(*, with_pruning: bool = True) -> None:
     runtime.spawn(_repeat, _sweep, every=announce.poll_seconds)
     runtime.spawn(_repeat, tend_scheduled_tasks, every=lambda: SCHEDULE_POLL_SECONDS)
+    runtime.spawn(_repeat, lambda: in_thread(polling.poll_due), every=lambda: FORGE_POLL_SECONDS)
     if with_pruning:
         runtime.spawn(in_thread, placeholders.clear_all, start_environment.variables())
         runtime.spawn(stale.index_all_again)

@@ -107,6 +107,12 @@ def use(parser: ArgumentParser) -> None:
     parser.add_argument("number", type=int, metavar="VERSION", help="The version, counted from 1.")
 
 
+def pr(parser: ArgumentParser) -> None:
+    chat_and_json(parser)
+    parser.add_argument("--title", metavar="T", help="Use this title, and not a drafted one.")
+    parser.add_argument("--base", default="", metavar="BRANCH", help="Merge into this branch, and not the usual one.")
+
+
 def commit(parser: ArgumentParser) -> None:
     chat_and_json(parser)
     parser.add_argument("-m", "--message", required=True, action="append", help="The message. Each is a paragraph.")

@@ -78,6 +78,7 @@ GROUPS = {
         Command("apply", "Bring a worktree chat's changes into your folder", arguments.chat_and_json, "3f2a"),
         Command("commit", "Commit a chat's changes, and none of yours", arguments.commit, '3f2a -m "Fix the total"'),
         Command("merge", "Merge a worktree chat's commits into your branch", arguments.chat_and_json, "3f2a"),
+        Command("pr", "Push a chat's branch, and open its pull request", arguments.pr, '3f2a --title "Fix the total"'),
     ],
     "Set-up and upkeep": [
         Command("check", "Try the sandbox, git and each model, and name each fix", arguments.check, ""),

@@ -100,6 +100,8 @@ class NoteKind(StrEnum):
     """Some of the project's hooks cannot run, or wait for the person's trust."""
     INSTRUCTIONS = "instructions"
     """The `AGENTS.md` or `CLAUDE.md` of a folder in which the agent has begun to work."""
+    ISSUE = "issue"
+    """The text of an issue that the message before it links to."""
     JOB = "job"
     MEMORY = "memory"
     """How the person's notes differ from those that the chat began with."""

@@ -8,9 +8,8 @@ from django.db.models import Q
 from django.template.defaultfilters import pluralize
 
 from review_app.access import Access
-from review_app.diffs import changed_tests, dependencies
+from review_app.diffs import changed_tests, dependencies, running_later
 from review_app.diffs.ranges import FileDiff
-from review_app.repository.run_later import RunLater, install_scripts
 from sessions_app.models import CheckRun, Session, Step, Turn
 from sessions_app.models.payloads import CommandFiles, StepHosts
 from sessions_app.pages import redaction
@@ -43,7 +42,7 @@ class Fact:
 
 def about(viewer: Viewer, root: Path, files: Sequence[FileDiff], turns: Sequence[Turn]) -> list[Fact]:
     """Returns a fact for each thing that there is something to say about."""
-    later = _run_later(root, files)
+    later = running_later.among(root, files)
     tests = changed_tests.among(files)
     steps = _steps_of(viewer, turns)
     facts = [
@@ -55,18 +54,6 @@ def about(viewer: Viewer, root: Path, files: Sequence[FileDiff], turns: Sequence
         Fact("Changed off the card", _off_card(viewer, [step.changed_files for step in steps], files)),
     ]
     return [fact for fact in facts if fact.names]
-
-
-def _run_later(root: Path, files: Sequence[FileDiff]) -> list[str]:
-    runs_later = RunLater(root)
-    kept = [file for file in files if file.after.exists]
-    return [file.name for file in kept if runs_later.includes(file.path) or _changes_install_scripts(file)]
-
-
-def _changes_install_scripts(file: FileDiff) -> bool:
-    if file.path.name != "package.json" or file.sides is None:
-        return False
-    return install_scripts(file.sides[0]) != install_scripts(file.sides[1])
 
 
 def _steps_of(viewer: Viewer, turns: Sequence[Turn]) -> list[Step]:

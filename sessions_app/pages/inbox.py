@@ -1,4 +1,4 @@
-"""What waits for a person: chats that need an answer, reviews, and scheduled runs that changed something or failed."""
+"""What waits for a person: chats that need an answer, reviews, scheduled runs, and news from forges."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -7,7 +7,7 @@ from django.db.models import Exists, F, OuterRef, Q
 from django.urls import reverse
 
 from review_app.models import Restore
-from sessions_app.models import Approval, Turn, Workspace
+from sessions_app.models import Approval, ForgeConnection, PullRequest, Turn, Workspace
 from sessions_app.models.schedule import ScheduledRun
 from sessions_app.models.sharing import Share, Verdict
 
@@ -34,7 +34,8 @@ class InboxItem:
 
 def items(user_id: int) -> list[InboxItem]:
     """Returns the Inbox's rows: the urgent ones first, and then the newest."""
-    found = [*_waiting_chats(user_id), *_runs(user_id), *_review_requests(user_id), *_verdicts(user_id)]
+    kinds = (_waiting_chats, _runs, _review_requests, _verdicts, _from_forges)
+    found = [item for kind in kinds for item in kind(user_id)]
     return sorted(found, key=lambda item: (item.is_urgent, item.since), reverse=True)
 
 
@@ -132,3 +133,28 @@ def _verdicts(user_id: int) -> list[InboxItem]:
         )
         for verdict in given
     ]
+
+
+def _from_forges(user_id: int) -> list[InboxItem]:
+    """Lists each forge that cannot be used, once, and the pull requests with news since their chat was last open."""
+    connections = list(ForgeConnection.objects.filter(owner=user_id))
+    if not connections:
+        return []
+    pulls = PullRequest.objects.filter(chat__owner=user_id, chat__archived=False)
+    unseen = pulls.filter(Q(chat__open_until=None) | Q(chat__open_until__lt=F("news_at")), news_at__isnull=False)
+    found = [
+        InboxItem(
+            key=f"pull-{pull.pk}",
+            title=str(pull.chat),
+            url=f"{pull.chat.get_absolute_url()}?tab={reverse('pull_request', args=[pull.chat_id, pull.pk])}",
+            label=str(pull),
+            detail=" · ".join(filter(None, [pull.summary, pull.problem, pull.fix_note])),
+            since=pull.news_at or pull.changed,
+        )
+        for pull in unseen.select_related("chat")
+    ]
+    for each in connections:
+        if each.problem_since and pulls.filter(site=each.site, state=PullRequest.State.OPEN).exists():
+            url = reverse("settings", fragment="forges")
+            found.append(InboxItem(f"forge-{each.pk}", str(each), url, "Forge", each.problem, each.problem_since))
+    return found

@@ -8,7 +8,7 @@ from sessions_app.actions.conversation import comments
 from sessions_app.actions.sharing import shares
 from sessions_app.agents import choices
 from sessions_app.agents.tour import tour_script
-from sessions_app.models import Account, Approval, Effort, Job, OpenPort, Session, Terminal, Turn, Version
+from sessions_app.models import Account, Approval, Effort, Job, OpenPort, PullRequest, Session, Terminal, Turn, Version
 from sessions_app.models.payloads import Checklist
 from sessions_app.models.usage import Usage
 from sessions_app.pages import sharing
@@ -64,6 +64,7 @@ def _owners_own(version: Version, is_untouched: bool) -> dict[str, Any]:
         "queue": [message for message in docked if message.waiting],
         "docked": docked,
         "comments": list(comments.unsent(chat)),
+        "pull": _pull_request_to_show(chat),
         "open_port": OpenPort.of(chat.pk).first(),
         "terminal": Terminal.running(session=chat).first(),
         "helper_job": Job.objects.filter(helper=chat).first() if chat.parent_id else None,
@@ -73,6 +74,12 @@ def _owners_own(version: Version, is_untouched: bool) -> dict[str, Any]:
         "efforts": list(Effort),
         "tour_stops": tour_script.offered() if model is choices.TOUR else [],
     }
+
+
+def _pull_request_to_show(chat: Session) -> PullRequest | None:
+    """Returns the chat's latest pull request, unless that has ended and the chat has gone on since."""
+    pull = chat.pull_requests.last() if chat.workspace_id else None
+    return pull if pull and (pull.is_open or pull.changed > chat.updated) else None
 
 
 def _approvals_of_jobs(viewer: Viewer) -> list[tuple[Approval, Row]]:

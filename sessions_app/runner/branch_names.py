@@ -13,6 +13,7 @@ from review_app.repository.running import GitFailed
 from review_app.state import path_key
 from review_app.storage.checkouts import held_for
 from sessions_app import record
+from sessions_app.forges import addresses
 from sessions_app.models import Session, Worktree
 from sessions_app.models.payloads import NoteKind
 from sessions_app.record import announce
@@ -26,7 +27,8 @@ LONGEST_NAME = 200
 
 
 def slug_of(text: str) -> str:
-    words = slugify(text[:200]).replace("_", "-").split("-")
+    text = addresses.ISSUE.sub(r"issue \2", text[:200])
+    words = slugify(text).replace("_", "-").split("-")
     return "-".join(words[:WORDS])[:CHARACTERS].strip("-")
 
 

@@ -19,7 +19,7 @@ from review_app.repository import listing
 from review_app.repository.layout import read_small
 from sessions_app import start_environment
 from sessions_app.executors import in_thread
-from sessions_app.models import Account, LanguageModel, McpServer, Mode, Session
+from sessions_app.models import Account, ForgeConnection, LanguageModel, McpServer, Mode, Session
 from sessions_app.models.secret import HoldsSecret, decrypt
 from sessions_app.sandbox import environment, package_managers
 from sessions_app.sandbox.policy import recording_access
@@ -139,6 +139,8 @@ def _outside_files(chat: Session) -> Iterator[Secret]:
             value = start_environment.value_of(name) if encrypted is None else decrypt(encrypted, what=name)
             yield from masking.secrets_of(name, value)
     out_of_reach = [secret for server in McpServer.objects.all() for secret in masking.secrets_in(_stored(server))]
+    for connection in ForgeConnection.objects.filter(owner=chat.owner_id):
+        out_of_reach += masking.secrets_of("FORGE_TOKEN", _stored(connection))
     if Account.of(chat.owner).is_trusted:
         yield from masking.secrets_in(package_managers.all_settings())
         out_of_reach += _odas_own()

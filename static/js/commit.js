@@ -1,26 +1,32 @@
-// The commit dialog: the model's draft, and git's output.
+// The dialogs for a commit and a pull request: the model's draft, and git's output.
 import { on } from "./events.js";
 import { forgetAll } from "./stored.js";
 
+const draftedIn = (form) => [...form.querySelectorAll("[data-drafted]")];
+
 on("htmx:afterRequest", "[data-draft-message]", ({ detail: { successful, requestConfig, xhr } }, button) => {
-  const box = button.form.elements.message;
+  const boxes = draftedIn(button.form);
+  const isAsked = requestConfig.triggeringEvent;
   // The first draft comes unasked, so it must not replace what was typed meanwhile.
-  const replaces = requestConfig.triggeringEvent ? requestConfig.parameters.message : "";
-  if (!successful || box.value !== replaces) return;
-  box.value = xhr.responseText;
-  // Otherwise the words that it replaced would stay the kept ones, and come back at the next redraw.
-  if (replaces) box.dispatchEvent(new Event("input", { bubbles: true }));
+  const isUntouched = (box) => box.value === (isAsked ? requestConfig.parameters[box.name] : box.defaultValue);
+  if (!successful || !boxes.every(isUntouched)) return;
+  const lines = xhr.responseText.split("\n");
+  for (const box of boxes) {
+    box.value = box.matches("input") ? lines.shift() : lines.join("\n");
+    // Otherwise the words that it replaced would stay the kept ones, and come back at the next redraw.
+    if (isAsked) box.dispatchEvent(new Event("input", { bubbles: true }));
+  }
 });
 
 on("htmx:confirm", "[data-draft-message]", (event, button) => {
-  const hasKeptMessage = !event.detail.triggeringEvent && button.form.elements.message.value;
-  if (hasKeptMessage) event.preventDefault();
+  const hasKeptText = draftedIn(button.form).some((box) => box.value !== box.defaultValue);
+  if (hasKeptText && !event.detail.triggeringEvent) event.preventDefault();
 });
 
-// The draft's name counts the chat's commits, so the one before it has been committed.
+// The draft's name counts the chat's commits or pull requests, so the one before it has been sent.
 on("htmx:afterSwap", "#dialog", (event, place) => {
-  const [, chat, count] = place.querySelector(".commit [data-draft]")?.dataset.draft.split(".") ?? [];
-  if (chat) forgetAll("localStorage", `draft.commit.${chat}.${count - 1}.`);
+  const [kind, chat, count] = place.querySelector(".commit [data-draft]")?.dataset.draft.split(".") ?? [];
+  if (chat) forgetAll("localStorage", `draft.${kind}.${chat}.${count - 1}.`);
 });
 
 // In a long dialog, how git is getting on would lie out of sight.

@@ -1,22 +1,18 @@
-// The Comments tab of a shared chat, and replies to a thread wherever it is drawn.
-import { byId, isComposing, on, withCommandKey } from "./events.js";
+// The tabs for a shared chat's comments and a pull request, and replies to a thread wherever it is drawn.
+import { isComposing, on, withCommandKey } from "./events.js";
 import { get } from "./http.js";
 import { morph, parse } from "./morph.js";
 
-let asked = 0;
-
-async function refresh() {
-  const tab = byId("threads");
-  if (!tab) return;
-  const request = (asked += 1);
+async function refresh(tab) {
+  const request = (tab.asked = {});
   // While Oda cannot be reached the page says so, and the tab keeps what it has.
   const html = await get(tab.dataset.source).then((response) => response.text(), () => "");
-  if (!html || request !== asked) return;
+  if (!html || request !== tab.asked) return;
   morph(tab, parse(html).firstElementChild);
   htmx.process(tab);
 }
 
-document.addEventListener("chat:changed", refresh);
+document.addEventListener("chat:changed", () => document.querySelectorAll(".discussion").forEach(refresh));
 
 on("keydown", ".thread .reply", (event, form) => {
   if (event.key === "Enter" && withCommandKey(event) && !isComposing(event)) form.requestSubmit();

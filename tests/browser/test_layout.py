@@ -19,6 +19,9 @@ from tests.browser.running import expect_line, open_preview, open_terminal, run
 from tests.support.chat import shared_with
 from tests.support.committing import add_program, name_the_author, oda_commit
 from tests.support.dev_servers import django_command, serve
+from tests.support.forges import using
+from tests.support.forges.github import ScriptedGitHub
+from tests.support.git import git
 from tests.support.hooks import add_hook
 from tests.support.reviewing import Reviewed, commit, numbered
 from tests.support.sites import free_port
@@ -233,7 +236,8 @@ def test_the_pages_around_the_chats(page, look, chat, server, owner, folder):
         page.locator(".page-body").evaluate("body => body.scrollTop = body.scrollHeight")
         look(f"{name}, at its end")
     page.goto(server.url + reverse("settings"))
-    for opener in "Add a model", "Add an agent", "Add a server", "Paste a configuration", "Make a token":
+    openers = ["Add a model", "Add an agent", "Add a server", "Paste a configuration"]
+    for opener in *openers, "Make a token", "Connect a forge":
         look_at_dialog(page, look, button(page, opener), opener)
     page.keyboard.press("?")
     look("shortcuts")
@@ -273,3 +277,29 @@ def test_questions_a_plan_and_a_merge(page, look, chat, folder):
         look(tool)
         chat.stop()
         expect(page.locator(".approval")).to_have_count(0)
+
+
+def test_a_pull_request(page, look, chat, folder):
+    with ScriptedGitHub(folder) as forge:
+        using.connect(chat, forge, folder)
+        git(folder, "switch", "-c", LONG)
+        chat.write(FILE, f"{LONG}\n")
+        oda_commit(chat, WORDS)
+        button(page, "Chat menu").click()
+        button(page, "Open pull request").click()
+        expect(page.get_by_label("Title")).to_be_visible()
+        look("open pull request")
+        button(page, "Push and open").click()
+        expect(page.get_by_text("View on the forge")).to_be_visible()
+        page.keyboard.press("Escape")
+        forge.comment_on_line(FILE, 1, WORDS)
+        forge.finish_check(LONG, WORDS, log=WORDS)
+        using.poll()
+        look("open, in the dock")
+        page.locator("#pull-request-line a").click()
+        expect(page.get_by_label("Reply")).to_be_visible()
+        look("pull request")
+        forge.merge()
+        using.poll()
+        expect(button(page, "Archive")).to_be_visible()
+        look("merged")

@@ -105,6 +105,8 @@ def things_of(chat, words):
         "thread_id": thread.pk,
         "remark_id": Remark.objects.create(thread=thread, author=session.owner, text=words).pk,
         "api_token_id": session.owner.api_tokens.create(name=words, digest=words).pk,
+        "connection_id": session.owner.forges.create(kind="gitea", site=f"https://{words}.example", login=words).pk,
+        "pull_id": session.pull_requests.create(site="https://forge.example", number=1, title=words).pk,
         "task_id": task.pk,
         "run_id": ScheduledRun.objects.create(**run).pk,
         "worktree_id": Worktree.objects.create(owner=session.owner, root=session.checkout / words, branch=words).pk,

@@ -13,7 +13,6 @@ from review_app.repository.running import Git
 from sessions_app import record, sandbox
 from sessions_app.models import Account, Mode, Session
 from sessions_app.models.payloads import NoteKind
-from sessions_app.record import announce
 from sessions_app.sandbox.git import git_under, git_with_keys, with_listed_hosts
 from sessions_app.sandbox.git_settings import GitGuard
 from sessions_app.sandbox.policy import chat_access, workspace_access
@@ -53,6 +52,4 @@ def with_hooks(chat: Session, access: Access, checkout: OnBranch, watch: Watch) 
 
 def note(chat: Session, text: str) -> None:
     readable = os.fsencode(text).decode(errors="backslashreplace")
-    with record.locked(chat):
-        record.append(chat, chat.current_version().pk, [record.note(NoteKind.GIT, readable, shown=True)])
-        announce.changed(chat)
+    record.append_aside(chat, [record.note(NoteKind.GIT, readable, shown=True)])

@@ -3,8 +3,11 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from django.utils import timezone
+
 from review_app.access import Access
 from review_app.errors import Refusal
+from review_app.fields import storable
 from review_app.git import pushing, remotes
 from review_app.git.own_index import Watch
 from review_app.git.remotes import Remote
@@ -12,7 +15,8 @@ from review_app.repository import layout
 from review_app.repository.branch_state import OnBranch
 from sessions_app.actions.git import places
 from sessions_app.actions.git.runs import Progress
-from sessions_app.models import Account, Session
+from sessions_app.forges import addresses
+from sessions_app.models import Account, ForgeConnection, PullRequest, Session
 from sessions_app.models.hosts import Host
 from sessions_app.sandbox.git import git_under, with_listed_hosts
 from sessions_app.sandbox.network.listed import HostList
@@ -29,6 +33,8 @@ class PushStatus:
     remote: Remote
     unpushed: int
     pull_request_link: str
+    is_on_forge: bool
+    """Whether Oda can open a pull request for it now."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +43,7 @@ class Outcome:
     remote: str
     was_up_to_date: bool
     pull_request_link: str
+    is_on_forge: bool
 
 
 def status_of(chat: Session, *, in_folder: bool = False) -> PushStatus | None:
@@ -52,7 +59,23 @@ def status_of(chat: Session, *, in_folder: bool = False) -> PushStatus | None:
     is_there = tracking in checkout.refs.commits
     known = tracking if is_there else f"--remotes={remote.name}"
     unpushed = int(checkout.git.line("rev-list", "--count", checkout.head, "--not", known, "--"))
-    return PushStatus(checkout, remote, unpushed, _link(chat, checkout, remote) if is_there else "")
+    link = _link(chat, checkout, remote) if is_there else ""
+    has_commits = is_there or unpushed > 0
+    is_on_forge = has_commits and not in_folder and _is_on_forge(chat, checkout, remote)
+    return PushStatus(checkout, remote, unpushed, link, is_on_forge)
+
+
+def forge_of(chat: Session, url: str) -> tuple[ForgeConnection, str] | None:
+    """Return the owner's connection to a remote's forge, and the remote's project there."""
+    connections = list(chat.owner.forges.all())
+    if not connections:
+        return None
+    found = addresses.connection_for(connections, url)
+    return found or addresses.connection_for(connections, remotes.without_alias(url, places.unconfined_git(chat)))
+
+
+def _is_on_forge(chat: Session, checkout: OnBranch, remote: Remote) -> bool:
+    return not remotes.is_base_branch(checkout, remote) and forge_of(chat, remote.url) is not None
 
 
 def _link(chat: Session, checkout: OnBranch, remote: Remote, printed: str = "") -> str:
@@ -70,12 +93,18 @@ def push(progress: Progress, shown: str) -> Outcome:
     if shown != checkout.position or not checkout.head:
         raise Refusal(OUT_OF_DATE)
     remote = remotes.remote_of(checkout)
+    followed = chat.pull_requests.filter(branch=storable(checkout.branch), state=PullRequest.State.OPEN)
+    # Before the push, or a poll could take it for someone else's.
+    for pull in followed.filter(is_fixing=True):
+        followed.filter(pk=pull.pk).update(own_heads=[*pull.own_heads, checkout.head])
     printed = _push(chat, access, checkout, remote, progress)
+    followed.update(next_poll=timezone.now(), changed=timezone.now())
     pushing.set_upstream(checkout, remote, access)
     was_up_to_date = "\n=\t" in printed
     if not was_up_to_date:
         places.note(chat, f"Pushed {checkout.branch} to {remote.name}, at {checkout.head[:7]}.")
-    return Outcome(checkout.branch, remote.name, was_up_to_date, _link(chat, checkout, remote, printed))
+    is_on_forge = not progress.run.in_folder and _is_on_forge(chat, checkout, remote)
+    return Outcome(checkout.branch, remote.name, was_up_to_date, _link(chat, checkout, remote, printed), is_on_forge)
 
 
 def _push(chat: Session, access: Access, checkout: OnBranch, remote: Remote, watch: Watch) -> str:
@@ -97,7 +126,15 @@ def _push(chat: Session, access: Access, checkout: OnBranch, remote: Remote, wat
         raise Refusal(
             f".lfsconfig sends large files to {host}, which is not listed. Add it in the workspace's settings."
         )
-    with pushing.with_persons_keys(checkout, remote, unconfined, lfs_url) as git:
+    try:
+        with pushing.with_persons_keys(checkout, remote, unconfined, lfs_url) as git:
+            return pushing.push(checkout, remote, git, watch)
+    except pushing.NoPassword:
+        connection, _ = forge_of(chat, remote.url) or (None, "")
+        if connection is None:
+            raise
+    sign_in = pushing.as_header(connection.site, connection.secret())
+    with pushing.with_persons_keys(checkout, remote, unconfined, lfs_url, sign_in) as git:
         return pushing.push(checkout, remote, git, watch)
 
 

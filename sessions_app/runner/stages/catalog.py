@@ -8,6 +8,7 @@ from sessions_app.runner.stages.check_runs import CheckRuns
 from sessions_app.runner.stages.checkout import WaitForCheckout
 from sessions_app.runner.stages.credentials import Credentials
 from sessions_app.runner.stages.git_settings import GitSettings
+from sessions_app.runner.stages.issues import LinkedIssues
 from sessions_app.runner.stages.large_results import LargeResults
 from sessions_app.runner.stages.search_index import SearchIndex
 from sessions_app.runner.stages.titles import Title
@@ -24,6 +25,7 @@ def for_turn(turn: Turn, change_tracker: Stage, hosts: Stage) -> list[Stage]:
         Credentials(turn),
         GitSettings(turn),
         Briefing(turn),
+        LinkedIssues(turn),
         WorktreeUpkeep(turn),
         CheckRuns(turn),
         LargeResults(turn),

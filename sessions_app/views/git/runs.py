@@ -10,7 +10,7 @@ from django_htmx.http import reswap, retarget
 
 from review_app.errors import Refusal
 from sessions_app.actions.git import commits, merges, pushes, runs
-from sessions_app.models import GitRun, Session
+from sessions_app.models import GitRun, PullRequest, Session
 from sessions_app.views.access import chat_for
 from sessions_app.views.responses import done, number_in
 
@@ -43,6 +43,8 @@ def _run_for(request: HttpRequest, chat_id: UUID) -> GitRun:
 
 def _shown(request: HttpRequest, run: GitRun) -> HttpResponse:
     context = {"chat": run.chat, "run": run}
+    if "pull_request" in run.outcome:
+        return in_dialog(request, "pull_requests/opened.html", run.outcome)
     if not run.ended or run.problem or run.kind == GitRun.Kind.PUSH:
         return retarget(render(request, "committing/run.html", context), f"#{run.kind}-run")
     context |= run.outcome | next_steps(run.chat, in_folder=run.in_folder)
@@ -54,7 +56,11 @@ def next_steps(chat: Session, *, in_folder: bool) -> dict[str, Any]:
     context = {"in_folder": in_folder, "standing": pushes.status_of(chat, in_folder=in_folder)}
     if in_folder:
         return context
-    return context | {"unmerged": merges.unmerged(chat), "applied": commits.plan_for_applied(chat)}
+    return context | {
+        "unmerged": merges.unmerged(chat),
+        "applied": commits.plan_for_applied(chat),
+        "has_pull_request": chat.pull_requests.filter(state=PullRequest.State.OPEN).exists(),
+    }
 
 
 def in_dialog(request: HttpRequest, template: str, context: dict[str, Any]) -> HttpResponse:

@@ -25,7 +25,7 @@ from sessions_app.pages.rows import Row
 from sessions_app.pages.viewer import Viewer
 from sessions_app.views.access import admits, open_to_reviewers, user_of, viewer_of
 from sessions_app.views.responses import done, typed
-from sessions_app.views.review import judging, line_editing
+from sessions_app.views.review import forge_threads, judging, line_editing
 from sessions_app.views.review.comparisons import require_unchanged
 from sessions_app.views.review.git_spans import GitSpan
 from sessions_app.views.review.spans import AnySpan, Span, with_any_span, with_span
@@ -103,6 +103,7 @@ def notes(request: HttpRequest, span: Span, key: str) -> HttpResponse:
     if span.viewer.is_owner:
         found["comments"] = _comments_on(chat, diff, picked=[view.thread.as_picked for view in discussed])
         found["threads"] += judging.findings_on(span, diff) + line_editing.edits_on(span, diff)
+        found["threads"] += forge_threads.threads_on(span, diff)
     if "origins" in request.GET:
         found["origins"] = _origins(request, span, diff)
     return JsonResponse(found)
@@ -111,12 +112,13 @@ def notes(request: HttpRequest, span: Span, key: str) -> HttpResponse:
 @require_GET
 @with_any_span
 def git_notes(request: HttpRequest, span: GitSpan, key: str) -> HttpResponse:
-    """Only comments and findings. The page asks at each change in the chat, so git is spared while there are none."""
+    """Only comments and threads. The page asks at each change in the chat, so git is spared while there are none."""
     chat = span.version.session
-    if not comments.unsent(chat).exists() and not chat.second_opinions.exists():
+    if not (comments.unsent(chat).exists() or chat.second_opinions.exists() or chat.pull_requests.exists()):
         return JsonResponse({"comments": []})
     diff = span.file(key)
-    return JsonResponse({"comments": _comments_on(chat, diff), "threads": judging.findings_on(span, diff)})
+    threads = judging.findings_on(span, diff) + forge_threads.threads_on(span, diff)
+    return JsonResponse({"comments": _comments_on(chat, diff), "threads": threads})
 
 
 def _threads_in(span: Span, diff: FileDiff, discussed: list[ThreadView]) -> list[dict[str, Any]]:

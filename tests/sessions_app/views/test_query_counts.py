@@ -22,7 +22,7 @@ def test_a_chats_page(chat, turns):
         answered(chat.session, steps=5)
     for number in range(2):
         chat.write(f"{number}.txt", "x\n")
-    assert queries_in(chat.page) == 18
+    assert queries_in(chat.page) == 19
 
 
 @pytest.mark.parametrize("count", [1, 30])
