@@ -3,7 +3,7 @@ BIN := .venv/bin
 # Tests start many Python processes, and each would compile Oda again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test test-all test-slow suite test-team test-git test-vite test-toolchains test-local-models test-mcp test-agents lint bench lock
+.PHONY: run test test-all test-slow suite test-team test-git test-gitea test-vite test-toolchains test-local-models test-mcp test-agents lint bench lock
 
 run: .venv/installed
 	$(BIN)/python manage.py serve $(ARGS)
@@ -44,6 +44,13 @@ test-git: .venv/installed-dev
 		PATH="$(GITS)/$$git/bin:$$PATH" HOOK_MANAGERS="$(GITS)/hooks" \
 			$(BIN)/pytest -n 2 --dist worksteal $(WITH_EACH_GIT) tests/hook_managers $(ARGS) || exit; \
 	done
+
+# Needs micromamba. It downloads Gitea.
+GITEA ?= $(HOME)/.cache/oda-tests/gitea
+test-gitea: .venv/installed-dev
+	@bash .ci/get-programs bubblewrap
+	micromamba create --quiet --yes --prefix "$(GITEA)" --channel conda-forge gitea=1.25
+	PATH="$$PATH:$(GITEA)/bin" $(BIN)/pytest tests/real_gitea $(ARGS)
 
 # Needs npm. It downloads Vite.
 VITE ?= $(HOME)/.cache/oda-tests/vite
