@@ -17,6 +17,8 @@ CLOSING = """\
 Examples
   oda serve .
   oda run "Fix the failing test"
+  git show | oda run "Review this"
+  oda list
   oda diff 3f2a
 
 The start of a chat's id, such as 3f2a, is enough to name it.

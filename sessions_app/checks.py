@@ -38,9 +38,9 @@ def check_sandbox(**kwargs: Any) -> list[checks.CheckMessage]:
 
 
 def check_model(**kwargs: Any) -> list[checks.CheckMessage]:
+    """Only `oda check` asks the models, since Django runs this before commands of its own too."""
     try:
-        for choice in choices.available() or [choices.require("")]:
-            choice.check()
+        choices.require("")
     except Refusal as refusal:
         return [checks.Warning(str(refusal), id="oda.W003")]
     except DatabaseError:

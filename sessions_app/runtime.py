@@ -18,12 +18,17 @@ is_shutting_down = False
 TurnRunner = Callable[[int], Coroutine[Any, Any, None]]
 turn_runner: TurnRunner | None = None
 """Runs the turns that this process takes from the queue. Without one, as in `oda run`, it takes none."""
+ends_with_its_turns = False
+"""True in `oda run`, where work that is left for after a turn would be abandoned."""
 
 
-def attach(loop: asyncio.AbstractEventLoop | None, run_turns_with: TurnRunner | None = None) -> None:
-    global _loop, turn_runner
+def attach(
+    loop: asyncio.AbstractEventLoop | None, run_turns_with: TurnRunner | None = None, *, briefly: bool = False
+) -> None:
+    global _loop, turn_runner, ends_with_its_turns
     _loop = loop
     turn_runner = run_turns_with
+    ends_with_its_turns = briefly
 
 
 def spawn(work: Callable[P, Coroutine[Any, Any, Any]], *args: P.args, **kwargs: P.kwargs) -> None:

@@ -197,6 +197,17 @@ def words_of(command: str) -> list[str]:
     return [os.path.expanduser(word) for word in words]
 
 
+def require_installed(program: Program, executable: str, search_path: str | None = None) -> None:
+    if os.sep in executable and not os.path.isabs(executable):
+        raise Refusal(f"{executable} would be looked for in each workspace. Give the agent's full path.")
+    if shutil.which(executable, path=search_path):
+        return
+    remedy = "Correct the agent's command in Settings, or ODA_MODEL."
+    if program.package:
+        remedy = f"Install it with: {program.install_line}"
+    raise Refusal(f"The program {executable} was not found. {remedy}")
+
+
 def started_by(command: str) -> Program:
     """Also through a full path or `npx`."""
     words = [word.strip("'\"") for word in command.split()]

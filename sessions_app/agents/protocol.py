@@ -7,13 +7,14 @@ Stop.
 
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AbstractAsyncContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 from typing import Any, Protocol
 
 from review_app.access import Access
 from review_app.errors import Code, Refusal
+from sessions_app.agents.budget import Budget
 from sessions_app.agents.choices import Choice
 from sessions_app.models import Account, Approval, Entry, Session, Version
 from sessions_app.models.payloads import AgentOption, CallData, Draft, Todo
@@ -39,6 +40,7 @@ class Assignment:
     """The call for a `!command` that the person typed. The turn then holds this one step, and asks no model."""
     mode_of_call: str = ""
     """The mode in which that call runs, if not the chat's."""
+    budget: Budget = field(default_factory=Budget)
 
 
 @dataclass(frozen=True)

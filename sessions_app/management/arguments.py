@@ -1,5 +1,6 @@
 """Each command's arguments. Nothing here loads Django, so help and a wrong call are answered at once."""
 
+import re
 from argparse import REMAINDER, SUPPRESS, ArgumentParser, ArgumentTypeError
 from collections.abc import Sequence
 from pathlib import Path
@@ -15,6 +16,18 @@ def whole_number(text: str) -> int:
     if not text.isdecimal():
         raise ArgumentTypeError(f"{text!r} is not a whole number")
     return int(text)
+
+
+def count(text: str) -> int:
+    if not whole_number(text):
+        raise ArgumentTypeError("it must be at least 1")
+    return int(text)
+
+
+def dollars(text: str) -> float:
+    if not re.fullmatch(r"\d*\.?\d+(e-\d+)?", text) or not float(text):
+        raise ArgumentTypeError(f"{text!r} is not an amount above zero, such as 0.50")
+    return float(text)
 
 
 def switch(parser: ArgumentParser, flag: str, description: str) -> None:
@@ -65,13 +78,28 @@ def serve(parser: ArgumentParser) -> None:
 
 
 def run(parser: ArgumentParser) -> None:
-    parser.add_argument("prompt", metavar="PROMPT", help="What to do.")
-    place(parser)
+    parser.add_argument("prompt", metavar="PROMPT", help="What to do. Piped input is attached to it.")
+    switch(place(parser), "--continue", "Go on in this folder's latest chat.")
     parser.add_argument("--attempts", type=int, metavar="N", help="Run it in N new chats, each in a worktree.")
     repeated(parser, "--model", "NAME", "The model. Give several, and attempts take them in turn.")
     mode(parser, MODES)
+    parser.add_argument("--max-requests", type=count, metavar="N", help="Fail rather than send the model more.")
+    parser.add_argument("--max-cost", type=dollars, metavar="USD", help="Fail rather than go on once this is spent.")
     user(parser)
     json(parser)
+    switch(parser, "--events", "Print a JSON object a line as things happen. The last is the result.")
+
+
+def list_chats(parser: ArgumentParser) -> None:
+    parser.add_argument("--workspace", metavar="DIR", help="Only this folder's chats.")
+    parser.add_argument("--limit", type=count, default=30, metavar="N", help="How many to list (%(default)s).")
+    user(parser)
+    json(parser)
+
+
+def open_chat(parser: ArgumentParser) -> None:
+    parser.add_argument("chat", nargs="?", metavar="CHAT", help="The start of its id. The default is the latest here.")
+    switch(parser, "--no-browser", "Only print the link.")
 
 
 def agent(parser: ArgumentParser) -> None:
@@ -186,7 +214,9 @@ def backup(parser: ArgumentParser) -> None:
 
 
 def worker(parser: ArgumentParser) -> None:
-    parser.add_argument("--turns", type=int, metavar="N", help="How many it works on at once (ODA_TURNS_AT_ONCE, 32).")
+    parser.add_argument(
+        "--turns", type=count, metavar="N", help="How many it works on at once (ODA_TURNS_AT_ONCE, 32)."
+    )
     parser.add_argument(
         "--drain-seconds", type=float, default=300, metavar="S", help="How long its turns get after SIGTERM (300)."
     )

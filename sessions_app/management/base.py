@@ -2,18 +2,27 @@
 
 import json
 import os
-from typing import Any
+import re
+from contextlib import AbstractContextManager, nullcontext
+from functools import cached_property
+from typing import IO, TYPE_CHECKING, Any, cast
+from uuid import UUID
 
 from django.contrib.auth.models import User
-from django.core.exceptions import ValidationError
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from review_app.errors import Refusal
 from review_app.models import Report
+from review_app.visible import first_of
 from sessions_app.management import catalog, terminal
 from sessions_app.models import Session, Turn, Version
 from sessions_app.pages import json_outcomes
 from sessions_app.runner import housekeeping
+
+if TYPE_CHECKING:
+    from sessions_app.management.screen import Screen
+
+MOST_MATCHES = 10
 
 
 class WrongCall(CommandError):
@@ -31,11 +40,26 @@ class OdaCommand(BaseCommand):
         return catalog.BY_NAME[subcommand].parser(CommandParser)
 
     def execute(self, *args: Any, **options: Any) -> Any:
-        self.wants_json = bool(options.get("json"))
+        self.wants_events = bool(options.get("events"))
+        self.wants_json = self.wants_events or bool(options.get("json"))
         try:
             return super().execute(*args, force_color=False, no_color=bool(os.environ.get("NO_COLOR")), **options)
         except Refusal as refusal:
             raise CommandError(terminal.text(str(refusal))) from refusal
+
+    @cached_property
+    def screen(self) -> "Screen | None":
+        """Draws where `say` prints, if that is a terminal. Elsewhere rich is never loaded."""
+        stream = self.stderr if self.wants_json else self.stdout
+        if not stream.isatty():
+            return None
+        from sessions_app.management.screen import Screen
+
+        return Screen(cast("IO[str]", stream._out))
+
+    def working(self, words: str) -> AbstractContextManager[None]:
+        """Shows a spinner on a terminal while the block runs. The block must print nothing."""
+        return self.screen.working(words) if self.screen else nullcontext()
 
     def say(self, *lines: str) -> None:
         """Prints lines for a person. They go to standard error where JSON is wanted."""
@@ -50,6 +74,10 @@ class OdaCommand(BaseCommand):
             self.stdout.write(json.dumps(as_json))
         else:
             self.say(*lines)
+
+    def note(self, line: str) -> None:
+        """Prints a remark that is no part of the outcome."""
+        self.stderr.write(terminal.line(line), style_func=str)
 
     def warn(self, *lines: str) -> None:
         for line in lines:
@@ -86,11 +114,19 @@ def find_user(name: str | None) -> User:
     return user
 
 
-def find_chat(chat_id: str) -> Session:
-    try:
-        return Session.objects.get(pk=chat_id)
-    except (Session.DoesNotExist, ValidationError):
-        raise WrongCall(f'There is no chat "{chat_id}". Its id is in its address, after /chats/.') from None
+def find_chat(start: str) -> Session:
+    """Returns the one chat whose id starts so."""
+    digits = start.lower().replace("-", "")
+    matches = []
+    if re.fullmatch("[0-9a-f]{1,32}", digits):
+        first, last = (UUID(digits.ljust(32, filler)) for filler in "0f")
+        matches = list(Session.objects.filter(pk__range=(first, last)).order_by("-updated"))
+    if not matches:
+        raise WrongCall(f'There is no chat "{start}". For the chats and their ids: oda list')
+    if len(matches) > 1:
+        listed = first_of([terminal.line(f"{chat.pk}  {chat}") for chat in matches], MOST_MATCHES)
+        raise WrongCall("\n  ".join([f'{len(matches)} chats start with "{start}". Type more of the id:', *listed]))
+    return matches[0]
 
 
 def find_turn(version: Version, number: int) -> Turn:

@@ -57,8 +57,12 @@ GROUPS = {
             "Run one turn in this terminal",
             arguments.run,
             '"Fix the failing test"',
-            '"Speed up the import" --attempts 3',
+            '"Now add a test for it" --continue',
+            '"Review this" --mode read-only < change.patch',
+            '"Speed up the import" --attempts 3 --max-cost 2',
         ),
+        Command("list", "List the latest chats, with their ids", arguments.list_chats, "", "--workspace . --json"),
+        Command("open", "Open a chat in the browser", arguments.open_chat, "", "3f2a"),
         Command("export", "Print a chat as Markdown or JSON", arguments.export, "3f2a > chat.md"),
     ],
     "Other programs, in the sandbox and with undo": [

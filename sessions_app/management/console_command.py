@@ -102,7 +102,8 @@ class ConsoleCommand(OdaCommand):
                 chats.set_mode(chat, options["mode"])
             self.ask_first(chat)
             if options["worktree"]:
-                creation.create_for(chat, name=self.name_for_branch(words))
+                with self.working("Making a worktree"):
+                    creation.create_for(chat, name=self.name_for_branch(words))
             run = self.run_in(chat, console, words)
             with run.holding():
                 self._say_link(chat, console)
@@ -135,7 +136,7 @@ class ConsoleCommand(OdaCommand):
         server = page_server.running()
         if server is None and console.is_watched:
             server = page_server.start()
-            self.say(f"Oda now serves its pages in the background. To end that: kill {server.process}")
+            self.say(server.how_to_end)
         self._link = server.link_to(chat, signs_in=console.is_watched) if server else ""
         if self._link:
             self.say(f"Follow it at {self._link}")
@@ -151,7 +152,7 @@ class ConsoleCommand(OdaCommand):
 
     def summarise(self, run: Run) -> None:
         self.say(*console_summary.lines_for(run))
-        self.say(f"Review it at {self._link}" if self._link else f"Chat {run.chat.pk}")
+        self.say(f"Review it at {self._link}" if self._link else f"Chat {run.chat.short_id}")
 
 
 async def _run_until_ended(run: Run) -> None:

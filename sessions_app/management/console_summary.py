@@ -20,13 +20,13 @@ def lines_for(run: Run) -> list[str]:
     lines = [*_on_cards(turns), *_off_cards(turns)]
     first_prompt = next((turn for turn in turns if turn.kind == Turn.Kind.PROMPT), None)
     if lines and first_prompt:
-        lines.append(f"To undo: oda rewind {chat.pk} {first_prompt.number} --restore --commands")
+        lines.append(f"To undo: oda rewind {chat.short_id} {first_prompt.number} --restore --commands")
         lines += _left_by_undo(turns)
     lines += _after_the_last_turn(run)
     if not lines:
         lines.append("No files changed.")
     if chat.worktree:
-        lines.append(f"On the branch {chat.worktree.branch}. To bring it into your folder: oda apply {chat.pk}")
+        lines.append(f"On the branch {chat.worktree.branch}. To bring it into your folder: oda apply {chat.short_id}")
     return lines
 
 

@@ -34,10 +34,10 @@ class GitCommand(ChatCommand):
         self.warn(*(made.warnings if made else ()))
         if not in_folder and (applied := commits.plan_for_applied(chat)):
             files = f"{len(applied.own)} applied file{pluralize(len(applied.own))}"
-            command = f"oda commit {chat.pk} --in-folder -m MESSAGE"
+            command = f"oda commit {chat.short_id} --in-folder -m MESSAGE"
             self.say(f"To commit the {files} in your folder, to {applied.checkout.branch}: {command}")
         if not in_folder and (unmerged := merges.unmerged(chat)):
-            self.say(f"To merge this worktree's commits into {unmerged.into}: oda merge {chat.pk}")
+            self.say(f"To merge this worktree's commits into {unmerged.into}: oda merge {chat.short_id}")
         standing = pushes.status_of(chat, in_folder=in_folder)
         if standing and standing.unpushed:
             count = f"{standing.unpushed} commit{pluralize(standing.unpushed)}"

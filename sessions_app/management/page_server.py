@@ -33,6 +33,10 @@ class Server:
     def port(self) -> int | None:
         return urlsplit(self.address).port
 
+    @property
+    def how_to_end(self) -> str:
+        return f"Oda now serves its pages in the background. To end that: kill {self.process}"
+
     def link_to(self, chat: Session, *, signs_in: bool) -> str:
         """The paths are written out, since loading all of Oda's views would take a tenth of a second."""
         if signs_in and not settings.ODA_PUBLIC_URL:

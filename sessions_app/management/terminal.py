@@ -1,6 +1,6 @@
 """Text for a terminal. What a model, a file or a file's name holds must not be able to drive it, or to hide in it."""
 
-from typing import Any, BinaryIO
+from typing import Any
 
 from django.template.defaultfilters import pluralize
 
@@ -29,10 +29,3 @@ def card(changes: dict[str, Any]) -> list[str]:
     if "problem" in changes:
         lines.append(changes["problem"])
     return lines
-
-
-def write_patch(patch: bytes, stream: BinaryIO) -> None:
-    """A patch that goes to a file or a pipe stays exact, since git will apply it."""
-    if stream.isatty():
-        patch = text(patch.decode(errors="backslashreplace")).encode()
-    stream.write(patch)

@@ -4,42 +4,54 @@ import asyncio
 import json
 import shlex
 import signal
+from contextlib import nullcontext
+from dataclasses import replace
+from functools import cached_property
 from typing import Any
-from uuid import UUID
 
 from django.core.management.base import CommandError
 
 from sessions_app import runtime
 from sessions_app.actions.conversation import chats
+from sessions_app.agents.budget import Budget
 from sessions_app.executors import in_database
 from sessions_app.management import terminal
 from sessions_app.management.base import OdaCommand
-from sessions_app.models import Entry, Step, Turn, Worktree
+from sessions_app.management.keyboard import Keyboard
+from sessions_app.management.turn_follower import TurnFollower
+from sessions_app.models import Entry, Turn, Worktree
 from sessions_app.models.payloads import NoteKind
-from sessions_app.pages.rows import Row
-from sessions_app.pages.viewer import Viewer
-from sessions_app.record import announce, events
 from sessions_app.runner.running import run_turn
-
-REST_SECONDS = 0.05
 
 
 class TurnCommand(OdaCommand):
-    def run_turns(self, opened: list[Turn]) -> None:
-        """Runs the turns, which must have been opened as claimed, and prints their steps."""
-        asyncio.run(self._run_all(opened))
+    @cached_property
+    def keyboard(self) -> Keyboard | None:
+        """Where approvals are answered. In a pipe nobody would see the question."""
+        if self.wants_events or not (self.stdout.isatty() and self.screen):
+            return None
+        return Keyboard.find()
 
-    def report(self, outcome: dict[str, Any], worktree: Worktree | None) -> None:
+    def run_turns(self, opened: list[Turn], budget: Budget | None = None) -> None:
+        """Runs the turns, which must have been opened as claimed, and prints their steps. Each has that budget."""
+        with self.screen.progress if self.screen and not self.wants_events else nullcontext():
+            asyncio.run(self._run_all(opened, budget or Budget()))
+
+    def print_json(self, outcome: dict[str, Any]) -> None:
+        self.stdout.write(json.dumps({"type": "result"} | outcome if self.wants_events else outcome))
+
+    def report(self, turn: Turn, outcome: dict[str, Any], worktree: Worktree | None) -> None:
         """Ends the command with an error unless the turn completed."""
-        self._warn_about_hooks(UUID(outcome["chat"]), outcome["turn"])
+        self._warn_about_hooks(turn)
         if self.wants_json:
-            self.stdout.write(json.dumps(outcome))
+            self.print_json(outcome)
         else:
-            self.summarise(outcome, worktree)
+            # A screen has shown the answer as it came.
+            self.summarise(turn, outcome, worktree, with_answer=not self.screen)
         if outcome["state"] != Turn.State.COMPLETED:
             raise CommandError(terminal.text(outcome["error"] or "The turn was stopped."))
 
-    async def _run_all(self, opened: list[Turn]) -> None:
+    async def _run_all(self, opened: list[Turn], budget: Budget) -> None:
         async def stop() -> None:
             for turn, task in zip(opened, tasks, strict=True):
                 if await in_database(turn.session.running_turn):
@@ -49,65 +61,43 @@ class TurnCommand(OdaCommand):
                     task.cancel()
 
         loop = asyncio.get_running_loop()
-        runtime.attach(loop)
+        runtime.attach(loop, briefly=True)
         for interruption in (signal.SIGINT, signal.SIGTERM):
             loop.add_signal_handler(interruption, lambda: runtime.spawn(stop))
-        tasks = [asyncio.create_task(run_turn(turn.pk)) for turn in opened]
+        tasks = [asyncio.create_task(run_turn(turn.pk, budget=replace(budget))) for turn in opened]
         labels = [f"[{number}] " for number in range(1, len(opened) + 1)] if len(opened) > 1 else [""]
-        await asyncio.gather(*map(self._follow, opened, tasks, labels))
+        printing = asyncio.Lock()
+        followers = [
+            TurnFollower(self, self.keyboard, printing, turn, label) for turn, label in zip(opened, labels, strict=True)
+        ]
+        await asyncio.gather(*map(TurnFollower.follow, followers, tasks))
         await runtime.shut_down()
         runtime.attach(None)
         for task in tasks:
             if not task.cancelled():
                 task.result()
 
-    async def _follow(self, turn: Turn, running: asyncio.Task[None], label: str) -> None:
-        """Prints each of the turn's steps once it has ended."""
-        cursor = events.Cursor(turn.seq)
-        printed: set[int] = set()
-        is_over = False
-        async with announce.listening(announce.pages_of(turn.session_id)) as subscription:
-            running.add_done_callback(lambda task: subscription.put(announce.WAKE))
-            while not is_over:
-                if not running.done() and "draft" in await subscription.take():
-                    continue
-                is_over = running.done()
-                happened, cursor = await in_database(events.after, turn.version, cursor)
-                for step in [event.step for event in happened if isinstance(event, events.StepChanged)]:
-                    if step.turn_id == turn.pk and not step.running and step.pk not in printed:
-                        printed.add(step.pk)
-                        await in_database(self._print_step, step, turn, label)
-                await asyncio.wait([running], timeout=REST_SECONDS)
-
-    def _print_step(self, step: Step, turn: Turn, label: str) -> None:
-        row = Row(step, Viewer.owner_of(turn.session))
-        if row.is_think:
-            return
-        counts = f"+{row.change.added} -{row.change.removed}" if row.change else ""
-        remarks = [f"({remark})" for remark in (row.state_words, step.hosts.on_row) if remark]
-        problem = row.problem
-        if step.tool == Step.HOOK and row.went_wrong:
-            problem = row.cause or row.ending
-        words = filter(None, [row.verb, row.title, counts, problem, *remarks])
-        self.say(("    " if step.parent_id else "  ") + label + " ".join(words))
-
-    def summarise(self, outcome: dict[str, Any], worktree: Worktree | None) -> None:
-        self.stdout.write(f"\n{terminal.text(outcome['answer'])}\n\n")
+    def summarise(self, turn: Turn, outcome: dict[str, Any], worktree: Worktree | None, *, with_answer: bool) -> None:
+        if with_answer and self.screen:
+            self.screen.markdown(outcome["answer"])
+        elif with_answer:
+            self.stdout.write(f"\n{terminal.text(outcome['answer'])}\n\n")
         self.say(*terminal.card(outcome["changes"]))
+        chat_id = turn.session.short_id
         if worktree:
-            self._say_about_set_up(UUID(outcome["chat"]), outcome["turn"])
-            self.say(f"On the branch {worktree.branch}. To bring it into your folder: oda apply {outcome['chat']}")
-        self.say(f"Chat {outcome['chat']}, turn {outcome['turn']}")
+            self._say_about_set_up(turn)
+            self.say(f"On the branch {worktree.branch}. To bring it into your folder: oda apply {chat_id}")
+        self.say(f"Chat {chat_id}, turn {turn.number}{_usage_in_words(outcome['usage'])}")
 
-    def _warn_about_hooks(self, chat_id: UUID, turn_number: int) -> None:
-        for note in _shown_notes(chat_id, turn_number):
+    def _warn_about_hooks(self, turn: Turn) -> None:
+        for note in _shown_notes(turn):
             if note.as_note.kind == NoteKind.HOOK_NOTICE:
                 self.warn(note.text)
             if note.as_note.waiting_hooks:
                 self.warn(f"To trust them: oda workspace {shlex.quote(str(note.session.workspace))} --trust-hooks")
 
-    def _say_about_set_up(self, chat_id: UUID, turn_number: int) -> None:
-        for note in _shown_notes(chat_id, turn_number):
+    def _say_about_set_up(self, turn: Turn) -> None:
+        for note in _shown_notes(turn):
             if note.as_note.kind in (NoteKind.WORKTREE, NoteKind.SET_UP):
                 self.say(note.text)
             if command := note.as_note.command:
@@ -115,6 +105,11 @@ class TurnCommand(OdaCommand):
                 self.say(f"To run it in each worktree: oda workspace {folder} --setup {shlex.quote(command)}")
 
 
-def _shown_notes(chat_id: UUID, turn_number: int) -> list[Entry]:
-    notes = Entry.objects.filter(session=chat_id, turn__number=turn_number, type=Entry.Type.NOTE, shown=True)
-    return list(notes.order_by("seq"))
+def _shown_notes(turn: Turn) -> list[Entry]:
+    return list(turn.entries.filter(type=Entry.Type.NOTE, shown=True).order_by("seq"))
+
+
+def _usage_in_words(used: dict[str, Any]) -> str:
+    tokens = used["input_tokens"] + used["output_tokens"]
+    cost = f", ${used['cost']:.3f}" if used["cost"] else ""
+    return f", {tokens:,} tokens{cost}" if tokens else ""

@@ -111,6 +111,11 @@ class Session(models.Model):
         return reverse("chat", args=[self.pk])
 
     @property
+    def short_id(self) -> str:
+        """The start of its id, which names it in a terminal."""
+        return self.pk.hex[:8]
+
+    @property
     def is_planning(self) -> bool:
         return bool(self.mode_after_plan)
 

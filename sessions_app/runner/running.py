@@ -5,12 +5,14 @@ import logging
 from collections.abc import Sequence
 from contextlib import AsyncExitStack, suppress
 from dataclasses import replace
+from functools import partial
 
 from django.db import OperationalError
 
 from review_app.errors import Refusal
-from sessions_app import outages
+from sessions_app import outages, runtime
 from sessions_app.agents import choices
+from sessions_app.agents.budget import Budget
 from sessions_app.agents.drivers import driver_for
 from sessions_app.agents.protocol import Assignment, Driver, Stopped
 from sessions_app.executors import in_database, in_thread, innermost, uninterrupted
@@ -26,7 +28,7 @@ logger = logging.getLogger(__name__)
 CLOSE_AGAIN_SECONDS = 1
 
 
-async def run_turn(turn_id: int, on_console: Driver | None = None) -> None:
+async def run_turn(turn_id: int, on_console: Driver | None = None, budget: Budget | None = None) -> None:
     """Runs a turn that the caller has claimed, with its stages, and closes it however it ends.
 
     `on_console` follows a program in the person's terminal, in place of the chat's model.
@@ -34,12 +36,13 @@ async def run_turn(turn_id: int, on_console: Driver | None = None) -> None:
     turns = Turn.objects.select_related("session__owner__account", "session__workspace", "version", "change_set")
     turn = await in_database(turns.get, pk=turn_id)
     lease = LeaseKeeper(turn)
-    recorder = TurnRecorder(turn, lease, run_turn)
+    budget = budget or Budget()
+    recorder = TurnRecorder(turn, lease, partial(run_turn, budget=budget))
     async with AsyncExitStack() as afterwards:
         for stage in recorder.stages:
             afterwards.push_async_callback(stage.clean_up)
         async with lease:
-            ending = await _run_and_close(recorder, lease, on_console)
+            ending = await _run_and_close(recorder, lease, on_console, budget)
         for stage in recorder.stages:
             try:
                 await stage.after_turn(ending.state)
@@ -47,10 +50,12 @@ async def run_turn(turn_id: int, on_console: Driver | None = None) -> None:
                 logger.exception("%s failed after turn %s", type(stage).__name__, turn_id)
 
 
-async def _run_and_close(recorder: TurnRecorder, lease: LeaseKeeper, on_console: Driver | None) -> Ending:
+async def _run_and_close(
+    recorder: TurnRecorder, lease: LeaseKeeper, on_console: Driver | None, budget: Budget
+) -> Ending:
     ending = closing.STOPPED
     try:
-        await lease.until_stopped(_work(recorder, on_console))
+        await lease.until_stopped(_work(recorder, on_console, budget))
         ending = closing.COMPLETED
     except* Stopped:
         ending = closing.STOPPED
@@ -64,12 +69,13 @@ async def _run_and_close(recorder: TurnRecorder, lease: LeaseKeeper, on_console:
     return ending
 
 
-async def _work(recorder: TurnRecorder, on_console: Driver | None) -> None:
+async def _work(recorder: TurnRecorder, on_console: Driver | None, budget: Budget) -> None:
     writer = recorder.writer
     try:
         async with asyncio.TaskGroup() as group:
             upkeep = [group.create_task(writer.keep_saving()), group.create_task(writer.keep_announcing())]
-            assignment = await in_database(_assignment, recorder.turn, choices.CONSOLE if on_console else None)
+            assignment = await in_database(_assignment, recorder.turn, choices.CONSOLE if on_console else None, budget)
+            budget.check_model(assignment.choice)
             await in_thread(recorder.secrets.refresh)
             for stage in recorder.stages:
                 await stage.before_turn(assignment, recorder)
@@ -85,7 +91,7 @@ async def _work(recorder: TurnRecorder, on_console: Driver | None) -> None:
             await writer.save_progress()
 
 
-def _assignment(turn: Turn, choice: choices.Choice | None) -> Assignment:
+def _assignment(turn: Turn, choice: choices.Choice | None, budget: Budget) -> Assignment:
     chat = turn.session
     only_compact = turn.kind == Turn.Kind.COMPACTION
     focus = ""
@@ -101,6 +107,7 @@ def _assignment(turn: Turn, choice: choices.Choice | None) -> Assignment:
         compaction_focus=focus,
         # No agent has spoken yet, so a call can only be the person's.
         persons_call=turn.entries.filter(type=Entry.Type.CALL).first(),
+        budget=budget,
     )
 
 
@@ -122,7 +129,7 @@ async def _close_when_possible(turn: Turn, ending: Ending, stages: Sequence[Stag
         try:
             return await in_thread(_close, turn, ending, stages)
         except Exception as error:
-            if task.cancelling() or not turn.attended or not outages.behind(error):
+            if task.cancelling() or runtime.ends_with_its_turns or not turn.attended or not outages.behind(error):
                 raise
         await asyncio.sleep(CLOSE_AGAIN_SECONDS)
 

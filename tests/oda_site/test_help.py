@@ -59,7 +59,7 @@ def test_a_commands_help_describes_each_flag_and_has_examples_that_parse(call, c
     assert all(action.help for each in with_subcommands(parser) for action in each._actions)
     assert command.examples
     for example in command.examples:
-        parser.parse_args(shlex.split(re.split(" [|>] ", example)[0])[2:])
+        parser.parse_args(shlex.split(re.split(" [|<>] ", example)[0])[2:])
 
 
 def test_the_flags_offer_the_modes_that_there_are():

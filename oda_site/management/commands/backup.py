@@ -10,7 +10,8 @@ from sessions_app.management.base import OdaCommand
 class Command(OdaCommand):
     def handle(self, *args: Any, file: Path, **options: Any) -> None:
         try:
-            backup.write(file)
+            with self.working("Writing the backup"):
+                backup.write(file)
         except OSError as error:
             raise CommandError(f"{file} could not be written: {error.strerror}. Check its folder.") from error
         self.stdout.write(f"Wrote {file}. It holds every chat and Oda's secret key, so keep it private.")

@@ -10,7 +10,7 @@ from sessions_app.management.base import OdaCommand
 class Command(OdaCommand):
     def handle(self, *args: Any, file: Path, **options: Any) -> None:
         try:
-            with bootstrap.data_folder_lock():
+            with bootstrap.data_folder_lock(), self.working("Loading the backup"):
                 same_key = backup.load(file)
         except OSError as error:
             raise CommandError(f"{file} could not be loaded: {error.strerror or error}.") from error

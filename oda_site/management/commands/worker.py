@@ -20,10 +20,7 @@ class Command(OdaCommand):
     def handle(self, *args: Any, turns: int | None, drain_seconds: float, **options: Any) -> None:
         if not settings.ODA_USE_WORKERS:
             raise WrongCall("A worker needs ODA_DATABASE_URL and ODA_REDIS_URL. Without them, `oda serve` runs turns.")
-        if turns is not None:
-            settings.ODA_TURNS_AT_ONCE = turns
-        if settings.ODA_TURNS_AT_ONCE < 1:
-            raise WrongCall("--turns must be at least 1.")
+        settings.ODA_TURNS_AT_ONCE = turns or settings.ODA_TURNS_AT_ONCE
         _load_libraries()
         connection.close()
         asyncio.run(self._work(drain_seconds))

@@ -1,4 +1,4 @@
-"""Talking to a provider from the settings, with a model's fields as they were typed."""
+"""Talking to a provider outside any chat, also with a model's fields as they were typed."""
 
 import asyncio
 from collections.abc import AsyncIterator, Sequence
@@ -18,14 +18,18 @@ LIST_SECONDS = 45
 
 async def test(model: LanguageModel) -> str:
     """Makes one real request, and says how it went."""
-    choice = Choice("typed", model)
+    about_window = await try_out(Choice("typed", model))
+    return f"Connected. {model} answered. {about_window}".strip()
+
+
+async def try_out(choice: Choice) -> str:
+    """Makes one real request, and returns what a local server says of its context window. Refuses if it fails."""
     module = await _load("client")
     client = await in_thread(module.Client, choice)
-    async with _waiting_for(str(model), TEST_SECONDS):
+    async with _waiting_for(str(choice.model), TEST_SECONDS):
         await client.ask_server_for_limits()
         await client.request(module.Request.asking("Answer with one word.", "Say OK."), retries=0)
-    about_window = await in_thread(_about_window, client.capabilities, choice)
-    return f"Connected. {model} answered. {about_window}".strip()
+    return await in_thread(_about_window, client.capabilities, choice)
 
 
 def first_request_tokens(tool_names: Sequence[str]) -> int:

@@ -36,6 +36,7 @@ def start(
     from_branch: str = "",
     group: UUID | None = None,
     in_terminal: bool = False,
+    attended: bool = True,
 ) -> list[Turn]:
     """One attempt for each key. All start or none does. In a terminal, the caller runs the turns."""
     check_count(len(model_keys))
@@ -50,7 +51,7 @@ def start(
             worktree = creation.create_for(chat, name=prompt, from_branch=from_branch)
             if_refused.enter_context(creation.discarded_if_refused(chat, worktree))
             started.append(chat)
-        opened = _open_turns(started, prompt, attachments, group or uuid4(), in_terminal=in_terminal)
+        opened = _open_turns(started, prompt, attachments, group or uuid4(), claimed=in_terminal, attended=attended)
         if_refused.pop_all()
     return opened
 
@@ -67,7 +68,13 @@ def models_in_turn(count: int, keys: Sequence[str]) -> list[str]:
 
 @transaction.atomic
 def _open_turns(
-    started: list[Session], prompt: str, attachments: Sequence[Attachment], group: UUID, *, in_terminal: bool
+    started: list[Session],
+    prompt: str,
+    attachments: Sequence[Attachment],
+    group: UUID,
+    *,
+    claimed: bool,
+    attended: bool,
 ) -> list[Turn]:
     if Attempt.objects.filter(group=group).exists():
         raise Refusal("These attempts have already started. They are in the sidebar.")
@@ -78,7 +85,7 @@ def _open_turns(
             chat.attachments.add(*attachments)
             message = record.message(prompt, [attachment.reference for attachment in attachments])
             version = chat.current_version()
-            opened.append(turns.open_turn(chat, version, message, claimed=in_terminal, attended=not in_terminal))
+            opened.append(turns.open_turn(chat, version, message, claimed=claimed, attended=attended))
     return opened
 
 

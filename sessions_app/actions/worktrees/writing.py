@@ -88,7 +88,7 @@ def _take_back(version: Version, restore: Restore) -> str:
     return (
         f"{len(names):,} of {total:,} files stay{pluralize(len(names), 's,')} changed: "
         f"{', '.join(first_of(names, NAMED))}. Remove the cause, such as a full disk. Then try again for the rest, or "
-        f"take these back with Undo in the chat, or with: oda undo {version.session_id}"
+        f"take these back with Undo in the chat, or with: oda undo {version.session.short_id}"
     )
 
 

@@ -1,8 +1,6 @@
 """How a chat's agent is started: in the chat's sandbox, with its state folder added."""
 
-import os
 import re
-import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -129,7 +127,7 @@ class Launch:
         """
         start = in_terminal or Start(programs.words_of(self.command), self.program.variables)
         environment = await in_thread(self.environment)
-        await in_thread(self._require_installed, start.words[0], environment["PATH"])
+        await in_thread(programs.require_installed, self.program, start.words[0], environment["PATH"])
         access = await uninterrupted(in_thread(self._confined, link, environment, in_terminal))
         variables = {**start.variables, **await in_thread(self._variables, access, environment, in_terminal)}
         streams = sandbox.Streams.TERMINAL if in_terminal else sandbox.Streams.PIPES
@@ -148,16 +146,6 @@ class Launch:
         if self.program is programs.CLAUDE_CODE and in_terminal and self.trusts_workspace and access.writable:
             variables["CLAUDE_CODE_SANDBOXED"] = "1"
         return variables
-
-    def _require_installed(self, executable: str, search_path: str) -> None:
-        if os.sep in executable and not os.path.isabs(executable):
-            raise Refusal(f"{executable} would be looked for in each workspace. Give the agent's full path.")
-        if shutil.which(executable, path=search_path):
-            return
-        remedy = "Correct the agent's command in Settings, or ODA_MODEL."
-        if self.program.package:
-            remedy = f"Install it with: {self.program.install_line}"
-        raise Refusal(f"The program {executable} was not found. {remedy}")
 
     def _confined(self, link: Link, environment: dict[str, str], in_terminal: Start | None) -> Access:
         for folder in self.program.state:

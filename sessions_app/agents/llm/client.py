@@ -12,6 +12,7 @@ from pydantic_ai.exceptions import AgentRunError, UserError
 from pydantic_ai.models import ModelRequestParameters, StreamedResponse
 from pydantic_ai.tools import ToolDefinition
 
+from sessions_app.agents.budget import Budget
 from sessions_app.agents.choices import Choice
 from sessions_app.agents.llm import error_texts, failures, local_servers, measuring, request_settings
 from sessions_app.agents.llm.capabilities import Capabilities, Feature
@@ -44,7 +45,7 @@ class Request:
 
 
 class Client:
-    def __init__(self, choice: Choice, effort: str = Effort.DEFAULT) -> None:
+    def __init__(self, choice: Choice, effort: str = Effort.DEFAULT, budget: Budget | None = None) -> None:
         """Loads libraries and reads the database, so it belongs on a thread."""
         self.name = choice.label
         self._connection = choice.connection()
@@ -54,6 +55,7 @@ class Client:
         self.reasoning: request_settings.Reasoning = choice.model.reasoning
         if effort:
             self.reasoning = Effort(effort)
+        self._budget = budget or Budget()
         self.unbilled = Usage()
         """What requests have used since it was last written down."""
 
@@ -109,6 +111,7 @@ class Client:
         return None if feature in self.capabilities.refused else feature
 
     async def _try_once(self, request: Request, show: Show) -> ai.ModelResponse:
+        self._budget.take_request(self.name, self._is_priced)
         stream: StreamedResponse | None = None
         parameters = ModelRequestParameters(
             function_tools=list(request.tools), instruction_parts=[ai.InstructionPart(request.instructions)]
@@ -135,19 +138,31 @@ class Client:
             cause = f"This model cannot take the request: {error}"
             raise failures.ModelFailure(cause, "Pick another model.") from error
         if response.usage.input_tokens and response.finish_reason:
-            self.unbilled += measuring.usage_of(response)
+            self._count(response)
         else:
             self._count_estimated(request, response)
         failures.check_reply(response)
         return response
 
     def _count_abandoned(self, request: Request, stream: StreamedResponse | None) -> None:
-        nothing_yet = ai.ModelResponse([], model_name=self.model.model_name, provider_name=self.model.system)
-        self._count_estimated(request, stream.get() if stream else nothing_yet)
+        self._count_estimated(request, stream.get() if stream else self._empty_response())
 
     def _count_estimated(self, request: Request, response: ai.ModelResponse) -> None:
-        estimated = measuring.with_estimated_usage(response, request.estimated_tokens())
-        self.unbilled += measuring.usage_of(estimated)
+        self._count(measuring.with_estimated_usage(response, request.estimated_tokens()))
+
+    def _count(self, response: ai.ModelResponse) -> None:
+        used = measuring.usage_of(response)
+        self.unbilled += used
+        self._budget.spent += used
+
+    def _is_priced(self) -> bool:
+        return not measuring.usage_of(self._empty_response()).unpriced
+
+    def _empty_response(self) -> ai.ModelResponse:
+        model = self.model
+        return ai.ModelResponse(
+            [], model_name=model.model_name, provider_name=model.system, provider_url=model.base_url
+        )
 
 
 async def _count_down(failure: failures.PassingFailure, failed_tries: int, show: Show) -> None:

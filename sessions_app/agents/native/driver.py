@@ -26,7 +26,7 @@ from sessions_app.tools.planning import exit_plan_mode
 
 async def drive(assignment: Assignment, recorder: Recorder) -> None:
     await folder_overview.take_once(assignment.chat)
-    client = await in_thread(Client, assignment.choice, assignment.chat.effort)
+    client = await in_thread(Client, assignment.choice, assignment.chat.effort, assignment.budget)
     await client.ask_server_for_limits(recorder.show)
     async with mcp.offered(assignment.chat) as from_mcp:
         conversation = await in_thread(_prepare, assignment, recorder, client, from_mcp)

@@ -17,5 +17,5 @@ class Command(ChatCommand):
             raise
         heading = "There is nothing new to apply."
         if report.restored or report.deleted:
-            heading = f"Applied to your folder. To take it back: oda undo {chat.pk}"
+            heading = f"Applied to your folder. To take it back: oda undo {chat.short_id}"
         self.report(heading, report, verb="written")

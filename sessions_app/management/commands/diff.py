@@ -2,7 +2,6 @@ import sys
 from typing import Any
 
 from sessions_app.actions.files import patches
-from sessions_app.management import terminal
 from sessions_app.management.base import OdaCommand, find_chat, find_turn
 
 
@@ -11,4 +10,7 @@ class Command(OdaCommand):
         version = find_chat(chat).current_version()
         patch, warnings = patches.of(version, None if turn is None else find_turn(version, turn))
         self.warn(*warnings)
-        terminal.write_patch(patch, sys.stdout.buffer)
+        if self.screen:
+            self.screen.patch(patch)
+        else:
+            sys.stdout.buffer.write(patch)

@@ -22,7 +22,8 @@ class Command(GitCommand):
         heading = "There is nothing to merge: the folder's branch has all of the worktree's commits."
         if made:
             commits = f"{outcome.commits} commit{pluralize(outcome.commits)}"
-            heading = f"Merged {commits} into {made.branch}, now at {made.id[:7]}. To take it back: oda undo {chat.pk}"
+            heading = f"Merged {commits} into {made.branch}, now at {made.id[:7]}."
+            heading += f" To take it back: oda undo {chat.short_id}"
         self.say(applying.about_branches(chat))
         self.report(heading, outcome.report, verb="written", commit=made and made.id)
         if outcome.uncommitted:

@@ -9,8 +9,9 @@ from sessions_app.management.base import OdaCommand
 
 class Command(OdaCommand):
     def handle(self, *args: Any, days: int | None, turns: int | None, dry_run: bool, **options: Any) -> None:
-        pruned = pruning.prune(pruning.idle_time(days), dry_run=dry_run)
-        freed = retention.prune(days, turns, dry_run)
+        with self.working("Looking for what can go"):
+            pruned = pruning.prune(pruning.idle_time(days), dry_run=dry_run)
+            freed = retention.prune(days, turns, dry_run)
         retired, gave = ("Would retire", "free") if dry_run else ("Retired", "freed")
         size = filesizeformat(freed.bytes).replace("\N{NO-BREAK SPACE}", " ")
         self.say(

@@ -49,7 +49,7 @@ class Command(TurnCommand):
         self.run_turns([opened])
         outcome = export.turn_as_json(Turn.objects.get(pk=opened.pk))
         _end_runs_of(task)
-        self.report(outcome, Worktree.objects.filter(chats=opened.session_id).first())
+        self.report(opened, outcome, Worktree.objects.filter(chats=opened.session_id).first())
 
     def _remove(self, task: ScheduledTask) -> None:
         tasks.remove(task)

@@ -32,11 +32,12 @@ class _Exchange:
 
 class Title(Stage):
     async def after_turn(self, state: Turn.State) -> None:
+        if runtime.ends_with_its_turns or not self.turn.attended:
+            return
         is_wanted = self.chat.title_is_provisional and self.turn.kind == Turn.Kind.PROMPT
-        # `oda run` ends with its turn, and would only abandon the request.
-        if is_wanted and state == Turn.State.COMPLETED and self.turn.attended:
+        if is_wanted and state == Turn.State.COMPLETED:
             runtime.start(_name_chat_after(self.turn))
-        elif self.turn.attended and self.chat.worktree and self.chat.worktree.takes_title:
+        elif self.chat.worktree and self.chat.worktree.takes_title:
             runtime.start(in_thread(_name_branch, self.chat))
 
 

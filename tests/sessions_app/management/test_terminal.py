@@ -1,23 +1,10 @@
 import io
 
-import pytest
 from django.core.management import call_command
 from markdown_it import MarkdownIt
 
 from sessions_app.management import terminal
 from tests.support.reviewing import turn_changing
-
-PATCH = b"+\x1b[2J caf\xe9\r\n+\ta\rb\n"
-
-
-@pytest.mark.parametrize(
-    ("is_terminal", "written"), [(False, PATCH), (True, b"+\\x1b[2J caf\\xe9\r\n+\ta\\rb\n")], ids=["pipe", "terminal"]
-)
-def test_a_patch_is_exact_everywhere_but_on_a_terminal(is_terminal, written):
-    stream = io.BytesIO()
-    stream.isatty = lambda: is_terminal
-    terminal.write_patch(PATCH, stream)
-    assert stream.getvalue() == written
 
 
 def test_a_line_shows_what_would_act_and_keeps_what_words_are_made_of():
