@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 from django.core.management import call_command
+from django.test import override_settings
 
 from sessions_app import sandbox
 from sessions_app.actions.setup import workspace_settings
@@ -28,6 +29,7 @@ def landlock(broken_bubblewrap):
         cannot_run("landlock does not work on this machine")
 
 
+@override_settings(ODA_MODEL="")  # Asking it would use a connection of the turns' event loop.
 def check():
     printed = StringIO()
     call_command("check", "--tag", "oda", stdout=printed, stderr=printed)

@@ -9,11 +9,12 @@ from sessions_app.tools.browser import installation
 from sessions_app.tools.browser.outline import outline
 
 
-def test_without_chromium_it_is_not_offered_and_check_says_what_to_install(tools, monkeypatch):
+def test_without_chromium_it_is_not_offered_and_check_says_what_to_install(tools, monkeypatch, settings):
     monkeypatch.setattr(installation, "CHROMIUM_NAMES", ())
     monkeypatch.setattr(installation, "find_spec", lambda name: None)
     assert 'there is no tool "browser"' in tools.call("browser", url="localhost:8000").result
     assert tools.call("web_fetch", url="http://localhost:8000").result.endswith("use curl in a command.")
+    settings.ODA_MODEL = ""  # Asking it would use a connection of the turns' event loop.
     printed = StringIO()
     call_command("check", "--tag", "oda", stdout=printed, stderr=printed)
     assert "Install Chromium" in printed.getvalue()
