@@ -11,10 +11,12 @@ import pytest
 from django.core.management import CommandError, call_command
 from django.db import connection
 
+from sessions_app import sandbox
 from sessions_app.actions.conversation import approvals, chats
 from sessions_app.management.keyboard import Keyboard
 from sessions_app.management.screen import Screen
 from sessions_app.models import Approval, Session, Turn
+from tests.support import hosted, sites
 from tests.support.console import PROMPT, Shell, install
 from tests.support.waiting import eventually
 
@@ -155,6 +157,29 @@ def test_questions_and_a_plan_are_answered_in_the_terminal(person, model):
     turn, _ = person.run("/plan Paint", answer)
     assert all(words in model.last_seen for words in ("- Blue", "- It is calm", "Two coats"))
     assert (turn.state, turn.session.is_planning) == ("completed", False)
+
+
+@pytest.mark.slow
+def test_a_host_can_be_allowed_while_its_command_waits(person, model, monkeypatch):
+    if not sandbox.in_use().has_own_networks:
+        pytest.skip("bubblewrap does not work on this machine")
+    model.will_call("bash", command="curl -sSf http://shop.test/")
+    with sites.serving() as site:
+        monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{site.port}")
+        sites.made_up_names(monkeypatch)
+        turn, shown = person.run("Go", lambda: person.answer("Your answer", "c"))
+    assert re.search("connect to shop.test.*│ curl.*Allow for this chat", shown, re.DOTALL)
+    assert turn.steps.get().result == "hello from the site"
+
+
+@pytest.mark.slow
+def test_another_agents_own_answers_are_offered_by_number(person, settings, scratch, monkeypatch):
+    monkeypatch.setenv("CODEX_HOME", str(scratch / "state"))
+    settings.ODA_MODEL = f"acp:{hosted.COMMAND}"
+    prompt = "do say(ask('1', kind='execute', rawInput={'command': 'rm README.md'}))"
+    turn, shown = person.run(prompt, lambda: person.answer("Your answer", "1"))
+    assert re.search("let Codex run a command.*│ rm README.md", shown, re.DOTALL)
+    assert turn.last_answer() == "allow_once"
 
 
 def test_a_running_command_shows_its_latest_output(person, model, folder):
