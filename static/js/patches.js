@@ -21,7 +21,10 @@ export function applyPatches(patches) {
     else draw(patch, following);
   }
   keepFollowing(following);
-  if (patches.some((patch) => patch.html && !patch.stream)) document.dispatchEvent(new Event("page:patched"));
+  if (!patches.some((patch) => patch.html && !patch.stream)) return;
+  document.dispatchEvent(new Event("page:patched"));
+  // A turn's end shows more buttons, which may take a line of their own.
+  keepFollowing(following);
 }
 
 /** The server says so again each second, until the page has gone. */

@@ -66,6 +66,7 @@ def test_an_issue_becomes_a_merged_pull_request(chat, page, server, folder, mode
         tab.get_by_role("switch").click()
         expect(page.get_by_text(f"Pushed {branch} to origin")).to_have_count(2, timeout=60_000)
         expect(tab.get_by_label("Reply")).to_have_value("Nothing yet")
+        expect(page.locator("#jump")).to_be_hidden()
         button(tab, "Send to the forge").click()
         expect(tab.locator(".remark")).to_have_count(2)
         expect(tab.get_by_label("Reply")).to_have_value("")
