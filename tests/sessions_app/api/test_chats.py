@@ -132,3 +132,19 @@ def test_a_runs_body_reaches_the_model_marked_and_is_never_the_persons_word(scri
     assert "\n> !rm -r .\n> See https://stranger.example/" in message.text
     assert message.own_words.strip() == "Triage this"
     tasks.settle()
+
+
+@pytest.mark.slow
+def test_a_script_steers_undoes_a_command_and_commits_everything(script, chat, folder, model):
+    name_the_author(folder)
+    gate = model.gate()
+    model.will_say(gate, "Thinking.")
+    model.will_call("bash", command="touch made.txt", description="Make it")
+    chat.start("Begin")
+    gate.wait()
+    script.do(f"chats/{chat.id}/messages", prompt="Make a file", steer=True)
+    gate.open()
+    assert chat.wait().number == 1
+    assert script.do(f"chats/{chat.id}/rewind", turn=1, restore=True, commands=True)["deleted"] == ["made.txt"]
+    (folder / "mine.txt").write_text("mine\n")
+    assert script.do(f"chats/{chat.id}/commit", message="All", all=True)["files"] == ["mine.txt"]
