@@ -33,7 +33,7 @@ class LinkedIssues(Stage):
 
     def _links(self) -> list[IssueLink]:
         message = self.turn.entries.get(seq=self.turn.seq)
-        return addresses.issues_in(message.typed_text)[:MOST_ISSUES]
+        return addresses.issues_in(message.own_words)[:MOST_ISSUES]
 
     def _note_on(self, link: IssueLink) -> Entry:
         try:
