@@ -20,7 +20,7 @@ test-slow: .venv/installed-dev
 	@$(MAKE) --no-print-directory suite MARKS=slow
 
 suite: .venv/installed-dev
-	@bash .ci/get-programs chromium bubblewrap git-lfs git-crypt vim procps
+	@bash .ci/get-programs chromium bubblewrap git-lfs git-crypt vim procps curl jq
 	$(BIN)/pytest -n 2 --dist worksteal -m "$(MARKS)" $(ARGS)
 
 # ON_POSTGRESQL names the part of the suite to run there, and ON_SERVERS that of tests/team. The default is all.

@@ -42,7 +42,7 @@ class TurnCommand(OdaCommand):
 
     def report(self, turn: Turn, outcome: dict[str, Any], worktree: Worktree | None) -> None:
         """Ends the command with an error unless the turn completed."""
-        self._warn_about_hooks(turn)
+        self._print_warnings(turn)
         if self.wants_json:
             self.print_json(outcome)
         else:
@@ -89,9 +89,9 @@ class TurnCommand(OdaCommand):
             self.say(f"On the branch {worktree.branch}. To bring it into your folder: oda apply {chat_id}")
         self.say(f"Chat {chat_id}, turn {turn.number}{_usage_in_words(outcome['usage'])}")
 
-    def _warn_about_hooks(self, turn: Turn) -> None:
+    def _print_warnings(self, turn: Turn) -> None:
         for note in _shown_notes(turn):
-            if note.as_note.kind == NoteKind.HOOK_NOTICE:
+            if note.as_note.kind in (NoteKind.HOOK_NOTICE, NoteKind.UNREAD_ISSUE):
                 self.warn(note.text)
             if note.as_note.waiting_hooks:
                 self.warn(f"To trust them: oda workspace {shlex.quote(str(note.session.workspace))} --trust-hooks")

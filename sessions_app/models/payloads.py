@@ -102,6 +102,7 @@ class NoteKind(StrEnum):
     """The `AGENTS.md` or `CLAUDE.md` of a folder in which the agent has begun to work."""
     ISSUE = "issue"
     """The text of an issue that the message before it links to."""
+    UNREAD_ISSUE = "unread-issue"
     JOB = "job"
     MEMORY = "memory"
     """How the person's notes differ from those that the chat began with."""

@@ -39,7 +39,8 @@ class LinkedIssues(Stage):
         try:
             issue = _read(self.chat, link)
         except Refusal as refusal:
-            return record.note(NoteKind.PROBLEM, storable(f"Oda could not read {link.url}. {refusal}"), shown=True)
+            problem = storable(f"Oda could not read {link.url}. {refusal}")
+            return record.note(NoteKind.UNREAD_ISSUE, problem, shown=True)
         secrets = ChatSecrets(self.chat)
         secrets.refresh()
         text = secrets.apply("\n\n".join([issue.title, *(f"{post['author']}: {post['text']}" for post in issue.posts)]))

@@ -13,6 +13,7 @@ from django.contrib.auth.models import User
 
 from tests.support.api import events_in
 from tests.support.git import git
+from tests.support.programs import require_program
 from tests.support.server import Server, oda_environment
 from tests.support.waiting import eventually
 
@@ -39,6 +40,8 @@ def http(server, script):
 
 
 def test_the_manuals_ci_job_fetches_a_patch_and_can_be_retried(server, script, model, folder, scratch):
+    require_program("curl")
+    require_program("jq")
     job = re.search(r"```bash\n(.*?)```", MANUAL.read_text(), re.DOTALL)[1]
     model.will_call("bash", command="true", sandbox_permissions="danger-full-access", justification="To ask")
     model.will_call("write", file_path="fixed.txt", content="fixed\n")

@@ -5,6 +5,7 @@ from tests.support.committing import oda
 from tests.support.forges.scripted import Answer
 from tests.support.forges.using import form_of
 from tests.support.git import commit_all, git
+from tests.support.model_server import Failure
 
 pytestmark = pytest.mark.slow
 
@@ -55,6 +56,12 @@ def test_a_forges_refusal_is_passed_on_and_the_next_try_opens_it(chat, forge, br
     forge.instead = lambda method, path: None
     oda("pr", chat.id, "--title=Mine")
     assert forge.opened()[0][0] == "Mine"
+
+
+def test_it_opens_from_the_commits_when_the_model_fails(chat, forge, branch, model):
+    model.will(Failure(400, "No credit"))
+    oda("pr", chat.id)
+    assert forge.opened() == [("Save", "## Why\n\n## Prüfung", "main")]
 
 
 def test_a_forks_pull_request_goes_to_its_upstream(chat, folder, forge, branch):
