@@ -119,7 +119,8 @@ class Client:
         if status == httpx2.codes.UNAUTHORIZED:
             remedy = "It may have expired. Connect again in Settings."
             return Unavailable(Code.TOKEN_REFUSED, f"{self.name} does not accept the token. {remedy}")
-        if response.is_server_error:
+        # A 500 may be the fault of one pull request, which must not hold up the others.
+        if status > httpx2.codes.INTERNAL_SERVER_ERROR:
             return Unavailable(Code.UNREACHABLE, f"{self.name} is not working (status {status}).")
         if status == httpx2.codes.NOT_FOUND:
             return Missing(f"{self.name} does not have that, or the token may not see it.")

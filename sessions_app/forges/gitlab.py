@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from django.core.cache import cache
@@ -66,7 +67,19 @@ class GitLab(Forge):
         return _pull_in(opened)
 
     def pull(self, project: str, number: int) -> Pull:
-        return _pull_in(self.client.get(f"{self.project_path(project)}/merge_requests/{number}"))
+        request = self.client.get(f"{self.project_path(project)}/merge_requests/{number}")
+        return replace(_pull_in(request), tested=self._tested(request))
+
+    def _tested(self, request: dict[str, Any]) -> tuple[str, str] | None:
+        """Its pipeline may run in a fork, or on the result of the merge. After a push it is the last commit's."""
+        pipeline = request.get("head_pipeline")
+        if not pipeline:
+            return None
+        project, commit = str(pipeline["project_id"]), pipeline["sha"]
+        heads = [commit]
+        if pipeline["ref"].endswith("/merge"):
+            heads += self.client.get(f"{self.project_path(project)}/repository/commits/{commit}")["parent_ids"]
+        return (project, commit) if request["sha"] in heads else None
 
     def checks(self, project: str, commit: str) -> list[Check]:
         statuses = self.client.get_all(f"{self.project_path(project)}/repository/commits/{commit}/statuses")
@@ -128,11 +141,6 @@ def _check_in(status: dict[str, Any]) -> Check:
 
 
 def _pull_in(request: dict[str, Any]) -> Pull:
-    pipeline = request.get("head_pipeline")
-    tested = None
-    # It may run in a fork, or on the result of the merge. Just after a push, it may still be the last commit's.
-    if pipeline and (pipeline["sha"] == request["sha"] or pipeline["ref"].endswith("/merge")):
-        tested = str(pipeline["project_id"]), pipeline["sha"]
     url = base.web_address(request["web_url"])
     state = STATES.get(request["state"], "open")
-    return Pull(request["iid"], url, request["title"], state, request["target_branch"], request["sha"] or "", tested)
+    return Pull(request["iid"], url, request["title"], state, request["target_branch"], request["sha"] or "")

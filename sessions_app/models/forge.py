@@ -100,8 +100,9 @@ class PullRequest(models.Model):
     fix_note = FreeText(blank=True, help_text="What the fixing waits for, or why it stopped.")
     fix_rounds = models.PositiveSmallIntegerField(default=0)
     fix_turn = models.ForeignKey(Turn, models.SET_NULL, null=True, related_name="+", help_text="Yet to be pushed.")
+    push_lease = models.DateTimeField(null=True, help_text="Pushed forward while a fix is committed and pushed.")
     fixed_checks = JSONText(default=list, help_text="The ids of the failures that the agent was last given.")
-    own_heads = JSONText(default=list, help_text="Its head when fixing was turned on, and each that Oda pushed since.")
+    own_heads = JSONText(default=list, help_text="Its last head that was not a stranger's, and those being pushed.")
 
     class Meta:
         ordering = ["id"]

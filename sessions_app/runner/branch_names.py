@@ -14,7 +14,7 @@ from review_app.state import path_key
 from review_app.storage.checkouts import held_for
 from sessions_app import record
 from sessions_app.forges import addresses
-from sessions_app.models import Session, Worktree
+from sessions_app.models import PullRequest, Session, Worktree
 from sessions_app.models.payloads import NoteKind
 from sessions_app.record import announce
 from sessions_app.runner import checkouts
@@ -56,6 +56,8 @@ def rename(chat: Session, name: str, *, shown: bool = True) -> None:
         worktree.refresh_from_db()
         old = worktree.branch
         if name != old:
+            if PullRequest.objects.filter(chat__worktree=worktree, branch=old, state=PullRequest.State.OPEN).exists():
+                raise Refusal("This branch has an open pull request, which would get no more pushes. Close it first.")
             _move(chat, old, name)
         vars(worktree).update(branch=name, takes_title=False)
         worktree.save(update_fields=["branch", "takes_title"])

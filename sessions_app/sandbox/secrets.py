@@ -106,6 +106,14 @@ def _mask_for_others(chat: Session, moment: Hashable) -> Callable[[str], str]:
     return lambda text: masking.mask_formats(masks.apply(text))
 
 
+def mask_for_publishing(chat: Session) -> Callable[[str], str]:
+    """Returns how to mask what goes to a forge. A secret still counts once it has been staged or committed."""
+    secrets = ChatSecrets(chat)
+    secrets.masks = Masks()
+    secrets.refresh()
+    return lambda text: masking.mask_formats(secrets.masks.apply(text))
+
+
 def _is_settings_file(name: str) -> bool:
     return masking.SETTINGS_FILE.fullmatch(name) is not None and not name.endswith(PLACEHOLDERS_ONLY)
 

@@ -7,7 +7,7 @@ from sessions_app.actions.forges.targets import Target
 from sessions_app.actions.git import commit_drafts
 from sessions_app.forges import addresses
 from sessions_app.models import Entry
-from sessions_app.sandbox.secrets import mask_for_others
+from sessions_app.sandbox.secrets import mask_for_publishing
 from sessions_app.tools.documents.text import decode
 
 PATCH_CHARACTERS = 16_000
@@ -33,7 +33,7 @@ def by_model(target: Target, summary: BranchSummary) -> Description:
     # The model libraries take seconds to import, and pages must not load them.
     from sessions_app.agents.llm.short_texts import draft_pull_request
 
-    mask = mask_for_others(target.chat)
+    mask = mask_for_publishing(target.chat)
     commits = mask("\n\n".join(summary.messages()))[:MESSAGE_CHARACTERS]
     changes = mask(summary.patch()[: 2 * PATCH_CHARACTERS])[:PATCH_CHARACTERS]
     template = _template(summary)
@@ -51,7 +51,7 @@ def _template(summary: BranchSummary) -> str:
 
 
 def _finished(target: Target, title: str, text: str) -> Description:
-    mask = mask_for_others(target.chat)
+    mask = mask_for_publishing(target.chat)
     text = text.strip()
     if number := _issue_number(target):
         text = f"{text}\n\nCloses #{number}".strip()

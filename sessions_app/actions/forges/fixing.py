@@ -6,6 +6,7 @@ from django.utils import timezone
 
 from review_app.errors import Refusal
 from review_app.fields import storable
+from review_app.leases import lease_end
 from review_app.repository.branch_state import OnBranch
 from sessions_app import record
 from sessions_app.actions.forges import connections, following, reviews
@@ -34,30 +35,42 @@ def switch(pull: PullRequest, *, on: bool) -> None:
             raise Refusal(f"{pull} is {pull.state}, so there is nothing to fix.")
     if on != pull.is_fixing:
         fresh = {"fix_note": "", "fix_rounds": 0, "fix_turn": None, "fixed_checks": [], "own_heads": [pull.head]}
-        _update(pull, is_fixing=on, next_poll=timezone.now(), **fresh)
+        _update(pull, is_fixing=on, push_lease=None, next_poll=timezone.now(), **fresh)
 
 
 def go_on(pull: PullRequest) -> Turn | None:
     """Takes the next step for a pull request that has just been read. Returns the turn whose fix is to be pushed."""
-    pull.refresh_from_db(fields=["is_fixing", "fix_turn", "fix_rounds", "fixed_checks", "own_heads"])
+    pull.refresh_from_db(
+        fields=["is_fixing", "fix_note", "fix_turn", "fix_rounds", "push_lease", "fixed_checks", "own_heads"]
+    )
     if not pull.is_fixing:
         return None
-    turn = pull.fix_turn
     if not pull.is_open:
         _update(pull, is_fixing=False, fix_turn=None, fix_note="")
     elif pull.head not in pull.own_heads:
         stop(pull, "Someone else has pushed to the branch.")
-    elif turn is None:
+    elif pull.push_lease:
+        if pull.push_lease < timezone.now():
+            stop(pull, "Oda was interrupted while it committed or pushed a fix. Open Commit to see how things stand.")
+    elif pull.fix_turn:
+        return _claim_fix(pull, pull.fix_turn)
+    else:
+        # From now on, a push back to an earlier head is someone else's too.
+        _update(pull, own_heads=pull.own_heads[pull.own_heads.index(pull.head) :])
         _begin_round_if_due(pull)
-    elif not turn.running and PullRequest.objects.filter(pk=pull.pk, fix_turn=turn).update(fix_turn=None):
-        return turn
     return None
+
+
+def _claim_fix(pull: PullRequest, turn: Turn) -> Turn | None:
+    """Returns the turn once it has ended, to one process alone."""
+    unclaimed = PullRequest.objects.filter(pk=pull.pk, fix_turn=turn)
+    return turn if not turn.running and unclaimed.update(fix_turn=None, push_lease=lease_end()) else None
 
 
 def _begin_round_if_due(pull: PullRequest) -> None:
     failed = pull.failed_checks
     is_settled = not pull.checks_that("running") and all(check["log"] is not None for check in failed)
-    is_new = pull.head == pull.own_heads[-1] and any(check["id"] not in pull.fixed_checks for check in failed)
+    is_new = any(check["id"] not in pull.fixed_checks for check in failed)
     if not is_new or not (is_settled or timezone.now() - pull.changed > PATIENCE):
         _update(pull, fix_note="")
     elif pull.fix_rounds >= MOST_ROUNDS:

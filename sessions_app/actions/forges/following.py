@@ -32,7 +32,7 @@ def due() -> QuerySet[PullRequest]:
     usable = connection.exclude(problem_code=Code.TOKEN_REFUSED).exclude(retry_at__gt=now)
     has_fix = Q(fix_turn__isnull=False, problem="") & ~Q(fix_turn__state=Turn.State.RUNNING)
     followed = PullRequest.objects.filter(state="open", chat__archived=False, chat__owner__is_active=True)
-    return followed.filter(Q(next_poll__lte=now) | has_fix, Exists(usable)).select_related("chat")
+    return followed.filter(Q(next_poll__lte=now) | has_fix, Exists(usable)).select_related("chat").order_by("next_poll")
 
 
 def claim(pull: PullRequest) -> bool:

@@ -35,10 +35,7 @@ class Target:
     def summary(self, base: str) -> BranchSummary:
         """Returns what a pull request into `base` would hold, and refuses one that could not be opened."""
         if self.source == Branch(self.project, base):
-            raise Refusal(
-                f"This chat works on {base} itself, and a pull request needs a branch of its own. "
-                "Make one with git switch -c NAME, or start a chat in a worktree."
-            )
+            raise _needs_branch(base)
         summary = BranchSummary.of(self.checkout, self.base_remote, base)
         if not summary.messages():
             raise Refusal(f"{self.source.name} has no commit that {base} lacks. Commit first.")
@@ -60,4 +57,14 @@ def of(chat: Session) -> Target:
     upstream_url = checkout.git.line("remote", "get-url", UPSTREAM, or_exit=2)
     if upstream := addresses.project_on(connection.site, upstream_url):
         return Target(chat, checkout, connection, source, upstream, UPSTREAM)
+    # It may have an open one into a branch for releases, and following that would push to it.
+    if remotes.is_base_branch(checkout, remote):
+        raise _needs_branch(checkout.branch)
     return Target(chat, checkout, connection, source, project, remote.name)
+
+
+def _needs_branch(base: str) -> Refusal:
+    return Refusal(
+        f"This chat works on {base} itself, and a pull request needs a branch of its own. "
+        "Make one with git switch -c NAME, or start a chat in a worktree."
+    )

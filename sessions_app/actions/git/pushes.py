@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from review_app.access import Access
@@ -74,6 +75,11 @@ def forge_of(chat: Session, url: str) -> tuple[ForgeConnection, str] | None:
     return found or addresses.connection_for(connections, remotes.without_alias(url, places.unconfined_git(chat)))
 
 
+def pull_requests_of(chat: Session, checkout: OnBranch) -> QuerySet[PullRequest]:
+    """Select the chat's open pull requests from the checkout's branch."""
+    return chat.pull_requests.filter(branch=storable(checkout.branch), state=PullRequest.State.OPEN)
+
+
 def _is_on_forge(chat: Session, checkout: OnBranch, remote: Remote) -> bool:
     return not remotes.is_base_branch(checkout, remote) and forge_of(chat, remote.url) is not None
 
@@ -93,7 +99,7 @@ def push(progress: Progress, shown: str) -> Outcome:
     if shown != checkout.position or not checkout.head:
         raise Refusal(OUT_OF_DATE)
     remote = remotes.remote_of(checkout)
-    followed = chat.pull_requests.filter(branch=storable(checkout.branch), state=PullRequest.State.OPEN)
+    followed = pull_requests_of(chat, checkout)
     # Before the push, or a poll could take it for someone else's.
     for pull in followed.filter(is_fixing=True):
         followed.filter(pk=pull.pk).update(own_heads=[*pull.own_heads, checkout.head])

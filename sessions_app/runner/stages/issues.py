@@ -15,6 +15,7 @@ from sessions_app.models.payloads import Draft, NoteKind
 from sessions_app.record import announce
 from sessions_app.record.new_entry import NO_PERMISSION, quoted
 from sessions_app.runner.stage import Stage
+from sessions_app.sandbox.network.listed import CODE_BLOCK
 from sessions_app.sandbox.secrets import ChatSecrets
 
 MOST_ISSUES = 3
@@ -32,8 +33,9 @@ class LinkedIssues(Stage):
             recorder.show(Draft())
 
     def _links(self) -> list[IssueLink]:
+        """Leaves out blocks of code, which usually hold a program's output."""
         message = self.turn.entries.get(seq=self.turn.seq)
-        return addresses.issues_in(message.own_words)[:MOST_ISSUES]
+        return addresses.issues_in(CODE_BLOCK.sub("", message.own_words))[:MOST_ISSUES]
 
     def _note_on(self, link: IssueLink) -> Entry:
         try:

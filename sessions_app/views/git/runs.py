@@ -10,7 +10,7 @@ from django_htmx.http import reswap, retarget
 
 from review_app.errors import Refusal
 from sessions_app.actions.git import commits, merges, pushes, runs
-from sessions_app.models import GitRun, PullRequest, Session
+from sessions_app.models import GitRun, Session
 from sessions_app.views.access import chat_for
 from sessions_app.views.responses import done, number_in
 
@@ -53,13 +53,14 @@ def _shown(request: HttpRequest, run: GitRun) -> HttpResponse:
 
 def next_steps(chat: Session, *, in_folder: bool) -> dict[str, Any]:
     """Return the context of `committing/next_steps.html`."""
-    context = {"in_folder": in_folder, "standing": pushes.status_of(chat, in_folder=in_folder)}
+    standing = pushes.status_of(chat, in_folder=in_folder)
+    context = {"in_folder": in_folder, "standing": standing}
     if in_folder:
         return context
     return context | {
         "unmerged": merges.unmerged(chat),
         "applied": commits.plan_for_applied(chat),
-        "has_pull_request": chat.pull_requests.filter(state=PullRequest.State.OPEN).exists(),
+        "has_pull_request": standing and pushes.pull_requests_of(chat, standing.checkout).exists(),
     }
 
 

@@ -57,7 +57,12 @@ class ScriptedGitLab(ScriptedForge):
         request = self._described(self.pull_numbered(number))
         # The last commit's pipeline stays until the next one's has been made.
         commit = self.checks and self.checks[-1]["commit"]
-        return request | {"head_pipeline": {"project_id": 5, "sha": commit, "ref": "a-branch"} if commit else None}
+        pipeline = {"project_id": 5, "sha": f"merged{commit}", "ref": f"refs/merge-requests/{number}/merge"}
+        return request | {"head_pipeline": pipeline if commit else None}
+
+    @route("GET", rf"{PROJECT}/repository/commits/merged(\w+)")
+    def merged_result(self, query, commit):
+        return {"parent_ids": [self.head_of("main"), commit]}
 
     @route("GET", f"{REQUEST}/discussions")
     def discussions(self, query, number):
@@ -89,7 +94,7 @@ class ScriptedGitLab(ScriptedForge):
     def statuses(self, query, commit):
         states = {True: "success", False: "failed", None: "running"}
         rest = {"allow_failure": False, "target_url": None, "description": None}
-        own = [check for check in self.checks if check["commit"] == commit]
+        own = [check for check in self.checks if f"merged{check['commit']}" == commit]
         return Paged(
             [{"id": each["id"], "name": each["name"], "status": states[each["passes"]]} | rest for each in own]
         )

@@ -72,11 +72,11 @@ def reply(chat, pull, thread, text):
 def finish_round(chat):
     """Waits for the turn that a poll has started, and then until its fix is pushed or the fixing has stopped."""
     chat.wait()
-    head = poll().head
+    head = PullRequest.objects.last().head
 
     def has_ended():
         pull = poll()
-        return (pull.head != head or not pull.is_fixing) and not chat.session.git_runs.filter(ended=None).exists()
+        return (pull.head != head or not pull.is_fixing) and not pull.push_lease
 
     eventually(has_ended, every=0.1)
     return PullRequest.objects.last()
@@ -132,6 +132,7 @@ def play_the_loop(chat, forge, folder, model):
     assert "> FAILED: wrong total" in chat.turns[-1].entries.first().text
     assert forge.file_at(forge.head_of(branch), "cart.py") == "# Sums up\n" + CART.replace(" + 1", "")
     assert threads_in_review(chat, "cart.py") == [("new", 3, "Drop <count>")]
+    assert poll().failed_checks == []
     forge.finish_check(branch, passes=True)
     assert poll().checks_in_words == "check passed"
     assert "Archive and remove worktree" not in chat.page()

@@ -1,12 +1,17 @@
+from functools import partial
+
 import pytest
+from django.utils import timezone
 
 from sessions_app.actions.forges import fixing
 from sessions_app.agents.acp import idle
 from sessions_app.models import PullRequest
+from sessions_app.runner import capacity
 from tests.support.committing import add_program, oda, oda_commit, push
 from tests.support.forges.using import CART, finish_round, inbox_of, poll
 from tests.support.git import git, in_shell
 from tests.support.hosted import pick_scripted_agent
+from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.slow
 
@@ -90,12 +95,16 @@ def test_it_waits_for_running_checks_and_for_the_persons_own_push(chat, forge, f
         ("cat .env >> cart.py", "holds a secret"),
         ("echo >> cart.py; git commit -qam Mine", "another commit"),
         ("echo hook >> cart.py", "hook"),
+        ("echo 'touch more; git add more' > gen.sh", "added other files"),
+        ("echo 'cat .env >> gen.sh; git add gen.sh' > gen.sh", "holds a secret"),
+        ("echo 'import mine' >> cart.py; echo >> mine.py", "mixed with other changes"),
     ],
 )
 def test_a_doubtful_fix_stays_on_this_machine(chat, folder, forge, failing, model, command, reason):
     (folder / ".git/info/exclude").write_text(".env\n")
     (folder / ".env").write_text("API_KEY=0123456789abcdefghij\n")
-    add_program(folder / ".git/hooks/pre-commit", "! grep -q hook cart.py")
+    add_program(folder / ".git/hooks/pre-commit", '[ ! -e gen.sh ] || sh -c "$(cat gen.sh)"; ! grep -q hook cart.py')
+    (folder / "mine.py").write_text("pass\n")
     model.will_call("bash", command=command, description="Fix")
     poll()
 
@@ -117,8 +126,8 @@ def test_nothing_is_pushed_once_it_is_turned_off_or_the_person_has_written(chat,
     assert forge.head_of("total") == failing.head
 
 
-@pytest.mark.parametrize("name", ["mine.txt", "fix.py"])
-def test_the_persons_own_edit_in_a_worktree_is_never_pushed(chat, forge, model, name):
+@pytest.mark.parametrize("when", ["elsewhere", "before", "during"])
+def test_the_persons_own_edit_in_a_worktree_is_never_pushed(chat, forge, model, monkeypatch, when):
     chat.will_write("cart.py", CART)
     chat.send("Add a total", worktree="")
     oda_commit(chat)
@@ -126,15 +135,61 @@ def test_the_persons_own_edit_in_a_worktree_is_never_pushed(chat, forge, model, 
     forge.finish_check(chat.session.worktree.branch)
     pull = poll()
     chat.post("fix_failing_checks", pull.pk, on="1")
-    model.will_call("write", file_path="fix.py", content="pass\n")
+    edit = partial(in_shell, chat.session.checkout, f"echo Mine >> {'mine.txt' if when == 'elsewhere' else 'cart.py'}")
+    if when == "before":
+        dispatch = capacity.dispatch
+        monkeypatch.setattr(capacity, "dispatch", lambda turn_id: (edit(), dispatch(turn_id)))
+    model.will_call("read", file_path="cart.py")
+    model.will_call("edit", file_path="cart.py", old_string=" + 1", new_string="")
     gate = model.will_hang()
     poll()
     gate.wait()
-    (chat.session.checkout / name).write_text("Half a thought\n")
+    if when != "before":
+        edit()
     gate.open()
 
-    assert "perhaps by you" in finish_round(chat).fix_note
-    assert forge.head_of(pull.branch) == pull.head
+    assert finish_round(chat).is_fixing == (when == "elsewhere")
+    assert "Mine" not in git(forge.bare, "log", "--patch", pull.branch)
+    assert "open pull request" in chat.refusal("rename_branch", branch="other")
+
+
+def test_a_turn_that_the_person_steered_is_not_pushed(chat, forge, failing, model):
+    gate = model.will_hang()
+    chat.will_write("notes.txt", "Mine\n")
+    poll()
+    gate.wait()
+    chat.start("Do not push, only take notes", steer="")
+    gate.open()
+
+    assert "has gone on since" in finish_round(chat).fix_note
+    assert forge.head_of("total") == failing.head
+
+
+def test_deleting_a_workflow_is_no_fix(chat, folder, forge, pull, model):
+    chat.write(".github/workflows/ci.yml", "on: push\n")
+    oda_commit(chat)
+    push(chat)
+    forge.finish_check("total")
+    chat.post("fix_failing_checks", pull.pk, on="1")
+    model.will_call("bash", command="rm -r .github", description="Fix")
+    poll()
+    assert "such as a workflow" in finish_round(chat).fix_note
+
+
+def test_a_fixs_message_is_masked_and_a_push_back_to_an_earlier_head_stops_it(chat, forge, failing, model):
+    chat.will_write("fix.py", "pass\n")
+    model.will_say(f"Fix it with {forge.token}")
+    poll()
+    finish_round(chat)
+    assert git(forge.bare, "log", "-1", "--format=%s", "total") == "Fix it with [secret:FORGE_TOKEN]\n"
+    eventually(lambda: len(poll().own_heads) == 1)
+    git(forge.bare, "update-ref", "refs/heads/total", failing.head)
+    assert "Someone else has pushed" in poll().fix_note
+
+
+def test_a_push_that_a_crash_cut_short_is_said(chat, forge, failing):
+    PullRequest.objects.update(push_lease=timezone.now())
+    assert "was interrupted" in poll().fix_note
 
 
 def test_another_agent_fixes_too(chat, forge, failing, scratch, monkeypatch):

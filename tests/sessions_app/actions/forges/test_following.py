@@ -71,6 +71,15 @@ def test_a_forge_in_trouble_is_said_once_and_left_alone(chat, forge, pull, answe
     assert said not in tab(chat).text
 
 
+def test_one_broken_pull_request_holds_up_no_other(chat, forge, pull):
+    broken = chat.session.pull_requests.create(pk=0, site=forge.site, project=forge.project, number=3)
+    forge.instead = lambda method, path: Answer(500) if path.endswith("/pulls/3") else None
+    forge.merge()
+    assert poll().state == "merged"
+    broken.refresh_from_db()
+    assert "status 500" in broken.problem
+
+
 def test_an_expired_token_loses_nothing_and_a_new_one_goes_on(chat, forge, pull):
     forge.comment("Why?")
     (thread,) = poll().threads

@@ -39,7 +39,10 @@ def test_an_issue_that_cannot_be_read_is_said_and_the_turn_goes_on(chat, forge):
     assert "connect that in Settings" in chat.page()
 
 
-def test_a_helper_cannot_read_issues_with_the_persons_token(chat, forge):
+def test_the_agent_cannot_read_issues_with_the_persons_token(chat, forge):
     forge.seen.clear()
-    chat.call("subagent", description="Read", prompt=forge.add_issue("Private", "Private"))
+    address = forge.add_issue("Private", "Private")
+    chat.call("subagent", description="Read", prompt=address)
+    chat.post("send_hook_output", hook_output=address)
+    chat.wait()
     assert forge.seen == []

@@ -31,6 +31,7 @@ def test_the_draft_comes_from_the_change_and_the_template(chat, forge, branch, m
 
 
 def test_what_cannot_be_opened_is_refused_before_any_push(chat, folder, forge):
+    forge.add_pull("Release", "", "main", "production")
     with pytest.raises(CommandError, match="works on main itself"):
         oda("pr", chat.id)
     git(folder, "switch", "-c", "total")
