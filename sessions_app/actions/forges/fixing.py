@@ -40,9 +40,7 @@ def switch(pull: PullRequest, *, on: bool) -> None:
 
 def go_on(pull: PullRequest) -> Turn | None:
     """Takes the next step for a pull request that has just been read. Returns the turn whose fix is to be pushed."""
-    pull.refresh_from_db(
-        fields=["is_fixing", "fix_note", "fix_turn", "fix_rounds", "push_lease", "fixed_checks", "own_heads"]
-    )
+    pull.refresh_from_db()
     if not pull.is_fixing:
         return None
     if not pull.is_open:

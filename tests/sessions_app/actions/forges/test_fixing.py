@@ -92,7 +92,7 @@ def test_it_waits_for_running_checks_and_for_the_persons_own_push(chat, forge, f
     [
         ("true", "changed nothing"),
         ("mkdir -p .github/workflows; echo 'on: push' > .github/workflows/ci.yml", "such as a workflow"),
-        ("cat .env >> cart.py", "holds a secret"),
+        ("cat .env >> cart.py; git add cart.py", "holds a secret"),
         ("echo >> cart.py; git commit -qam Mine", "another commit"),
         ("echo hook >> cart.py", "hook"),
         ("echo 'touch more; git add more' > gen.sh", "added other files"),
