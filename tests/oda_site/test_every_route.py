@@ -119,6 +119,7 @@ def test_the_admin_site_is_for_staff(colleague, values):
 NEED_MORE_THAN_IDS = re.compile(r"/(undo|restore-the-rest|desktop|folder)/$|file_id|/attempts/compare/|/git-run/")
 
 
+@pytest.mark.slow
 def test_another_persons_things_are_not_found(owner, colleague, owned, values):
     personal = [route for route in page_routes() if owned.keys() & route.parameters]
     client, before = browser_of(colleague), all_rows()
@@ -206,6 +207,7 @@ def api_statuses(client, route, values):
     return {response.status_code for response in responses} - {405}
 
 
+@pytest.mark.slow
 def test_a_cookie_opens_no_api_route_and_a_token_no_page(owner, values):
     browser, script, before = browser_of(owner), Script(owner, full_access=True).client, all_rows()
     for route in api_routes():
@@ -216,6 +218,7 @@ def test_a_cookie_opens_no_api_route_and_a_token_no_page(owner, values):
     assert all_rows() == before
 
 
+@pytest.mark.slow
 def test_the_api_finds_only_the_tokens_own_things_and_answers_only_odas_host(chat, owner, colleague, owned, values):
     personal = [route for route in api_routes() if route.parameters]
     shares.share(chat.session, colleague)
