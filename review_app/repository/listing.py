@@ -4,13 +4,14 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import datetime
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 from django.conf import settings
 
 from review_app.access import Access
-from review_app.repository import layout, private_git
+from review_app.repository import layout, private_git, refs
 from review_app.repository.ignoring import IgnoreRules, ignored, is_under
 from review_app.repository.private_git import IndexCopy
 from review_app.repository.running import Running, fields
@@ -86,12 +87,18 @@ def is_staged_write(name: bytes) -> bool:
     return fnmatchcase(os.fsdecode(os.path.basename(name)), STAGED_PATTERN)
 
 
-def is_in_tracked_file(text: str, access: Access, deadline: float) -> bool:
-    """Return whether a file in the index of the workspace's repository holds the text."""
+def was_committed(text: str, before: datetime, access: Access, deadline: float) -> bool:
+    """Return whether a file holds the text in the last commit that the checked-out branch had at that time."""
     root = layout.find_root(access)
     if root is None:
         return False
     objects = layout.readable_objects(root, access)
-    with private_git.with_index_of(root, deadline) as copy:
-        git = copy.git.with_variables(GIT_OBJECT_DIRECTORY=str(objects))
-        return git.try_run("grep", "--cached", "-qIF", "-f", "-", stdin=os.fsencode(text)).returncode == 0
+    head = refs.read(root).head
+    if not head:
+        return False
+    with private_git.empty(root, deadline) as private:
+        private.write("shallow", layout.read_small(layout.common_folder(root) / "shallow"))
+        git = private.git.with_variables(GIT_OBJECT_DIRECTORY=str(objects))
+        last = git.try_run("rev-list", "-1", "--first-parent", f"--min-age={int(before.timestamp())}", head)
+        commit = last.stdout.decode().strip()
+        return bool(commit) and git.try_run("grep", "-qIF", "-f", "-", commit, stdin=os.fsencode(text)).returncode == 0

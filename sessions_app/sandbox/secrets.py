@@ -29,7 +29,7 @@ SEARCHED_NAMES_A_FOLDER = 2000
 SKIPPED_FOLDERS = {"node_modules", "__pycache__", "venv", "vendor", "target", "site-packages"}
 PLACEHOLDERS_ONLY = (".example", ".sample", ".template", ".dist")
 SETTINGS_BYTES = 256 * 1024
-TRACKED_SECONDS = 10
+COMMITTED_SECONDS = 10
 CACHED_SECONDS = 3
 
 
@@ -37,7 +37,7 @@ class ChatSecrets:
     """The secrets of one chat. It knows none until it is refreshed, and forgets none afterwards."""
 
     def __init__(self, chat: Session) -> None:
-        self.masks = Masks(is_public=self._is_tracked)
+        self.masks = Masks(is_public=self._was_committed)
         self._chat = chat
         self._folders: set[Path] | None = None
         """The checkout, and those of its folders that have had a settings file."""
@@ -85,9 +85,11 @@ class ChatSecrets:
             for path in filter(access.may_read, (Path(os.path.realpath(file)) for file in sorted(files))):
                 yield from masking.secrets_in(read_small(path, SETTINGS_BYTES).decode(errors="replace"))
 
-    def _is_tracked(self, value: str) -> bool:
+    def _was_committed(self, value: str) -> bool:
+        """Only what precedes the chat counts, or an agent's `git add -A` would make a secret public."""
+        deadline = time.monotonic() + COMMITTED_SECONDS
         with suppress(Refusal, OSError):
-            return listing.is_in_tracked_file(value, recording_access(self._chat), time.monotonic() + TRACKED_SECONDS)
+            return listing.was_committed(value, self._chat.created, recording_access(self._chat), deadline)
         return False
 
 
@@ -107,7 +109,7 @@ def _mask_for_others(chat: Session, moment: Hashable) -> Callable[[str], str]:
 
 
 def mask_for_publishing(chat: Session) -> Callable[[str], str]:
-    """Returns how to mask what goes to a forge. A secret still counts once it has been staged or committed."""
+    """Returns how to mask what goes to a forge. A secret counts even if it was committed before the chat."""
     secrets = ChatSecrets(chat)
     secrets.masks = Masks()
     secrets.refresh()

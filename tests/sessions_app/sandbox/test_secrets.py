@@ -14,10 +14,11 @@ from sessions_app.models.sharing import Share
 from sessions_app.sandbox import package_managers
 from sessions_app.sandbox.package_managers import MANAGERS
 from sessions_app.sandbox.policy import chat_access
+from sessions_app.sandbox.secrets import ChatSecrets
 from sessions_app.tools.mcp.launch import Launch
 from tests.support.chat import as_seen_by
 from tests.support.commands import run_in_sandbox
-from tests.support.git import commit_all
+from tests.support.git import ENVIRONMENT, commit_all, git
 from tests.support.waiting import eventually
 
 VALUE = "gooseberry&jam-0123456789"
@@ -59,6 +60,24 @@ def test_no_way_of_reading_it_reaches_the_model_or_the_record(chat, model, folde
         "DEBUG=1",
     ]
     assert VALUE[:12] not in model.last_seen + all_that_is_kept(chat)
+
+
+@pytest.mark.parametrize("is_shallow", [False, True])
+def test_staging_or_committing_it_during_the_chat_does_not_make_it_public(chat, folder, is_shallow, monkeypatch):
+    def masked():
+        secrets = ChatSecrets(chat.session)
+        secrets.refresh()
+        return secrets.apply(f"{VALUE} change-me-in-production")
+
+    if is_shallow:
+        parent = git(folder, "rev-parse", "HEAD^").strip()
+        (folder / ".git/shallow").write_text(git(folder, "rev-parse", "HEAD").strip() + "\n")
+        (folder / ".git/objects" / parent[:2] / parent[2:]).unlink()
+    git(folder, "add", "--force", ".env")
+    assert masked() == "[secret:STRIPE_KEY] change-me-in-production"
+    monkeypatch.setitem(ENVIRONMENT, "GIT_COMMITTER_DATE", f"{int(chat.session.created.timestamp()) + 1} +0000")
+    commit_all(folder)
+    assert masked() == "[secret:STRIPE_KEY] change-me-in-production"
 
 
 @pytest.mark.slow
