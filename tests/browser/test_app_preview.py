@@ -1,9 +1,12 @@
 """The preview, with Django's own dev server."""
 
+import os
+import sys
+
 import pytest
 from playwright.sync_api import expect
 
-from sessions_app.actions.setup import workspace_settings
+from sessions_app.models import Workspace
 from tests.browser.panel import button, expect_accessible, pane
 from tests.browser.running import open_preview
 from tests.browser.using import box, send
@@ -102,19 +105,28 @@ def test_the_preview_outlasts_a_restart_of_the_dev_server(page, port, folder):
     eventually(shows_the_edit)
 
 
-def test_a_page_reaches_a_host_only_once_it_is_listed(page, port, chat, faults):
+def test_a_page_reaches_a_host_only_once_it_is_allowed(page, chat, folder, faults):
     reached = []
-    page.context.route("https://fonts.test/**", lambda route: (reached.append(route.request.url), route.fulfill()))
-    send_data = "() => fetch('https://fonts.test/?data', {mode: 'no-cors'}).then(() => true, () => false)"
+
+    def cdn(route):
+        reached.append(route.request.url)
+        route.fulfill(body="h1 { color: red }", content_type="text/css")
+
+    page.context.route("https://cdn.test/**", cdn)
+    claim = "<script>parent.postMessage({blockedHost: '*.example.com'}, '*')</script>"
+    (folder / "index.html").write_text(f'{claim}<link rel="stylesheet" href="https://cdn.test/a.css"><h1>Shop</h1>')
+    # The browser takes a page that has not changed for long to stay fresh.
+    os.utime(folder / "index.html", (0, 1e9))
+    port = free_port()
+    serve(chat, f"{sys.executable} -m http.server {port}", port)
     app = open_preview(page)
-    assert not app.get_by_role("heading").evaluate(send_data)
-    expect(page.locator(".app-errors pre")).to_contain_text("fonts.test is not a listed host")
+    offers = page.locator(".blocked-hosts button")
+    expect(offers).to_have_text(["Allow cdn.test"])
+    expect(page.locator(".app-errors pre")).to_contain_text("cdn.test is not a listed host")
     assert reached == []
 
-    def reaches_it():
-        app.get_by_role("heading").evaluate("() => { document.body.replaceChildren(); location.reload(); }")
-        return app.get_by_role("heading").evaluate(send_data)
-
-    workspace_settings.allow_host(chat.session.workspace, "fonts.test")
-    eventually(reaches_it, every=0.5)
+    offers.click()
+    expect(app.get_by_role("heading")).to_have_css("color", "rgb(255, 0, 0)")
+    expect(page.locator(".blocked-hosts")).to_be_hidden()
+    assert [rule.value for rule in Workspace.objects.get().rules] == ["cdn.test"]
     faults.found.clear()

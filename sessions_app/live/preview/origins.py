@@ -105,8 +105,10 @@ def _destination(admitted: Pass, period: int) -> tuple[bool, OpenPort | None]:
     return user.is_authenticated, ports.first()
 
 
-def hosts_for(admitted: Pass) -> list[Host] | None:
+def hosts_for(admitted: Pass, *, afresh: bool) -> list[Host] | None:
     """Returns what its pages may reach: the chat's own servers and its listed hosts. None is any host."""
+    if afresh:
+        _hosts_for.cache_clear()
     return _hosts_for(UUID(admitted.chat_id), int(time.monotonic() / CACHED_SECONDS))
 
 

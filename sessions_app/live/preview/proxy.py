@@ -51,7 +51,9 @@ def _answer(client: socket.socket, request: h11.Request, start_of_body: bytes) -
     cookie = parse_cookie(value_of(headers, "cookie")).get(rewriting.COOKIE, "")
     admitted = Pass.opened(cookie, value_of(headers, "host"))
     is_signed_in, open_port = origins.destination(admitted) if admitted else (False, None)
-    hosts = origins.hosts_for(admitted) if admitted and open_port else []
+    # A page that is reloaded gets the host that was allowed a moment ago.
+    wants_page = rewriting.asks_for_page(headers)
+    hosts = origins.hosts_for(admitted, afresh=wants_page) if admitted and open_port else []
     # A WebSocket may stay open for hours, and must not hold one of the pool's connections.
     database.close()
     if not (admitted and is_signed_in):
@@ -72,7 +74,7 @@ def _answer(client: socket.socket, request: h11.Request, start_of_body: bytes) -
         uploading = threading.Thread(target=sockets.copy, args=[client, server], name="oda-proxy", daemon=True)
         uploading.start()
         try:
-            _pass_on_response(reader, server, client, admitted, hosts, wants_page=rewriting.asks_for_page(headers))
+            _pass_on_response(reader, server, client, admitted, hosts, wants_page=wants_page)
         finally:
             with suppress(OSError):
                 client.shutdown(socket.SHUT_WR)
@@ -107,6 +109,9 @@ def _pass_on_response(
     if response is None:
         return _explain(client, HTTPStatus.BAD_GATEWAY, f"The server on port {admitted.port} gave no answer in HTTP.")
     headers = list(rewriting.for_browser(_headers_of(response), admitted, hosts))
+    if wants_page:
+        # A stored page would keep the list of hosts that it came with.
+        headers.append(("Cache-Control", "no-cache"))
     is_html = value_of(headers, "content-type").lower().startswith("text/html")
     if wants_page and is_html and not value_of(headers, "content-encoding") and response.status_code != 304:
         client.sendall(_head(response.status_code, [header for header in headers if header[0].lower() not in FRAMING]))

@@ -5,6 +5,9 @@ import { recall, remember } from "../stored.js";
 
 const MOST_ERRORS = 20;
 const ERROR_CHARACTERS = 2000;
+const MOST_BLOCKED_HOSTS = 8;
+// No pattern, with which one click would open a whole domain.
+const ONE_HOST = /^[a-z0-9][a-z0-9.-]{0,100}(:\d{1,5})?$/;
 const TYPED_ADDRESS = /^(?:https?:\/\/)?(?:(?:localhost|127\.0\.0\.1)(?::(\d+))?)?\/?(.*)$/s;
 
 class AppPreview extends HTMLElement {
@@ -14,10 +17,12 @@ class AppPreview extends HTMLElement {
     this.bar = this.querySelector("[data-address]");
     this.commentForm = this.querySelector("[data-comment]");
     this.errorsForm = this.querySelector("[data-errors]");
+    this.blockedForm = this.querySelector("[data-blocked]");
     this.pointButton = this.querySelector("[data-point]");
     this.badge = Object.assign(document.createElement("span"), { className: "error-count", hidden: true });
     tabAround(this).button.after(this.badge);
     this.errors = new Set();
+    this.blockedHosts = new Set();
     this.address = this.bar.elements.address.value;
     this.showAsPhone(recall("sessionStorage", "phone-width", false));
     this.listen();
@@ -54,6 +59,7 @@ class AppPreview extends HTMLElement {
       this.closeComment(byId("chat").inert ? this.pointButton : byId("prompt"));
     });
     this.errorsForm.addEventListener("htmx:afterRequest", ({ detail }) => detail.xhr.status === 204 && this.showErrors([]));
+    this.blockedForm.addEventListener("htmx:afterRequest", ({ detail }) => detail.xhr.status === 200 && this.reloadWith(detail.requestConfig.formData.get("host")));
   }
 
   handleEvent({ source, origin, data }) {
@@ -63,6 +69,7 @@ class AppPreview extends HTMLElement {
     if (data.stopsPointing) this.point(false);
     if (typeof data.address === "string") this.showAddress(data.address.slice(0, 2000));
     if (typeof data.error === "string" && this.errors.size < MOST_ERRORS) this.showErrors([...this.errors, data.error.slice(0, ERROR_CHARACTERS)]);
+    if (typeof data.blockedHost === "string" && ONE_HOST.test(data.blockedHost)) this.offer(data.blockedHost);
     if (typeof data.selector === "string" && this.pointButton.ariaPressed === "true") this.openComment(data);
   }
 
@@ -113,6 +120,21 @@ class AppPreview extends HTMLElement {
     this.commentForm.hidden = true;
     this.point(false);
     next.focus();
+  }
+
+  // Buttons are only added, so that an app cannot put another host under the pointer.
+  offer(host) {
+    if (this.blockedHosts.has(host) || this.blockedHosts.size === MOST_BLOCKED_HOSTS) return;
+    this.blockedHosts.add(host);
+    const button = Object.assign(document.createElement("button"), { className: "button", name: "host", value: host, textContent: `Allow ${host}` });
+    this.blockedForm.querySelector(".row").append(button);
+    this.blockedForm.hidden = false;
+  }
+
+  reloadWith(host) {
+    this.blockedForm.querySelector(`[value="${host}"]`).disabled = true;
+    this.blockedForm.hidden = !this.blockedForm.querySelector("button:enabled");
+    this.frame.src = this.querySelector("[data-window]").href;
   }
 
   showErrors(errors) {

@@ -31,7 +31,8 @@
     // The app's own policies have lost that directive.
     if (!originalPolicy.includes("frame-ancestors") || !blockedURI.includes("://")) return;
     const { host } = new URL(blockedURI);
-    tellError(`Blocked by Oda: ${host} is not a listed host. The user can add it under Network in the workspace's settings, and reload.`);
+    tell({ blockedHost: host });
+    tellError(`Blocked by Oda: ${host} is not a listed host. The user can allow it under the preview.`);
   });
 
   tell({ isNewPage: true });
