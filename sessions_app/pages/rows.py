@@ -97,6 +97,13 @@ class Row:
         return short_path(self.file, self.chat)
 
     @property
+    def names_changes(self) -> bool:
+        """Whether the step changed more than the one file that its row already shows."""
+        files = self.step.changed_files
+        is_own_file = files.total == 1 and [file["name"] for file in files.listed] == [self.path] and not files.summary
+        return bool(files.in_git or files.unknown or (files.total and not is_own_file))
+
+    @property
     def links_to_file(self) -> bool:
         if not self.viewer.is_owner:
             return False

@@ -84,7 +84,7 @@ class Launch:
     def secrets_note(self) -> str:
         return (
             f"Hidden from {self.program.name}, whose provider would get the secrets unmasked: {self._secret_names}. "
-            "The user can allow them with: oda workspace DIR --agents-read-secrets"
+            "To allow them: oda workspace DIR --agents-read-secrets"
         )
 
     @property

@@ -15,6 +15,7 @@ CLOUD_FIELDS = ("region", "profile", "project")
 class ProviderForm(ServiceForm):
     """The fields that reach a provider, which is all that listing its models needs."""
 
+    provider = forms.ChoiceField(choices=[("", "Choose one"), *LanguageModel.Provider.choices])
     secret = forms.CharField(label="API key", required=False, widget=forms.PasswordInput({"autocomplete": "off"}))
     remove_key = forms.BooleanField(label="Remove the stored key", required=False)
     destination = ("provider", "base_url")

@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 from sessions_app.models import Session, Step, Workspace
+from sessions_app.models.payloads import CommandFiles
 from sessions_app.pages.outcomes import Outcome
 from sessions_app.pages.rows import Row
 from sessions_app.pages.viewer import Viewer
@@ -67,3 +68,11 @@ def test_a_duration_is_short(seconds, words):
 def test_a_failed_row_names_its_target_and_the_reason(tool, arguments, result, title, cause):
     row = Row(Step(tool=tool, own_arguments=arguments, state="failed", result=result), OWNER)
     assert (row.title, row.cause) == (title, cause)
+
+
+@pytest.mark.parametrize(("names", "are_named"), [(["a.py"], False), (["b.py"], True), (["a.py", "b.py"], True)])
+def test_an_edits_row_names_its_changes_only_beyond_its_own_file(names, are_named):
+    listed = [{"name": name, "status": "modified", "is_safety_copy": False} for name in names]
+    files = CommandFiles(total=len(names), listed=listed)
+    step = Step(tool="edit", own_arguments={"file_path": "/srv/shop/a.py"}, changed_files=files)
+    assert Row(step, OWNER).names_changes == are_named
