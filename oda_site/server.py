@@ -4,7 +4,6 @@ tests/oda_site/test_server.py pins what this and `request_bodies` assume of Daph
 """
 
 import socket
-import sys
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -25,8 +24,6 @@ from sessions_app.runner.running import run_turn
 reactor: Any = untyped_reactor
 # After a restart every open page connects at once, and Daphne would turn away those that wait five seconds.
 HANDSHAKE_SECONDS = 60
-# A page lets go of the interpreter at each query. Beside busy turns it would wait Python's usual 5 ms each time.
-THREAD_SWITCH_SECONDS = 0.0005
 
 
 class OdaServer(Server):  # type: ignore[misc]
@@ -75,7 +72,6 @@ class OdaServer(Server):  # type: ignore[misc]
 
 
 def serve(listener: socket.socket, ready: Callable[[], None]) -> None:
-    sys.setswitchinterval(THREAD_SWITCH_SECONDS)
     if settings.ODA_USE_WORKERS:
         runtime.attach(twisted_loop)
     else:
