@@ -79,6 +79,7 @@ MANAGERS: tuple[Manager, ...] = (
     Manager(questions=("gem sources",), files=("~/.gem/credentials", "~/.bundle/config"), registries=r"^https?:.*"),
     Manager(files=("~/.m2/settings.xml", "~/.gradle/gradle.properties"), registries=r"<url>.*</url>"),
 )
+FILES = tuple(file for manager in MANAGERS for file in manager.files)
 
 
 def persons_path(written: str, environment: Mapping[str, str]) -> Path | None:
@@ -103,7 +104,7 @@ def settings_in(files: tuple[str, ...]) -> str:
 
 
 def all_settings() -> str:
-    return settings_in(tuple(file for manager in MANAGERS for file in manager.files))
+    return settings_in(FILES)
 
 
 def proxy_in_settings() -> str:

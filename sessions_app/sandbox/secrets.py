@@ -35,7 +35,7 @@ SKIPPED_FOLDERS = re.compile(r"node_modules|__pycache__|\.?venv|vendor|target|si
 PLACEHOLDERS_ONLY = (".example", ".sample", ".template", ".dist")
 GIT_INCLUDE = re.compile(r'^[ \t]*path[ \t]*=[ \t]*"?([^"\r\n]+)', re.IGNORECASE | re.MULTILINE)
 SETTINGS_BYTES = 256 * 1024
-MOST_GIT_CONFIGS = 50
+MOST_GIT_INCLUDES = 50
 COMMITTED_SECONDS = 10
 CACHED_SECONDS = 3
 
@@ -88,6 +88,15 @@ class ChatSecrets:
         files = self._settings_files()
         return [file for file in files if any(self.apply(each.value) != each.value for each in _secrets_in_file(file))]
 
+    def settings_without_secrets(self) -> dict[Path, str]:
+        """Returns those of git's and the package managers' settings files that hold a secret, each as it is without."""
+        configs = [*self._git_configs(), *package_managers.existing(package_managers.GIT_SETTINGS)]
+        files = [*_with_includes(configs, self._access.may_read), *package_managers.existing(package_managers.FILES)]
+        texts = {file: _text_of(file) for file in filter(self._access.may_read, files)}
+        masked = {file: self.apply(text) for file, text in texts.items()}
+        # A mask's brackets would make a URL invalid, and stop its program altogether.
+        return {file: masking.MASK.sub("hidden", text) for file, text in masked.items() if text != texts[file]}
+
     @cached_property
     def _access(self) -> Access:
         return recording_access(self._chat)
@@ -110,9 +119,13 @@ class ChatSecrets:
         with suppress(Refusal):
             for path in self._settings_files():
                 yield from _secrets_in_file(path)
-            for root in sorted(filter(layout.is_root, self._folders or ())):
-                configs = [layout.common_folder(root) / "config", layout.git_folder(root) / "config.worktree"]
-                yield from _secrets_in_git(configs, self._access.may_read)
+            yield from _secrets_in_git(self._git_configs(), self._access.may_read)
+
+    def _git_configs(self) -> Iterator[Path]:
+        for root in sorted(filter(layout.is_root, self._folders or ())):
+            with suppress(Refusal):
+                yield layout.common_folder(root) / "config"
+                yield layout.git_folder(root) / "config.worktree"
 
     def _was_committed(self, value: str) -> bool:
         """Only what precedes the chat counts, or an agent's `git add -A` would make a secret public."""
@@ -162,13 +175,22 @@ def _secrets_in_file(path: Path) -> Iterator[Secret]:
 
 
 def _secrets_in_git(configs: Iterable[Path], may_read: Callable[[Path], bool]) -> Iterator[Secret]:
-    """Yields the secrets in git's config files, and in those that they include."""
+    for path in _with_includes(configs, may_read):
+        yield from masking.secrets_in_git_config(_text_of(path))
+
+
+def _with_includes(configs: Iterable[Path], may_read: Callable[[Path], bool]) -> Iterator[Path]:
+    """Yields git's config files, and those that they include."""
     paths = [Path(os.path.realpath(config)) for config in configs]
-    for path in islice(filter(may_read, paths), MOST_GIT_CONFIGS):
-        text = read_small(path, SETTINGS_BYTES).decode(errors="replace").replace("\0", "")
-        yield from masking.secrets_in_git_config(text)
-        included = {layout.resolved(path.parent, os.path.expanduser(os.fsencode(n))) for n in GIT_INCLUDE.findall(text)}
+    for path in islice(filter(may_read, paths), len(paths) + MOST_GIT_INCLUDES):
+        yield path
+        names = GIT_INCLUDE.findall(_text_of(path))
+        included = {layout.resolved(path.parent, os.path.expanduser(os.fsencode(name))) for name in names}
         paths += sorted(included.difference(paths))
+
+
+def _text_of(path: Path) -> str:
+    return read_small(path, SETTINGS_BYTES).decode(errors="replace").replace("\0", "")
 
 
 def _is_settings_file(name: str) -> bool:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from review_app.access import Access
@@ -23,7 +24,7 @@ from sessions_app.sandbox.environment import environment_for
 from sessions_app.sandbox.network.chat_gate import ChatGate
 from sessions_app.sandbox.network.chat_network import Link
 from sessions_app.sandbox.network.listed import HostList
-from sessions_app.sandbox.policy import chat_access, modes_wider_than, with_writable_cache
+from sessions_app.sandbox.policy import chat_access, modes_wider_than, private_folder, with_writable_cache
 from sessions_app.sandbox.secrets import ChatSecrets
 from sessions_app.tools.conventions.instructions import project_instructions
 
@@ -52,6 +53,8 @@ class Launch:
     chat: Session = field(compare=False)
     secret_files: tuple[Path, ...] = ()
     """Hidden from the agent, which would send their secrets to its provider unmasked."""
+    without_secrets: Mapping[Path, str] = field(default_factory=dict, compare=False)
+    """What it finds in those of them that git or a package manager cannot do without."""
 
     @classmethod
     def for_chat(cls, chat_id: object, command: str) -> "Launch":
@@ -69,7 +72,9 @@ class Launch:
         # Landlock cannot hide a file in the workspace, and the person has been asked about running without that.
         if unproved.SECRETS_SHOWN in self.chat.workspace.rules or self.backend() in (None, sandbox.Backend.LANDLOCK):
             return self
-        return replace(self, secret_files=tuple(secrets.files_with_secrets()))
+        files = secrets.files_with_secrets()
+        copies = secrets.settings_without_secrets() if self.backend() == sandbox.Backend.BUBBLEWRAP else {}
+        return replace(self, secret_files=tuple(dict.fromkeys([*files, *copies])), without_secrets=copies)
 
     @property
     def should_ask_about_secrets(self) -> bool:
@@ -195,7 +200,8 @@ class Launch:
             raise Refusal(_cannot_ignore(linked, "it is a link"))
         access = replace(with_writable_cache(self.access), route=link.access.route, emptied=tuple(config))
         access = guards.with_state(access, self.program, environment, link.cleanup)
-        access = replace(access.hiding(self.secret_files), runs_long=True)
+        hidden = [file for file in self.secret_files if file not in self.without_secrets]
+        access = replace(access.hiding(hidden), runs_long=True)
         if backend != sandbox.Backend.BUBBLEWRAP:
             return access
         wanted = in_terminal.substitutes if in_terminal else {}
@@ -203,11 +209,21 @@ class Launch:
         for file in substitutes:
             if placeholders.FOLDER in file.parts:  # A mount needs something to cover.
                 placeholders.fill_if_missing(file)
+        substitutes |= self._copies_without_secrets(link)
         if self.program is programs.CLAUDE_CODE:
             substitutes |= link.cleanup.enter_context(claude_projects.own_only(access, environment))
         if self.program is programs.CLAUDE_CODE and in_terminal:
             substitutes |= link.cleanup.enter_context(claude_config.private_copy(environment))
         return replace(access, substitutes=tuple(substitutes.items()))
+
+    def _copies_without_secrets(self, link: Link) -> dict[Path, Path]:
+        copies = {}
+        for file in self.without_secrets.keys() & self.secret_files:
+            # Not in the temporary area, where any chat's commands could change it.
+            folder = private_folder(Account.of(self.chat.owner), ".settings")
+            copies[file] = Path(link.cleanup.enter_context(TemporaryDirectory(dir=folder))) / file.name
+            copies[file].write_text(self.without_secrets[file], encoding="utf-8")
+        return copies
 
     def _untrusted_config(self, home: Path) -> list[Path]:
         """Agents also look in the folders above. What is in the home folder is the person's own."""
