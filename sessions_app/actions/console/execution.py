@@ -13,9 +13,8 @@ from sessions_app.runner.running import run_turn
 from sessions_app.sandbox import uncopied, unproved
 from sessions_app.sandbox.console.keyboard import SECOND_SCREEN_ON
 from sessions_app.sandbox.network import chat_network
-from sessions_app.tools.base import Result
 from sessions_app.tools.shell import open_ports
-from sessions_app.tools.shell.command_card import CommandCard, ending_of, result_text
+from sessions_app.tools.shell.command_card import result_of
 from sessions_app.tools.truncation import Capture
 
 NOT_KEPT = "\n[It took the whole screen from here on, which is not kept.]\n"
@@ -80,10 +79,3 @@ class Output:
 
     def end(self) -> None:
         self._capture.add(self._masking.end() + ("" if self._is_kept else NOT_KEPT))
-
-
-def result_of(exit_code: int | None, output: str, seconds: float | None, capture: Capture | None = None) -> Result:
-    stored = capture.stored if capture else None
-    ending = "" if exit_code is None else ending_of(exit_code)
-    card = CommandCard(output, exit_code, ending.capitalize(), truncated=stored is not None, seconds=seconds)
-    return Result(result_text(output, ending if exit_code else ""), card, stored=stored)

@@ -11,7 +11,6 @@ from django.utils import timezone
 from review_app import recording
 from review_app.models import HIDDEN_PARTS
 from sessions_app import record
-from sessions_app.actions.console.execution import result_of
 from sessions_app.actions.console.followed_turn import end_program_if_stopped
 from sessions_app.actions.console.run import Run
 from sessions_app.agents.protocol import Recorder, Stopped
@@ -21,6 +20,7 @@ from sessions_app.models.payloads import NoteKind
 from sessions_app.runner.running import run_turn
 from sessions_app.sandbox.policy import chat_access, recording_access
 from sessions_app.tools.base import Result
+from sessions_app.tools.shell.command_card import result_of
 
 CHECK_SECONDS = 2
 # So that a large folder does not keep a core busy.
@@ -91,7 +91,7 @@ class Unprompted:
         elif self._run.is_ended_by_oda or self._run.exit_code is None:
             raise Stopped
         else:
-            await step.settle(result_of(self._run.exit_code, "", None))
+            await step.settle(result_of(self._run.exit_code, ""))
             note = f"{self.cause} The whole run is recorded as one turn, as oda exec would record it."
             self._run.remarks.append(note)
         await recorder.record([record.note(NoteKind.CONSOLE, note, shown=True)])

@@ -11,7 +11,7 @@ from sessions_app.models import Step
 from sessions_app.tools import ansi
 from sessions_app.tools.base import Card, Result
 from sessions_app.tools.files.change_card import ChangeCard
-from sessions_app.tools.shell.command_card import CommandCard, ending_of, result_text
+from sessions_app.tools.shell.command_card import CommandCard, result_of, result_text
 
 OUTPUT_CHARACTERS = 1_000_000
 FILE_KINDS = ("edit", "delete", "move")
@@ -164,9 +164,7 @@ class Call:
             return Result(ansi.plain(self.output) or "Done.", self.card())
         if self.exit_code is None:
             return Result(result_text(self.output, ending=""))
-        ending = ending_of(self.exit_code)
-        card = CommandCard(self.output, self.exit_code, ending.capitalize())
-        return Result(result_text(self.output, ending if self.exit_code else ""), card)
+        return result_of(self.exit_code, self.output)
 
     def is_shown_by(self, step: Step) -> bool:
         """Whether an approval card for the step, with the call's card as it is now, shows all that is asked."""

@@ -200,7 +200,7 @@ class Launch:
             raise Refusal(_cannot_ignore(linked, "it is a link"))
         access = replace(with_writable_cache(self.access), route=link.access.route, emptied=tuple(config))
         access = guards.with_state(access, self.program, environment, link.cleanup)
-        hidden = [file for file in self.secret_files if file not in self.without_secrets]
+        hidden = tuple(file for file in self.secret_files if file not in self.without_secrets)
         access = replace(access.hiding(hidden), runs_long=True)
         if backend != sandbox.Backend.BUBBLEWRAP:
             return access

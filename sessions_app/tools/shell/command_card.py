@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sessions_app.tools import ansi
-from sessions_app.tools.base import PrintedCard
+from sessions_app.tools.base import PrintedCard, Result
+from sessions_app.tools.truncation import Capture
 
 
 @dataclass(frozen=True)
@@ -36,3 +37,13 @@ def result_text(output: str, ending: str, causes: Sequence[str] = ()) -> str:
     if not text:
         return "\n".join(closing_lines)
     return "\n".join([text.removesuffix("\n"), *closing_lines])
+
+
+def result_of(
+    exit_code: int | None, output: str, seconds: float | None = None, capture: Capture | None = None
+) -> Result:
+    """Returns the result of a command that had no time limit of Oda's. Its exit code may be unknown."""
+    stored = capture.stored if capture else None
+    ending = "" if exit_code is None else ending_of(exit_code)
+    card = CommandCard(output, exit_code, ending.capitalize(), truncated=stored is not None, seconds=seconds)
+    return Result(result_text(output, ending if exit_code else ""), card, stored=stored)
