@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
-from Stemmer import Stemmer
+import snowballstemmer
 
 from sessions_app.history.words import CJK, GAP, WORD, fold, readable, tokens_of
 
@@ -28,8 +28,9 @@ def simplified(text: str) -> str:
 
 def stems(words: Iterable[str]) -> list[str]:
     """Returns the English stem of each folded word."""
-    # Threads cannot share a stemmer, and one without a cache costs next to nothing to make.
-    found: list[str] = Stemmer("english", 0).stemWords([_without_accents(word).lstrip() for word in words])
+    # Threads cannot share a stemmer, and one costs next to nothing to make.
+    stemmer = snowballstemmer.stemmer("english")
+    found: list[str] = stemmer.stemWords([_without_accents(word).lstrip() for word in words])
     return found
 
 
