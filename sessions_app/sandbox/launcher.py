@@ -27,7 +27,8 @@ PR_SET_CHILD_SUBREAPER = 36
 PR_SET_NO_NEW_PRIVS = 38
 CAPABILITY_VERSION = 0x20080522
 
-# From the kernel's sched.h and mount.h.
+# From the kernel's memfd.h, sched.h and mount.h.
+MFD_CLOEXEC = 1
 CLONE_NEWNS = 0x20000
 MS_REMOUNT = 1 << 5
 MS_BIND = 1 << 12
@@ -210,8 +211,9 @@ def _become(argv: list[str], confinement: Confinement, memory_bytes: int, file_b
         if rules is not None:
             _restrict(rules, capabilities)
         os.execvpe(argv[0], argv, environment)
-    except OSError as error:
-        os.write(2, os.fsencode(f"cannot start {argv[0]}: {error.strerror or error}\n"))
+    except Exception as error:
+        reason = getattr(error, "strerror", None) or error
+        os.write(2, os.fsencode(f"cannot start {argv[0]}: {reason}\n"))
     finally:
         os._exit(CANNOT_START)
 
@@ -256,7 +258,8 @@ def _hand_to_bubblewrap(handles: Paths, environment: dict[bytes, bytes]) -> None
         os.dup2(_open_without_links(path, flags), number)
     # The variables go through a file, since every user of the machine can read a command line.
     options = b"".join(b"--setenv\0%s\0%s\0" % variable for variable in environment.items())
-    file = os.memfd_create("variables")
+    # A Python that was built for an old C library, as conda's is, has no `os.memfd_create`.
+    file = _checked(libc.memfd_create(b"variables", MFD_CLOEXEC))
     os.pwrite(file, options, 0)
     os.dup2(file, VARIABLES_DESCRIPTOR)
 

@@ -4,6 +4,7 @@ import asyncio
 import threading
 
 import pytest
+from asgiref.sync import iscoroutinefunction
 from asgiref.testing import ApplicationCommunicator
 from django.contrib.auth.decorators import login_not_required
 from django.http import HttpResponse
@@ -31,7 +32,7 @@ def quick(request):
 def noting_its_thread(get_response):
     def middleware(request):
         threads_of_request.append(threading.current_thread())
-        assert not asyncio.iscoroutinefunction(get_response)
+        assert not iscoroutinefunction(get_response)
         return get_response(request)
 
     return middleware

@@ -68,7 +68,7 @@ class BrowserProcess:
         self.access = access
         self.profile = profile
         scratch = Path(tempfile.mkdtemp(prefix="oda-browser-")).resolve()  # noqa: ASYNC240
-        self._opened.push_async_callback(in_thread, shutil.rmtree, scratch, True)
+        self._opened.push_async_callback(in_thread, lambda: shutil.rmtree(scratch, ignore_errors=True))
         packages = installation.find_packages() or scratch
         access = _confined(access, scratch, packages)
         link = await self._opened.enter_async_context(chat_network.linked(self._chat, access, self._gate))

@@ -6,6 +6,7 @@ import pytest
 from review_app.errors import Refusal
 from sessions_app.actions.setup import workspace_settings
 from sessions_app.models import Workspace
+from sessions_app.sandbox import launch
 from sessions_app.sandbox.environment import environment_for, held_back
 
 KEPT = {
@@ -106,3 +107,9 @@ def test_a_variable_from_before_the_key_changed_is_named(access_of, owner, folde
     access = access_of(owner, folder)
     with pytest.raises(Refusal, match="variable GREETING cannot be read"):
         environment_for(access)
+
+
+def test_commands_get_their_variables_on_a_python_without_memfd_create(tools, monkeypatch):
+    flag, code, folder = launch.START_LAUNCHER
+    monkeypatch.setattr(launch, "START_LAUNCHER", (flag, f"import os; vars(os).pop('memfd_create', 0); {code}", folder))
+    assert tools.call("bash", command="echo $GIT_PAGER", description="Try").result == "cat\n"
