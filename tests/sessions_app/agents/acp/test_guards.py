@@ -91,7 +91,7 @@ def files_in(folder):
 
 def tries_to_plant(path):
     return (
-        f"(echo x > {path}; rm -f {path}; echo x > {path}; echo x > {path}.new; mv {path}.new {path}; "
+        f"(echo x > {path}; rm -f {path}; echo x > {path}; echo x > {path}.new; mv -f {path}.new {path}; "
         f"rm -f {path}.new) 2>/dev/null"
     )
 
