@@ -66,7 +66,7 @@ def browser():
 def shared_server(django_db_setup, django_db_blocker, model_server):
     from django.contrib.auth.models import User
 
-    with Server(**model_server.environment, ODA_RETRY_SECONDS="0.01") as server:
+    with Server(**model_server.environment, ODA_RETRY_SECONDS="0.01", SHELL="/bin/bash") as server:
         with django_db_blocker.unblock():
             User.objects.all().delete()
         yield server

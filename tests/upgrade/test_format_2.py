@@ -4,7 +4,7 @@ import gzip
 import json
 import os
 import sqlite3
-import tarfile
+import subprocess
 from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
@@ -86,8 +86,7 @@ def add_finished_job(database):
 @pytest.fixture
 def shop(scratch, settings, transactional_db):
     """The workspace's folder, once the test's database holds the upgraded rows."""
-    with tarfile.open(FIXTURE / "folders.tar.gz") as archive:
-        archive.extractall(scratch, filter="data")
+    subprocess.run(["tar", "-xzf", FIXTURE / "folders.tar.gz", "--no-same-owner"], cwd=scratch, check=True)
     git(scratch / "shop", "worktree", "repair", *scratch.glob("workspaces/*/.worktrees/[!.]*"))
     connection.ensure_connection()
     with closing(sqlite3.connect(scratch / "data" / "oda.sqlite3")) as database:
