@@ -17,6 +17,8 @@ SPOOLED_BODY = "oda.spooled_body"
 """The key in a scope under which `oda serve` hands over a body that it has kept in a file."""
 PAGES_AT_ONCE = 3
 SLOW_AFTER_SECONDS = 0.15
+SLOW_PAGES_AT_ONCE = 8
+STUCK_AFTER_SECONDS = 3
 # Django gives each request a new thread, and so a new SQLite connection, which must read the whole schema.
 _request_threads = ThreadPoolExecutor(200, thread_name_prefix="oda-request")
 
@@ -46,6 +48,8 @@ class PageHandler(ASGIHandler):
         super().__init__()
         # A rush of pages waits here, which leaves connections and time for sockets, and for Send, Stop and approvals.
         self._turnstile = Turnstile(PAGES_AT_ONCE, SLOW_AFTER_SECONDS)
+        # On an overloaded machine every page is slow, and together they would take all of the database's connections.
+        self._outer_turnstile = Turnstile(SLOW_PAGES_AT_ONCE, STUCK_AFTER_SECONDS)
 
     def load_middleware(self, is_async: bool = False) -> None:
         super().load_middleware(is_async=False)
@@ -57,7 +61,7 @@ class PageHandler(ASGIHandler):
         respond = sync_to_async(self._respond, thread_sensitive=False, executor=_request_threads)
         if request.method != "GET" or request.path_info == "/health/":
             return await respond(request)
-        async with self._turnstile.entered():
+        async with self._outer_turnstile.entered(), self._turnstile.entered():
             response = await respond(request)
         if getattr(response, "is_async", False):
             await _release_thread()

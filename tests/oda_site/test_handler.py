@@ -69,6 +69,24 @@ def test_slow_requests_hold_up_no_other(on_loop, monkeypatch, address, slow_afte
     assert on_loop(beside_slow_requests(handler.PageHandler())) == 200
 
 
+def test_a_crowd_of_slow_pages_is_let_in_a_few_at_a_time(on_loop, monkeypatch):
+    monkeypatch.setattr(handler, "SLOW_AFTER_SECONDS", 0)
+    monkeypatch.setattr(handler, "STUCK_AFTER_SECONDS", 600)
+
+    async def behind_a_crowd(application):
+        let_go.clear()
+        crowd = [asyncio.create_task(status_of(application, "/slow/")) for _ in range(handler.SLOW_PAGES_AT_ONCE)]
+        await asyncio.sleep(0.1)
+        page = asyncio.create_task(status_of(application, "/quick/"))
+        health = await status_of(application, "/health/")
+        _, waiting = await asyncio.wait([page], timeout=0.2)
+        let_go.set()
+        await asyncio.gather(*crowd)
+        return health, waiting == {page}, await page
+
+    assert on_loop(behind_a_crowd(handler.PageHandler())) == (200, True, 200)
+
+
 def test_quick_requests_take_turns(on_loop):
     turnstile = handler.Turnstile(places=2, slow_after=600)
     inside = []
