@@ -28,8 +28,9 @@ def simplified(text: str) -> str:
 
 def stems(words: Iterable[str]) -> list[str]:
     """Returns the English stem of each folded word."""
-    # Threads cannot share a stemmer, and one costs next to nothing to make.
+    # Threads cannot share a stemmer, and one without a cache costs next to nothing to make.
     stemmer = snowballstemmer.stemmer("english")
+    stemmer.maxCacheSize = 0
     found: list[str] = stemmer.stemWords([_without_accents(word).lstrip() for word in words])
     return found
 
