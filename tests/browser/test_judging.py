@@ -3,6 +3,7 @@ import json
 from playwright.sync_api import expect
 
 from sessions_app.models import Workspace
+from tests.browser.holding import HeldRequests
 from tests.browser.panel import button, expect_accessible, open_review
 from tests.browser.using import send
 from tests.support.reviewing import commit, numbered, put, turn_changing
@@ -36,9 +37,17 @@ def test_a_second_opinions_findings_are_sent_or_dismissed_among_the_lines(page, 
     expect_accessible(page)
     button(review, "a.txt:250").click()
     expect(review.locator(".finding").last).to_be_focused()
+    # The dismissal comes while the page still waits for what followed the first answer.
+    held = HeldRequests(page, "**/opinion/")
     button(review.locator(".finding").last, "Send with my next message").click()
+    held.wait()
+    outdated = held.routes[0].fetch()
     expect(page.locator("#comment-chips")).to_contain_text("a.txt:250")
+    page.evaluate("document.addEventListener('chat:changed', () => window.hasHeard = true)")
     button(review, "Dismiss").first.click()
+    page.wait_for_function("() => window.hasHeard")
+    held.routes[0].fulfill(response=outdated)
+    page.unroute(held.pattern)
     expect(review.locator(".finding, [data-finding]")).to_have_count(0)
     expect(page.locator("body")).not_to_be_focused()
     send(page, "Fix it")
