@@ -91,8 +91,9 @@ class ChatSecrets:
     def settings_without_secrets(self) -> dict[Path, str]:
         """Returns those of git's and the package managers' settings files that hold a secret, each as it is without."""
         configs = [*self._git_configs(), *package_managers.existing(package_managers.GIT_SETTINGS)]
-        files = [*_with_includes(configs, self._access.may_read), *package_managers.existing(package_managers.FILES)]
-        texts = {file: _text_of(file) for file in filter(self._access.may_read, files)}
+        texts = dict(_read_with_includes(configs, self._access.may_read))
+        for file in filter(self._access.may_read, package_managers.existing(package_managers.FILES)):
+            texts[file] = _text_of(file)
         masked = {file: self.apply(text) for file, text in texts.items()}
         # A mask's brackets would make a URL invalid, and stop its program altogether.
         return {file: masking.MASK.sub("hidden", text) for file, text in masked.items() if text != texts[file]}
@@ -175,16 +176,17 @@ def _secrets_in_file(path: Path) -> Iterator[Secret]:
 
 
 def _secrets_in_git(configs: Iterable[Path], may_read: Callable[[Path], bool]) -> Iterator[Secret]:
-    for path in _with_includes(configs, may_read):
-        yield from masking.secrets_in_git_config(_text_of(path))
+    for _, text in _read_with_includes(configs, may_read):
+        yield from masking.secrets_in_git_config(text)
 
 
-def _with_includes(configs: Iterable[Path], may_read: Callable[[Path], bool]) -> Iterator[Path]:
-    """Yields git's config files, and those that they include."""
+def _read_with_includes(configs: Iterable[Path], may_read: Callable[[Path], bool]) -> Iterator[tuple[Path, str]]:
+    """Yields git's config files and those that they include, each with its text."""
     paths = [Path(os.path.realpath(config)) for config in configs]
     for path in islice(filter(may_read, paths), len(paths) + MOST_GIT_INCLUDES):
-        yield path
-        names = GIT_INCLUDE.findall(_text_of(path))
+        text = _text_of(path)
+        yield path, text
+        names = GIT_INCLUDE.findall(text)
         included = {layout.resolved(path.parent, os.path.expanduser(os.fsencode(name))) for name in names}
         paths += sorted(included.difference(paths))
 

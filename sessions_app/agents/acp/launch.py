@@ -218,11 +218,11 @@ class Launch:
 
     def _copies_without_secrets(self, link: Link) -> dict[Path, Path]:
         copies = {}
-        for file in self.without_secrets.keys() & self.secret_files:
+        for file, text in self.without_secrets.items():
             # Not in the temporary area, where any chat's commands could change it.
             folder = private_folder(Account.of(self.chat.owner), ".settings")
             copies[file] = Path(link.cleanup.enter_context(TemporaryDirectory(dir=folder))) / file.name
-            copies[file].write_text(self.without_secrets[file], encoding="utf-8")
+            copies[file].write_text(text, encoding="utf-8")
         return copies
 
     def _untrusted_config(self, home: Path) -> list[Path]:

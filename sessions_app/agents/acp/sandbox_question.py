@@ -47,7 +47,7 @@ async def about_secrets(launch: Launch, recorder: Recorder, *, attended: bool) -
         assert launch.chat.workspace
         await in_database(launch.chat.workspace.add_rules, [unproved.SECRETS_HIDDEN])
         return launch
-    return replace(launch, secret_files=())
+    return replace(launch, secret_files=(), without_secrets={})
 
 
 async def _ask_in_step(launch: Launch, recorder: Recorder, question: str, rules: list[Rule]) -> None:

@@ -22,7 +22,6 @@ class AppPreview extends HTMLElement {
     this.badge = Object.assign(document.createElement("span"), { className: "error-count", hidden: true });
     tabAround(this).button.after(this.badge);
     this.errors = new Set();
-    this.blockedHosts = new Set();
     this.address = this.bar.elements.address.value;
     this.showAsPhone(recall("sessionStorage", "phone-width", false));
     this.listen();
@@ -124,8 +123,8 @@ class AppPreview extends HTMLElement {
 
   // Buttons are only added, so that an app cannot put another host under the pointer.
   offer(host) {
-    if (this.blockedHosts.has(host) || this.blockedHosts.size === MOST_BLOCKED_HOSTS) return;
-    this.blockedHosts.add(host);
+    const offered = [...this.blockedForm.querySelectorAll("button")].map(({ value }) => value);
+    if (offered.includes(host) || offered.length === MOST_BLOCKED_HOSTS) return;
     const button = Object.assign(document.createElement("button"), { className: "button", name: "host", value: host, textContent: `Allow ${host}` });
     this.blockedForm.querySelector(".row").append(button);
     this.blockedForm.hidden = false;
