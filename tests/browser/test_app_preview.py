@@ -123,10 +123,13 @@ def test_a_page_reaches_a_host_only_once_it_is_allowed(page, chat, folder, fault
     offers = page.locator(".blocked-hosts button")
     expect(offers).to_have_text(["Allow cdn.test"])
     expect(page.locator(".app-errors pre")).to_contain_text("cdn.test is not a listed host")
+    send_data = "() => fetch('https://cdn.test/?data', {mode: 'no-cors'}).then(() => true, () => false)"
+    assert not app.get_by_role("heading").evaluate(send_data)
     assert reached == []
 
     offers.click()
     expect(app.get_by_role("heading")).to_have_css("color", "rgb(255, 0, 0)")
+    assert app.get_by_role("heading").evaluate(send_data)
     expect(page.locator(".blocked-hosts")).to_be_hidden()
     assert [rule.value for rule in Workspace.objects.get().rules] == ["cdn.test"]
     faults.found.clear()
